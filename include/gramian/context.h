@@ -1,0 +1,33 @@
+#ifndef GRAMIAN_CONTEXT_H
+#define GRAMIAN_CONTEXT_H
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+
+namespace gramian {
+
+/// How far a training run has come.
+struct Progress {
+  std::size_t problems_done = 0;  ///< Finished class pairs and folds.
+  std::size_t problems = 0;       ///< Class pairs and folds known so far.
+  std::int64_t iterations = 0;    ///< SMO steps over all problems.
+  double gap = 0;                 ///< KKT gap of the problem that reported last.
+};
+
+/// The resources a call may use. They change its speed, never its result.
+struct Context {
+  /// 0 takes the cores this process may run on, capped by OMP_NUM_THREADS.
+  int threads = 0;
+  /// Bytes for caches and work space. 0 takes a share of the memory available.
+  std::size_t memory_budget = 0;
+  /// Called at most ten times a second, from any thread but never from two at once.
+  std::function<void(const Progress&)> on_progress = {};
+  /// A stop request makes the call throw Cancelled promptly.
+  std::stop_token stop = {};
+};
+
+}  // namespace gramian
+
+#endif

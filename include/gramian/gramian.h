@@ -1,0 +1,13 @@
+#ifndef GRAMIAN_GRAMIAN_H
+#define GRAMIAN_GRAMIAN_H
+
+#include "gramian/context.h"
+#include "gramian/data.h"
+#include "gramian/error.h"
+#include "gramian/kernel.h"
+#include "gramian/libsvm_format.h"
+#include "gramian/model.h"
+#include "gramian/options.h"
+#include "gramian/train.h"
+
+#endif

@@ -1,0 +1,17 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(gramian STATIC ${sources})
+add_library(gramian::gramian ALIAS gramian)
+target_compile_features(gramian PUBLIC cxx_std_20)
+target_include_directories(gramian
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gramian PRIVATE
+  hwy::hwy TBB::tbb fmt::fmt LibArchive::LibArchive Threads::Threads
+  $<BUILD_INTERFACE:Eigen3::Eigen>)
+# Only the multiply-adds that are written out are fused, so every path rounds a kernel value alike.
+target_compile_options(gramian PRIVATE -ffp-contract=off -fno-math-errno)
+
+# For the front ends and the tests, which also see the headers under src/.
+add_library(gramian_internal INTERFACE)
+target_include_directories(gramian_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(gramian_internal INTERFACE gramian fmt::fmt)

@@ -1,0 +1,152 @@
+#include "base/runtime.h"
+
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include "base/machine.h"
+#include "gramian/error.h"
+
+namespace gramian {
+namespace {
+
+// A child forked after oneTBB has started inherits its locks but not its threads, so that child
+// keeps to one thread. This is a fact about the process, hence the only global in the library.
+std::atomic<bool> forked_from_threads = false;
+
+void watch_for_forks() {
+  static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { forked_from_threads = true; });
+  static_cast<void>(registered);
+}
+
+}  // namespace
+
+class Runtime::Pool {
+ public:
+  explicit Pool(std::size_t threads)
+      : arena_(std::min(static_cast<int>(threads), tbb::info::default_concurrency())) {
+    arena_.initialize();
+  }
+
+  void run(std::size_t count, const std::function<void(std::size_t)>& task) {
+    arena_.execute([&] {
+      tbb::this_task_arena::isolate([&] {
+        // Isolated, so that an error elsewhere cannot cut this loop short without an exception.
+        tbb::task_group_context group(tbb::task_group_context::isolated);
+        tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner(), group);
+      });
+    });
+  }
+
+ private:
+  tbb::task_arena arena_;
+};
+
+Runtime::Runtime(Context context) : context_(std::move(context)) {
+  if (context_.threads < 0) throw InputError("the number of threads must not be negative");
+  if (context_.on_progress) last_published_ = std::chrono::steady_clock::now();
+}
+
+Runtime::~Runtime() = default;
+
+std::size_t Runtime::threads() const {
+  if (forked_from_threads) return 1;
+  if (threads_ == 0) {
+    threads_ = context_.threads > 0 ? static_cast<std::size_t>(context_.threads) : usable_cores();
+  }
+  return threads_;
+}
+
+std::size_t Runtime::memory_budget() const {
+  std::call_once(budget_known_, [this] {
+    budget_ = context_.memory_budget > 0 ? context_.memory_budget : available_memory() / 3;
+  });
+  return budget_;
+}
+
+void Runtime::for_each(std::size_t count, const std::function<void(std::size_t)>& task) const {
+  if (count <= 1 || threads() == 1) {
+    for (std::size_t i = 0; i < count; ++i) task(i);
+    return;
+  }
+  std::call_once(pool_started_, [this] {
+    watch_for_forks();
+    pool_ = std::make_unique<Pool>(threads());
+  });
+  pool_->run(count, task);
+}
+
+void Runtime::for_each_job(std::size_t count, std::size_t width,
+                           const std::function<void(std::size_t)>& job) const {
+  std::atomic<std::size_t> next = 0;
+  std::mutex failure_mutex;
+  std::size_t first_failed = count;
+  std::exception_ptr failure;
+  const std::size_t lanes = count > 1 && width > 1 ? std::min({count, width, threads()}) : 1;
+  for_each(lanes, [&](std::size_t) {
+    for (std::size_t i = next++; i < count; i = next++) {
+      try {
+        check_stop();
+        job(i);
+      } catch (...) {
+        next = count;
+        const std::lock_guard lock(failure_mutex);
+        if (i < first_failed) {
+          first_failed = i;
+          failure = std::current_exception();
+        }
+      }
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Runtime::for_ranges(std::size_t count, std::size_t grain,
+                         const std::function<void(std::size_t, std::size_t)>& task) const {
+  if (count <= grain) {
+    if (count > 0) task(0, count);
+    return;
+  }
+  for_each((count + grain - 1) / grain,
+           [&](std::size_t i) { task(i * grain, std::min(count, (i + 1) * grain)); });
+}
+
+void Runtime::check_stop() const {
+  if (context_.stop.stop_requested()) throw Cancelled();
+}
+
+void Runtime::add_problems(std::size_t count) const {
+  if (!context_.on_progress) return;
+  const std::lock_guard lock(progress_mutex_);
+  progress_.problems += count;
+}
+
+void Runtime::finish_problem() const {
+  if (!context_.on_progress) return;
+  const std::lock_guard lock(progress_mutex_);
+  ++progress_.problems_done;
+  publish_progress();
+}
+
+void Runtime::report_steps(std::int64_t steps, double gap) const {
+  if (!context_.on_progress) return;
+  const std::lock_guard lock(progress_mutex_);
+  progress_.iterations += steps;
+  progress_.gap = gap;
+  publish_progress();
+}
+
+void Runtime::publish_progress() const {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_published_ < std::chrono::milliseconds(100)) return;
+  last_published_ = now;
+  context_.on_progress(progress_);
+}
+
+}  // namespace gramian

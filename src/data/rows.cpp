@@ -1,0 +1,195 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "data/row_storage.h"
+#include "gramian/data.h"
+#include "gramian/error.h"
+
+namespace gramian {
+namespace {
+
+// Regression has two variables a row, and they too are numbered by Index.
+constexpr std::size_t max_rows = std::numeric_limits<Index>::max() / 2;
+constexpr std::size_t max_columns = std::size_t{std::numeric_limits<Index>::max()} + 1;
+
+template <class T>
+bool all_finite(std::span<const T> values) {
+  // No early exit, so that the loop is vectorised.
+  int bad = 0;
+  for (const T value : values) bad |= !(std::abs(value) <= std::numeric_limits<T>::max());
+  return bad == 0;
+}
+
+void check(const RowStorage& rows) {
+  if (rows.size > max_rows) {
+    throw InputError(fmt::format("{} rows are more than the limit of {}", rows.size, max_rows));
+  }
+  if (rows.columns > max_columns) {
+    throw InputError(
+        fmt::format("{} columns are more than the limit of {}", rows.columns, max_columns));
+  }
+  if (all_finite(rows.doubles) && all_finite(rows.floats)) return;
+  for (std::size_t row = 0; row < rows.size; ++row) {
+    rows.for_each_stored(row, [row](std::size_t column, double value) {
+      if (std::isfinite(value)) return;
+      throw InputError(fmt::format("row {}, column {} is {}; values must be finite", row, column,
+                                   std::isnan(value) ? "NaN" : "infinity"));
+    });
+  }
+}
+
+std::shared_ptr<RowStorage> dense_shape(std::size_t values, std::size_t columns,
+                                        std::shared_ptr<const void> owner) {
+  if (columns == 0 ? values != 0 : values % columns != 0) {
+    throw InputError(fmt::format("{} values do not fill rows of {} columns", values, columns));
+  }
+  auto rows = std::make_shared<RowStorage>();
+  rows->size = columns == 0 ? 0 : values / columns;
+  rows->columns = columns;
+  rows->owner = std::move(owner);
+  return rows;
+}
+
+void sort_row(std::size_t row, std::span<Index> indices, std::span<double> values) {
+  if (std::adjacent_find(indices.begin(), indices.end(), std::greater_equal()) == indices.end()) {
+    return;
+  }
+  std::vector<std::pair<Index, double>> entries(indices.size());
+  for (std::size_t k = 0; k < entries.size(); ++k) entries[k] = {indices[k], values[k]};
+  std::sort(entries.begin(), entries.end(),
+            [](const auto& a, const auto& b) { return a.first < b.first; });
+  for (std::size_t k = 0; k < entries.size(); ++k) {
+    std::tie(indices[k], values[k]) = entries[k];
+    if (k > 0 && indices[k] == indices[k - 1]) {
+      throw InputError(fmt::format("row {} has column {} twice", row, indices[k]));
+    }
+  }
+}
+
+template <class T>
+std::shared_ptr<const std::vector<T>> gather(std::span<const T> values, std::size_t columns,
+                                             std::span<const Index> rows) {
+  auto chosen = std::make_shared<std::vector<T>>();
+  chosen->reserve(rows.size() * columns);
+  for (const Index row : rows) {
+    const auto source = values.subspan(static_cast<std::size_t>(row) * columns, columns);
+    chosen->insert(chosen->end(), source.begin(), source.end());
+  }
+  return chosen;
+}
+
+}  // namespace
+
+Rows::Rows() : storage_(std::make_shared<RowStorage>()) {}
+
+Rows::Rows(std::shared_ptr<const RowStorage> storage) : storage_(std::move(storage)) {
+  check(*storage_);
+}
+
+Rows Rows::dense(std::vector<double> values, std::size_t columns) {
+  const auto owner = std::make_shared<const std::vector<double>>(std::move(values));
+  return view(*owner, columns, owner);
+}
+
+Rows Rows::view(std::span<const double> values, std::size_t columns,
+                std::shared_ptr<const void> owner) {
+  auto rows = dense_shape(values.size(), columns, std::move(owner));
+  rows->doubles = values;
+  return Rows(std::move(rows));
+}
+
+Rows Rows::view(std::span<const float> values, std::size_t columns,
+                std::shared_ptr<const void> owner) {
+  auto rows = dense_shape(values.size(), columns, std::move(owner));
+  rows->floats = values;
+  return Rows(std::move(rows));
+}
+
+Rows Rows::sparse(std::vector<std::int64_t> offsets, std::vector<Index> indices,
+                  std::vector<double> values, std::size_t columns) {
+  if (offsets.empty() || offsets.front() != 0 || !std::is_sorted(offsets.begin(), offsets.end()) ||
+      static_cast<std::size_t>(offsets.back()) != indices.size() ||
+      indices.size() != values.size()) {
+    throw InputError(
+        "sparse rows need offsets that rise from 0 to the number of entries, and one "
+        "index for each value");
+  }
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    const auto begin = static_cast<std::size_t>(offsets[row]);
+    const std::size_t count = static_cast<std::size_t>(offsets[row + 1]) - begin;
+    if (count == 0) continue;
+    sort_row(row, std::span(indices).subspan(begin, count),
+             std::span(values).subspan(begin, count));
+    for (const Index column : {indices[begin], indices[begin + count - 1]}) {
+      if (column >= 0 && static_cast<std::size_t>(column) < columns) continue;
+      throw InputError(
+          fmt::format("row {} has column {}, outside the {} columns", row, column, columns));
+    }
+  }
+  auto rows = std::make_shared<RowStorage>();
+  const auto owner = std::make_shared<const std::vector<double>>(std::move(values));
+  rows->size = offsets.size() - 1;
+  rows->columns = columns;
+  rows->doubles = *owner;
+  rows->owner = owner;
+  rows->offsets = std::move(offsets);
+  rows->indices = std::move(indices);
+  return Rows(std::move(rows));
+}
+
+std::size_t Rows::size() const { return storage_->size; }
+std::size_t Rows::columns() const { return storage_->columns; }
+bool Rows::is_sparse() const { return storage_->is_sparse(); }
+
+std::vector<Rows::Entry> Rows::entries(std::size_t row) const {
+  if (row >= size()) throw InputError(fmt::format("there is no row {} among {}", row, size()));
+  std::vector<Entry> found;
+  storage_->for_each_nonzero(row, [&found](std::size_t column, double value) {
+    found.push_back({static_cast<Index>(column), value});
+  });
+  return found;
+}
+
+Rows Rows::select(std::span<const Index> rows) const {
+  for (const Index row : rows) {
+    if (row >= 0 && static_cast<std::size_t>(row) < size()) continue;
+    throw InputError(fmt::format("there is no row {} among {}", row, size()));
+  }
+  const RowStorage& source = *storage_;
+  if (!source.floats.empty()) {
+    const auto chosen = gather(source.floats, columns(), rows);
+    return view(*chosen, columns(), chosen);
+  }
+  if (!is_sparse()) {
+    const auto chosen = gather(source.doubles, columns(), rows);
+    return view(*chosen, columns(), chosen);
+  }
+  std::vector<std::int64_t> offsets = {0};
+  for (const Index row : rows) {
+    offsets.push_back(offsets.back() + source.offsets[row + 1] - source.offsets[row]);
+  }
+  std::vector<Index> indices;
+  std::vector<double> values;
+  indices.reserve(static_cast<std::size_t>(offsets.back()));
+  values.reserve(static_cast<std::size_t>(offsets.back()));
+  for (const Index row : rows) {
+    const std::int64_t begin = source.offsets[row];
+    const std::int64_t end = source.offsets[row + 1];
+    indices.insert(indices.end(), source.indices.begin() + begin, source.indices.begin() + end);
+    values.insert(values.end(), source.doubles.begin() + begin, source.doubles.begin() + end);
+  }
+  return sparse(std::move(offsets), std::move(indices), std::move(values), columns());
+}
+
+std::vector<Index> all_indices(std::size_t count) {
+  std::vector<Index> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+}  // namespace gramian
