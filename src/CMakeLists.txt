@@ -3,7 +3,8 @@ add_library(gramian STATIC ${sources})
 add_library(gramian::gramian ALIAS gramian)
 target_compile_features(gramian PUBLIC cxx_std_20)
 target_include_directories(gramian
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gramian PRIVATE
   hwy::hwy TBB::tbb fmt::fmt LibArchive::LibArchive Threads::Threads

@@ -1,0 +1,76 @@
+# Short names for the usual jobs; CMake does the building. See docs/building.md.
+
+BUILD ?= build
+SANITIZE_BUILD ?= build-sanitize
+VENV ?= .venv
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+FASHION ?= /usr/share/datasets/fashion-mnist
+CMAKE_FLAGS ?=
+
+BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeigen3-dev \
+  libarchive-dev libcli11-dev zlib1g-dev libgtest-dev libgmock-dev librapidcheck-dev
+PYTHON_PACKAGES := python3 python3-venv python3-dev
+TEST_PACKAGES := libsvm-tools
+LINT_PACKAGES := clang-format clang-tidy
+
+SOURCES = $(shell find include src compat examples tests -name '*.cpp' -o -name '*.c')
+HEADERS = $(shell find include src compat examples tests -name '*.h')
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING \
+  $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_FLAGS)
+
+.PHONY: build configure test run lint format sanitize clean build-packages
+.NOTPARALLEL:
+
+build: configure
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+configure:
+	$(CONFIGURE) -B $(BUILD)
+
+test: build-packages $(VENV)/installed build
+	@scripts/need-packages $(TEST_PACKAGES)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
+	GRAMIAN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q
+
+run: build-packages configure
+	@test -d $(FASHION) || scripts/need-packages dataset-fashion-mnist
+	cmake --build $(BUILD) --parallel $(JOBS) --target fashion_mnist
+	$(BUILD)/bin/fashion_mnist $(FASHION)
+
+lint: build-packages $(VENV)/installed configure
+	@scripts/need-packages $(LINT_PACKAGES)
+	@echo clang-format; clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+	@echo clang-tidy; echo $(SOURCES) | xargs -n 1 -P $(JOBS) clang-tidy -p $(BUILD) --quiet
+
+format: $(VENV)/installed
+	@scripts/need-packages clang-format
+	@clang-format -i $(SOURCES) $(HEADERS)
+	$(VENV)/bin/ruff format
+
+# Python cannot load a sanitized libsvm.so.4, so here the C client under ctest covers it.
+sanitize: build-packages $(VENV)/installed
+	@scripts/need-packages $(TEST_PACKAGES)
+	$(CONFIGURE) -B $(SANITIZE_BUILD) -DCMAKE_BUILD_TYPE=Debug -DGRAMIAN_SANITIZE=ON \
+	  -DGRAMIAN_BUILD_EXAMPLES=OFF
+	cmake --build $(SANITIZE_BUILD) --parallel $(JOBS)
+	ctest --test-dir $(SANITIZE_BUILD) --output-on-failure --no-tests=error
+	GRAMIAN_BUILD=$(abspath $(SANITIZE_BUILD)) $(VENV)/bin/pytest -q tests/tools
+
+# A finding aborts, so that it cannot pass for the exit status 1 of a rejected input.
+sanitize: export ASAN_OPTIONS = abort_on_error=1
+sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
+
+clean:
+	rm -rf $(BUILD) $(SANITIZE_BUILD)
+
+build-packages:
+	@scripts/need-packages $(BUILD_PACKAGES)
+
+$(VENV)/installed: requirements-dev.txt | build-packages
+	@scripts/need-packages $(PYTHON_PACKAGES)
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+	touch $@

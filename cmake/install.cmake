@@ -1,0 +1,11 @@
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gramian)
+
+install(TARGETS gramian EXPORT gramianTargets ARCHIVE COMPONENT library)
+install(DIRECTORY include/gramian TYPE INCLUDE COMPONENT library)
+install(EXPORT gramianTargets NAMESPACE gramian:: DESTINATION ${package_folder} COMPONENT library)
+
+write_basic_package_version_file(gramianConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/gramianConfig.cmake ${PROJECT_BINARY_DIR}/gramianConfigVersion.cmake
+  DESTINATION ${package_folder} COMPONENT library)
+install(FILES LICENSE TYPE DOC COMPONENT library)
