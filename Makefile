@@ -10,7 +10,7 @@ CMAKE_FLAGS ?=
 BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeigen3-dev \
   libarchive-dev libcli11-dev zlib1g-dev libgtest-dev libgmock-dev librapidcheck-dev
 PYTHON_PACKAGES := python3 python3-venv python3-dev
-TEST_PACKAGES := libsvm-tools
+TEST_PACKAGES := libsvm-tools time
 LINT_PACKAGES := clang-format clang-tidy
 
 SOURCES = $(shell find include src compat examples tests -name '*.cpp' -o -name '*.c')

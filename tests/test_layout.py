@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = "base data kernel gram solver model learn tune table io plot".split()
-FOLDERS = sorted({path.parent.name for path in ROOT.glob("src/*/*")})
+FOLDERS = sorted({path.relative_to(ROOT).parts[1] for path in ROOT.glob("src/*/**/*.*")})
 
 
 def includes_outside(folder, allowed):

@@ -1,0 +1,33 @@
+"""The command-line arguments that the benchmarks share."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+
+
+def common_parser(description: str | None, needs_libsvm: bool) -> ArgumentParser:
+    parser = ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="folder of NAME.train and NAME.test, plain or .xz")
+    parser.add_argument(
+        "--libsvm",
+        type=Path,
+        required=needs_libsvm,
+        metavar="FOLDER",
+        help="folder of LIBSVM 3.37's svm-train and svm-predict",
+    )
+    parser.add_argument(
+        "--gramian",
+        type=Path,
+        default=BUILD / "bin",
+        metavar="FOLDER",
+        help="folder of gramian's tools (default: build/bin)",
+    )
+    parser.add_argument(
+        "--work",
+        type=Path,
+        default=BUILD / "bench",
+        metavar="FOLDER",
+        help="where prepared data is kept between runs (default: build/bench)",
+    )
+    return parser

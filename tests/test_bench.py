@@ -1,0 +1,88 @@
+"""The benchmark's own arithmetic and plumbing, on which the published figures rest."""
+
+import logging
+import lzma
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from measure import Cost, Effort, RunFailed, repeat, run_process
+from onedal_peer import accelerated
+from outcome import Outcome
+from report import LIBSVM, OURS, headline_speedup, judge, misses, to_markdown
+from svm_tools import gramian_tools
+from workloads import HEADLINE, Workload, prepare, read_workloads
+
+BUILD = Path(os.environ.get("GRAMIAN_BUILD", Path(__file__).parents[1] / "build"))
+
+
+def test_peak_memory_is_the_childs_own():
+    ballast = np.ones(200 << 17)
+    assert run_process(["true"])[0].peak_megabytes < 20 < ballast.nbytes / 2**20
+    assert 100 < run_process([sys.executable, "-c", "b'x' * (100 << 20)"])[0].peak_megabytes < 150
+
+
+def test_a_stopped_run_is_marked_and_a_failed_one_raises():
+    assert run_process(["sleep", "600"], limit_seconds=0.01)[0].stopped
+    with pytest.raises(RunFailed, match="exited with 1"):
+        run_process(["false"])
+
+
+def test_repeats_give_the_median_and_end_when_they_have_taken_enough():
+    def runs(effort):
+        return repeat(iter([Cost(9, 1), Cost(1, 7), Cost(2, 3)]).__next__, effort)
+
+    assert runs(Effort(3)) == Cost(2, 7, runs=3)
+    assert runs(Effort(3, enough_seconds=5)) == Cost(9, 1)
+
+
+def test_a_stopped_peer_makes_the_mean_a_lower_bound():
+    results = [
+        judge(
+            read_workloads()[name],
+            {OURS: Outcome(Cost(2, 0)), LIBSVM: Outcome(Cost(seconds, 0, stopped=seconds > 2))},
+            np.zeros(1),
+        )
+        for name, seconds in zip([*HEADLINE, "shuttle"], [128, 2, 2, 2, 2, 2, 0.1], strict=True)
+    ]
+    assert "| geometric mean¹ |  |  | > 2.0× |" in to_markdown(results)
+    assert headline_speedup(results[1:], LIBSVM, "train") is None
+
+
+@pytest.mark.parametrize(
+    ("objective", "predictions", "expected"),
+    [
+        (-100.009, [1, 2], []),
+        (-100.011, [1, 2], ["objective"]),
+        (np.nan, [1, 1], ["objective", "score", "agreement"]),
+    ],
+)
+def test_misses_are_flagged(objective, predictions, expected):
+    workload = Workload("toy", (), objective=-100, support_vectors=2, score=1)
+    targets = np.array([1.0, 2.0])
+    outcomes = {
+        OURS: Outcome(Cost(1, 0), objective=objective, predictions=np.array(predictions)),
+        LIBSVM: Outcome(Cost(1, 0), predictions=targets),
+    }
+    assert misses(workload, judge(workload, outcomes, targets).figures[OURS]) == expected
+
+
+@pytest.mark.parametrize("messages", [[], ["running accelerated", "fallback to original"]])
+def test_a_silent_fallback_from_onedal_is_an_error(messages):
+    with pytest.raises(RuntimeError, match="did not use oneDAL"), accelerated():
+        for message in messages:
+            logging.getLogger("sklearnex").info(message)
+
+
+def test_the_objective_is_summed_over_class_pairs(tmp_path):
+    for part in ("train", "test"):
+        (tmp_path / f"toy.{part}.xz").write_bytes(lzma.compress(b"1 1:1\n2 1:2\n3 1:3\n"))
+    files = prepare("toy", tmp_path, tmp_path / "work")
+    outcome = gramian_tools(BUILD / "bin", tmp_path).run(["-t", "0", "-c", "10"], files, Effort())
+    # Two points at distance d give -2 / d².
+    assert outcome.objective == pytest.approx(-2 - 2 - 0.5, rel=1e-4)
+    assert outcome.support_vectors == 3
+    assert list(outcome.predictions) == [1, 2, 3]
