@@ -1,0 +1,11 @@
+add_library(svm SHARED model_cache.cpp model_struct.cpp problem.cpp svm.cpp)
+target_include_directories(svm PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(svm PRIVATE gramian_internal)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(svm PROPERTIES
+  SOVERSION 4 CXX_VISIBILITY_PRESET default LINK_DEPENDS ${exports} PUBLIC_HEADER svm.h)
+# Worker threads outlive a call, so dlclose must not unmap their code.
+target_link_options(svm PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+
+install(TARGETS svm LIBRARY COMPONENT libsvm PUBLIC_HEADER COMPONENT libsvm)
