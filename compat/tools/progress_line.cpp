@@ -1,0 +1,40 @@
+#include "progress_line.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+
+namespace gramian::tools {
+
+ProgressLine::~ProgressLine() {
+  if (drawn_) static_cast<void>(std::fputs("\r\033[K", stderr));
+}
+
+Context ProgressLine::watch(Context context) {
+  if (::isatty(STDERR_FILENO) != 0) {
+    context.on_progress = [this](const Progress& progress) { draw(progress); };
+  }
+  return context;
+}
+
+void ProgressLine::draw(const Progress& progress) {
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  if (elapsed < std::chrono::seconds(1)) return;
+  std::string line = fmt::format("training: {:.0f} s, ", elapsed.count());
+  if (progress.problems > 1) {
+    line += fmt::format("{}/{} problems, ", progress.problems_done, progress.problems);
+  }
+  line += fmt::format("{} iterations, gap {:.2g}", progress.iterations, progress.gap);
+  // A line that wraps could not be redrawn in place.
+  winsize window = {};
+  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
+    line = line.substr(0, window.ws_col - 1U);
+  }
+  static_cast<void>(std::fputs(fmt::format("\r{}\033[K", line).c_str(), stderr));
+  drawn_ = true;
+}
+
+}  // namespace gramian::tools

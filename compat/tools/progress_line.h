@@ -1,0 +1,31 @@
+#ifndef GRAMIAN_COMPAT_TOOLS_PROGRESS_LINE_H
+#define GRAMIAN_COMPAT_TOOLS_PROGRESS_LINE_H
+
+#include <chrono>
+
+#include "gramian/context.h"
+
+namespace gramian::tools {
+
+/// One line on the standard error, if that is a terminal: drawn once a second has passed, redrawn
+/// in place, and erased by the destructor.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ~ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+
+  /// `context`, reporting to this line, which must outlive its use.
+  Context watch(Context context);
+
+ private:
+  void draw(const Progress& progress);
+
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool drawn_ = false;
+};
+
+}  // namespace gramian::tools
+
+#endif

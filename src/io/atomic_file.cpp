@@ -1,0 +1,129 @@
+#include "io/atomic_file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "gramian/error.h"
+
+namespace gramian {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr mode_t new_file_mode = 0666;
+constexpr int max_links = 40;
+
+[[noreturn]] void cannot_write(std::string_view name, int error) {
+  throw FileError(fmt::format("cannot write {}: {}", name, std::generic_category().message(error)));
+}
+
+void write_all(int descriptor, std::string_view text, std::string_view name) {
+  while (!text.empty()) {
+    const ssize_t count = ::write(descriptor, text.data(), text.size());
+    if (count >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno != EINTR) {
+      cannot_write(name, errno);
+    }
+  }
+}
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+/// Whether the path stands for a file that is open already, as /dev/fd/1 does.
+bool names_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  const std::string folder = fs::canonical(folder_of(path), ignored).string();
+  return folder == "/dev/fd" || (folder.starts_with("/proc/") && folder.ends_with("/fd"));
+}
+
+/// The regular file, present or to be made, that `path` leads to; empty if it leads elsewhere.
+/// Throws if it cannot be written.
+fs::path file_to_replace(const fs::path& path) {
+  const auto require = [&path](const fs::path& what, int permissions) {
+    if (::access(what.c_str(), permissions) != 0) cannot_write(path.string(), errno);
+  };
+  if (path.empty()) cannot_write("a file without a name", ENOENT);
+  std::error_code error;
+  fs::path target = path;
+  for (int links = 0; !names_descriptor(target); ++links) {
+    const fs::file_status status = fs::symlink_status(target, error);
+    if (fs::is_symlink(status)) {
+      if (links == max_links) cannot_write(path.string(), ELOOP);
+      target = target.parent_path() / fs::read_symlink(target, error);
+      continue;
+    }
+    if (fs::is_directory(status)) cannot_write(path.string(), EISDIR);
+    if (fs::exists(status)) {
+      require(target, W_OK);
+      if (!fs::is_regular_file(status)) break;
+    } else if (error.value() != ENOENT) {
+      cannot_write(path.string(), error.value());
+    }
+    require(folder_of(target), W_OK | X_OK);
+    return target;
+  }
+  return {};
+}
+
+int open_directly(const fs::path& path) {
+  struct stat file = {};
+  struct stat output = {};
+  // Opened anew, a redirected standard output would be truncated and then written twice over.
+  if (::stat(path.c_str(), &file) == 0 && ::fstat(STDOUT_FILENO, &output) == 0 &&
+      file.st_dev == output.st_dev && file.st_ino == output.st_ino) {
+    return ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  }
+  return ::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
+}
+
+}  // namespace
+
+AtomicFile::AtomicFile(const fs::path& path)
+    : name_(path.string()), target_(file_to_replace(path)) {
+  if (target_.empty()) {
+    descriptor_ = open_directly(path);
+    if (descriptor_ < 0) cannot_write(name_, errno);
+    return;
+  }
+  temporary_ =
+      folder_of(target_) / fmt::format(".gramian-{}-{:08x}", ::getpid(), std::random_device()());
+  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, new_file_mode);
+  if (descriptor_ < 0) cannot_write(name_, errno);
+  struct stat old = {};
+  if (::stat(target_.c_str(), &old) == 0) {
+    ::fchmod(descriptor_, old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+  }
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void AtomicFile::check_writable(const fs::path& path) { file_to_replace(path); }
+
+void AtomicFile::write(std::string_view text) { write_all(descriptor_, text, name_); }
+
+void AtomicFile::commit() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) cannot_write(name_, errno);
+  if (temporary_.empty()) return;
+  if (::rename(temporary_.c_str(), target_.c_str()) != 0) cannot_write(name_, errno);
+  temporary_.clear();
+}
+
+void write_standard_output(std::string_view text) {
+  write_all(STDOUT_FILENO, text, "the standard output");
+}
+
+}  // namespace gramian
