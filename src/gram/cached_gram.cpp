@@ -1,0 +1,299 @@
+#include "gram/cached_gram.h"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+#include "data/row_storage.h"
+#include "gram/cpu/tile_ops.h"
+#include "gram/row_store.h"
+
+namespace gramian {
+namespace {
+
+template <class T>
+using HeldRows = std::vector<std::shared_ptr<T>>;
+
+/// The cached rows against one set of columns.
+template <class T>
+class Segment {
+ public:
+  Segment(const Gram& source, RowStore& store, std::vector<Index> ids)
+      : source_(source), store_(store), ids_(std::move(ids)) {}
+
+  [[nodiscard]] std::size_t width() const { return padded_width(ids_.size()); }
+
+  /// Null where a row is not cached.
+  HeldRows<T> find(std::span<const Index> rows) {
+    HeldRows<T> found(rows.size());
+    const std::lock_guard lock(table_mutex_);
+    if (table_.empty()) return found;
+    for (std::size_t r = 0; r < rows.size(); ++r) found[r] = table_[rows[r]].lock();
+    return found;
+  }
+
+  /// Computes the rows that are not cached.
+  HeldRows<T> fetch(std::span<const Index> rows, const Runtime& runtime) {
+    HeldRows<T> found = find(rows);
+    std::vector<Index> missing;
+    std::vector<T*> places;
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+      if (found[r]) continue;
+      found[r] = std::static_pointer_cast<T>(store_.allocate(width() * sizeof(T)));
+      missing.push_back(rows[r]);
+      places.push_back(found[r].get());
+    }
+    if (missing.empty()) return found;
+    computed_columns(runtime).block({&source_.rows(), missing}, places, runtime);
+    const std::lock_guard lock(table_mutex_);
+    table_.resize(source_.rows().size());
+    for (std::size_t r = 0; r < rows.size(); ++r) table_[rows[r]] = found[r];
+    return found;
+  }
+
+ private:
+  const GramColumns<T>& computed_columns(const Runtime& runtime) {
+    const std::lock_guard lock(columns_mutex_);
+    if (!columns_) columns_ = source_.columns<T>(ids_, Reuse::likely, runtime);
+    return *columns_;
+  }
+
+  const Gram& source_;
+  RowStore& store_;
+  std::vector<Index> ids_;
+  std::mutex columns_mutex_;
+  std::unique_ptr<GramColumns<T>> columns_;
+  std::mutex table_mutex_;
+  std::vector<std::weak_ptr<T>> table_;
+};
+
+/// The columns of a request that lie in one segment.
+template <class T>
+struct Part {
+  std::shared_ptr<Segment<T>> segment;
+  std::vector<Index> in_segment;
+  std::vector<Index> in_request;
+
+  void copy(const T* cached, T* out) const {
+    for (std::size_t k = 0; k < in_segment.size(); ++k) out[in_request[k]] = cached[in_segment[k]];
+  }
+};
+
+template <class T>
+class CachedColumns final : public GramColumns<T> {
+ public:
+  CachedColumns(const Gram& source, std::span<const Index> ids, std::vector<Part<T>> parts,
+                Reuse reuse, std::size_t budget)
+      : source_(source),
+        ids_(ids.begin(), ids.end()),
+        parts_(std::move(parts)),
+        reuse_(reuse),
+        budget_(budget) {}
+
+  void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const override {
+    if (!is_own(rows)) return computed_columns(runtime).block(rows, out, runtime);
+    std::vector<bool> missed(rows.size());
+    for (const Part<T>& part : parts_) {
+      const std::size_t batch = batch_size(part, runtime);
+      for (std::size_t first = 0; first < rows.size(); first += batch) {
+        const auto ids = rows.ids.subspan(first, std::min(batch, rows.size() - first));
+        const HeldRows<T> held =
+            reuse_ == Reuse::likely ? part.segment->fetch(ids, runtime) : part.segment->find(ids);
+        runtime.for_ranges(held.size(), 1 + 32768 / part.in_segment.size(),
+                           [&](std::size_t begin, std::size_t end) {
+                             for (std::size_t r = begin; r < end; ++r) {
+                               if (held[r]) part.copy(held[r].get(), out[first + r]);
+                             }
+                           });
+        for (std::size_t r = 0; r < held.size(); ++r)
+          missed[first + r] = missed[first + r] || !held[r];
+      }
+    }
+    std::vector<Index> missing;
+    std::vector<T*> places;
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+      std::fill(out[r] + ids_.size(), out[r] + padded_width(ids_.size()), T{0});
+      if (!missed[r]) continue;
+      missing.push_back(rows.ids[r]);
+      places.push_back(out[r]);
+    }
+    if (!missing.empty()) computed_columns(runtime).block({rows.rows, missing}, places, runtime);
+  }
+
+  void accumulate(RowSet rows, std::span<const double> coefficients, std::span<double> out,
+                  const Runtime& runtime) const override {
+    if (!is_own(rows) || (reuse_ == Reuse::unlikely && !all_cached(rows.ids))) {
+      return computed_columns(runtime).accumulate(rows, coefficients, out, runtime);
+    }
+    const std::vector<T> factors(coefficients.begin(), coefficients.end());
+    for (const Part<T>& part : parts_) {
+      const std::size_t batch = batch_size(part, runtime);
+      for (std::size_t first = 0; first < rows.size(); first += batch) {
+        const auto ids = rows.ids.subspan(first, std::min(batch, rows.size() - first));
+        add_rows(part, part.segment->fetch(ids, runtime), &factors[first], out, runtime);
+      }
+    }
+  }
+
+  void project(RowSet rows, const ColumnWeights<T>& weights, std::span<double> out,
+               const Runtime& runtime) const override {
+    computed_columns(runtime).project(rows, weights, out, runtime);
+  }
+
+ private:
+  [[nodiscard]] bool is_own(RowSet rows) const {
+    return &rows.rows->storage() == &source_.rows().storage();
+  }
+
+  [[nodiscard]] bool all_cached(std::span<const Index> rows) const {
+    return std::all_of(parts_.begin(), parts_.end(), [rows](const Part<T>& part) {
+      const HeldRows<T> held = part.segment->find(rows);
+      return std::find(held.begin(), held.end(), nullptr) == held.end();
+    });
+  }
+
+  /// Rows in use cannot be evicted, so only a small share of the budget is in use at once.
+  [[nodiscard]] std::size_t batch_size(const Part<T>& part, const Runtime& runtime) const {
+    const std::size_t row_bytes = part.segment->width() * sizeof(T);
+    return round_up(1 + budget_ / (8 * runtime.threads() * row_bytes), rows_per_sum);
+  }
+
+  void add_rows(const Part<T>& part, const HeldRows<T>& held, const T* factors,
+                std::span<double> out, const Runtime& runtime) const {
+    const std::size_t share = round_up(1 + (std::size_t{1} << 18) / held.size(), 1024);
+    runtime.for_ranges(part.in_segment.size(), share, [&](std::size_t begin, std::size_t end) {
+      runtime.check_stop();
+      const auto wanted = std::span(part.in_segment).subspan(begin, end - begin);
+      const auto [lowest, highest] = std::minmax_element(wanted.begin(), wanted.end());
+      const std::size_t offset = static_cast<std::size_t>(*lowest) / panel_width * panel_width;
+      const std::size_t stretch = padded_width(static_cast<std::size_t>(*highest) + 1 - offset);
+      // Summing the columns in between too is faster than picking, unless they are most of them.
+      const bool pick = stretch > 8 * wanted.size();
+      const std::size_t width = pick ? padded_width(wanted.size()) : stretch;
+      const auto place = [&](std::size_t k) { return pick ? k : wanted[k] - offset; };
+      std::vector<double> sums(width);
+      std::vector<T> picked(pick ? rows_per_sum * width : 0);
+      for (std::size_t k = 0; k < wanted.size(); ++k)
+        sums[place(k)] = out[part.in_request[begin + k]];
+      for (std::size_t first = 0; first < held.size(); first += rows_per_sum) {
+        const std::size_t count = std::min(rows_per_sum, held.size() - first);
+        std::array<const T*, rows_per_sum> starts{};
+        for (std::size_t r = 0; r < count; ++r) {
+          const T* row = held[first + r].get();
+          starts[r] = pick ? &picked[r * width] : row + offset;
+          for (std::size_t k = 0; pick && k < wanted.size(); ++k)
+            picked[r * width + k] = row[wanted[k]];
+        }
+        tile_ops<T>().add_rows(starts.data(), factors + first, count, width, sums.data());
+      }
+      for (std::size_t k = 0; k < wanted.size(); ++k)
+        out[part.in_request[begin + k]] = sums[place(k)];
+    });
+  }
+
+  const GramColumns<T>& computed_columns(const Runtime& runtime) const {
+    const std::lock_guard lock(mutex_);
+    if (!computed_) computed_ = source_.columns<T>(ids_, reuse_, runtime);
+    return *computed_;
+  }
+
+  const Gram& source_;
+  std::vector<Index> ids_;
+  std::vector<Part<T>> parts_;
+  Reuse reuse_;
+  std::size_t budget_;
+  mutable std::mutex mutex_;
+  mutable std::unique_ptr<GramColumns<T>> computed_;
+};
+
+class CachedGram final : public Gram {
+ public:
+  CachedGram(std::unique_ptr<Gram> source, const std::vector<std::vector<Index>>& groups,
+             std::size_t budget)
+      : source_(std::move(source)), store_(budget), places_(rows().size()) {
+    // Small groups are joined, since every segment costs a table and a look-up for each row.
+    const std::size_t least_size = std::max<std::size_t>(rows().size() / 32, 768);
+    std::vector<Index> ids;
+    for (const std::vector<Index>& group : groups) {
+      ids.insert(ids.end(), group.begin(), group.end());
+      if (ids.size() >= least_size || &group == &groups.back()) add_segment(std::exchange(ids, {}));
+    }
+  }
+
+  [[nodiscard]] const Rows& rows() const override { return source_->rows(); }
+  [[nodiscard]] const GramTraits& traits() const override { return source_->traits(); }
+  [[nodiscard]] std::span<const double> diagonal() const override { return source_->diagonal(); }
+
+ private:
+  struct Place {
+    Index segment = -1;
+    Index column = 0;
+  };
+  template <class T>
+  using Segments = std::vector<std::shared_ptr<Segment<T>>>;
+
+  void add_segment(const std::vector<Index>& ids) {
+    const auto number = static_cast<Index>(std::get<0>(segments_).size());
+    for (std::size_t k = 0; k < ids.size(); ++k) places_[ids[k]] = {number, static_cast<Index>(k)};
+    std::get<0>(segments_).push_back(std::make_shared<Segment<float>>(*source_, store_, ids));
+    std::get<1>(segments_).push_back(std::make_shared<Segment<double>>(*source_, store_, ids));
+  }
+
+  template <class T>
+  [[nodiscard]] std::unique_ptr<GramColumns<T>> bind(std::span<const Index> ids, Reuse reuse,
+                                                     const Runtime& runtime) const {
+    const Segments<T>& segments = std::get<Segments<T>>(segments_);
+    std::vector<Part<T>> parts(segments.size());
+    for (std::size_t k = 0; k < ids.size(); ++k) {
+      const Place place = places_[ids[k]];
+      if (place.segment < 0) return source_->columns<T>(ids, reuse, runtime);
+      Part<T>& part = parts[place.segment];
+      if (!part.segment) part.segment = segments[place.segment];
+      part.in_segment.push_back(place.column);
+      part.in_request.push_back(static_cast<Index>(k));
+    }
+    std::erase_if(parts, [](const Part<T>& part) { return !part.segment; });
+    std::size_t width = 0;
+    for (const Part<T>& part : parts) width += part.segment->width();
+    const auto holds_enough_rows = [this](std::size_t columns) {
+      return 8 * rows_per_sum * columns * sizeof(T) <= store_.budget();
+    };
+    // When memory is short, rows are cached against the columns in use and no others.
+    if (!holds_enough_rows(width) ||
+        (reuse == Reuse::likely && 2 * ids.size() < width && store_.has_evicted())) {
+      if (reuse == Reuse::unlikely || !holds_enough_rows(ids.size())) {
+        return source_->columns<T>(ids, reuse, runtime);
+      }
+      parts = {{std::make_shared<Segment<T>>(*source_, store_, std::vector(ids.begin(), ids.end())),
+                all_indices(ids.size()), all_indices(ids.size())}};
+    }
+    return std::make_unique<CachedColumns<T>>(*source_, ids, std::move(parts), reuse,
+                                              store_.budget());
+  }
+
+  [[nodiscard]] std::unique_ptr<GramColumns<float>> float_columns(
+      std::span<const Index> ids, Reuse reuse, const Runtime& runtime) const override {
+    return bind<float>(ids, reuse, runtime);
+  }
+  [[nodiscard]] std::unique_ptr<GramColumns<double>> double_columns(
+      std::span<const Index> ids, Reuse reuse, const Runtime& runtime) const override {
+    return bind<double>(ids, reuse, runtime);
+  }
+
+  std::unique_ptr<Gram> source_;
+  mutable RowStore store_;
+  std::vector<Place> places_;
+  std::tuple<Segments<float>, Segments<double>> segments_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gram> with_row_cache(std::unique_ptr<Gram> gram,
+                                     const std::vector<std::vector<Index>>& groups,
+                                     std::size_t budget) {
+  return std::make_unique<CachedGram>(std::move(gram), groups, budget);
+}
+
+}  // namespace gramian

@@ -1,0 +1,27 @@
+#ifndef GRAMIAN_GRAM_CACHED_GRAM_H
+#define GRAMIAN_GRAM_CACHED_GRAM_H
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "gram/gram.h"
+
+namespace gramian {
+
+/// Reading an entry from memory, after the page fault that made room for it, costs about as much as
+/// this many multiply-adds. Cheaper entries are computed afresh.
+constexpr double least_cost_to_cache = 100;
+
+/// Adds a row cache of `budget` bytes, which all class pairs and folds share.
+///
+/// `groups` are sets of rows that tend to be asked for together, such as classes. A row is cached
+/// against one group at a time, so each class pair finds what another computed against its classes.
+/// The cache changes no result, not even in the last bit.
+std::unique_ptr<Gram> with_row_cache(std::unique_ptr<Gram> gram,
+                                     const std::vector<std::vector<Index>>& groups,
+                                     std::size_t budget);
+
+}  // namespace gramian
+
+#endif

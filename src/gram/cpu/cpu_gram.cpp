@@ -1,0 +1,106 @@
+#include "gram/cpu/cpu_gram.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "gram/cpu/feature_measure.h"
+#include "gram/cpu/matrix_measure.h"
+#include "gram/cpu/tiled_columns.h"
+
+namespace gramian {
+namespace {
+
+/// The steepest that any step is in a measure.
+double sensitivity(const TileProgram& program, std::size_t measure) {
+  double steepest = 0;
+  for (const Step& step : program.steps) {
+    if (step.x == measure) steepest = std::max(steepest, step.a);
+  }
+  return steepest;
+}
+
+class CpuGram final : public Gram {
+ public:
+  CpuGram(const Kernel& kernel, Rows rows, RowRole role, const Runtime& runtime)
+      : rows_(std::move(rows)) {
+    plan_.program = compile(kernel);
+    for (const MeasureSpec& spec : plan_.program.measures) {
+      plan_.measures.push_back(
+          spec.kind == MeasureKind::precomputed
+              ? make_matrix_measure(rows_, role == RowRole::support_vectors)
+              : make_feature_measure(spec, rows_, sensitivity(plan_.program, plan_.measures.size()),
+                                     runtime));
+    }
+    derive_traits();
+    compute_diagonal();
+  }
+
+  [[nodiscard]] const Rows& rows() const override { return rows_; }
+  [[nodiscard]] const GramTraits& traits() const override { return traits_; }
+  [[nodiscard]] std::span<const double> diagonal() const override { return diagonal_; }
+
+ private:
+  void derive_traits() {
+    // Float must hold the squares and reciprocals that SMO forms from the entries.
+    const auto in_float_range = [](double magnitude) {
+      return magnitude == 0 || (magnitude > 1e-15 && magnitude < 1e15);
+    };
+    std::vector<ValueBound> bounds(plan_.program.registers);
+    for (std::size_t m = 0; m < plan_.measures.size(); ++m) {
+      const MeasureTraits measure = plan_.measures[m]->traits();
+      traits_.entry_cost += measure.entry_cost;
+      traits_.column_size += measure.column_size;
+      traits_.fits_float &= in_float_range(measure.bound.magnitude);
+      plan_.wide_tiles |= measure.wide_tiles;
+      bounds[m] = measure.bound;
+    }
+    for (const Step& step : plan_.program.steps) {
+      bounds[step.out] = propagate(step, bounds[step.x], bounds[step.y]);
+      traits_.fits_float &=
+          in_float_range(bounds[step.out].magnitude) && in_float_range(std::abs(step.a));
+      traits_.entry_cost += step.kind == StepKind::decay || step.kind == StepKind::tanh ? 10 : 3;
+    }
+    traits_.magnitude = bounds[plan_.program.result].magnitude;
+    traits_.error = bounds[plan_.program.result].error;
+    traits_.fits_float &= traits_.error <= 4000 * traits_.magnitude;
+    plan_.entry_cost = traits_.entry_cost;
+  }
+
+  void compute_diagonal() {
+    diagonal_.resize(rows_.size());
+    std::vector<double> values(plan_.program.registers);
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      for (std::size_t m = 0; m < plan_.measures.size(); ++m) {
+        values[m] = plan_.measures[m]->self(row);
+      }
+      for (const Step& step : plan_.program.steps) {
+        values[step.out] = evaluate(step, values[step.x], values[step.y]);
+      }
+      diagonal_[row] = values[plan_.program.result];
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<GramColumns<float>> float_columns(
+      std::span<const Index> ids, Reuse, const Runtime& runtime) const override {
+    return make_tiled_columns<float>(plan_, ids, runtime);
+  }
+  [[nodiscard]] std::unique_ptr<GramColumns<double>> double_columns(
+      std::span<const Index> ids, Reuse, const Runtime& runtime) const override {
+    return make_tiled_columns<double>(plan_, ids, runtime);
+  }
+
+  Rows rows_;
+  TilePlan plan_;
+  GramTraits traits_;
+  std::vector<double> diagonal_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gram> make_cpu_gram(const Kernel& kernel, const Rows& rows, RowRole role,
+                                    const Runtime& runtime) {
+  return std::make_unique<CpuGram>(kernel, rows, role, runtime);
+}
+
+}  // namespace gramian

@@ -1,0 +1,19 @@
+#ifndef GRAMIAN_GRAM_CPU_CPU_GRAM_H
+#define GRAMIAN_GRAM_CPU_CPU_GRAM_H
+
+#include <memory>
+
+#include "gram/gram.h"
+
+namespace gramian {
+
+/// What the rows of a Gram are. They differ only under a precomputed kernel.
+enum class RowRole { training, support_vectors };
+
+/// A Gram that computes its entries by tiles on the CPU.
+std::unique_ptr<Gram> make_cpu_gram(const Kernel& kernel, const Rows& rows, RowRole role,
+                                    const Runtime& runtime);
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,79 @@
+#ifndef GRAMIAN_GRAM_CPU_FEATURE_LAYOUT_H
+#define GRAMIAN_GRAM_CPU_FEATURE_LAYOUT_H
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/runtime.h"
+#include "data/row_storage.h"
+
+namespace gramian {
+
+/// Where each column of a table goes when rows are packed. It follows the table's content and not
+/// its storage, so dense and sparse copies of one table give the same results.
+///
+/// The columns in use are numbered afresh, as slots. The first are centred, if centring is asked
+/// for; the first panel_slots() are packed densely; and the rest go to an inverted index.
+class FeatureLayout {
+ public:
+  /// Of a column that is zero throughout the table.
+  static constexpr std::uint32_t unused = 0xffffffff;
+
+  FeatureLayout(const RowStorage& rows, bool centre, const Runtime& runtime);
+
+  [[nodiscard]] std::uint32_t slot(std::size_t column) const {
+    return column < near_slots_.size() ? near_slots_[column] : far_slot(column);
+  }
+  [[nodiscard]] std::size_t slots() const { return slots_; }
+  [[nodiscard]] std::size_t panel_slots() const { return panel_slots_; }
+  [[nodiscard]] std::span<const double> centres() const { return centres_; }
+
+  /// Whether rows are best packed with their zeros.
+  [[nodiscard]] bool dense() const { return dense_; }
+  /// In multiply-adds of a dense product.
+  [[nodiscard]] double product_cost() const { return product_cost_; }
+  [[nodiscard]] double mean_nonzeros() const { return mean_nonzeros_; }
+
+  /// Writes the centred values of the first `leading.size()` slots, which include all centred ones,
+  /// and calls rest(slot, value) for the other non-zeros.
+  template <class Rest>
+  void split_row(const RowStorage& rows, std::size_t row, std::span<double> leading,
+                 Rest&& rest) const {
+    double* out = leading.data();
+    if (in_column_order_ && !rows.is_sparse() && rows.columns == leading.size()) {
+      rows.for_each_stored(row, [out](std::size_t column, double value) { out[column] = value; });
+    } else {
+      std::fill(leading.begin(), leading.end(), 0.0);
+      rows.for_each_nonzero(row, [&](std::size_t column, double value) {
+        const std::uint32_t found = slot(column);
+        if (found < leading.size()) {
+          out[found] = value;
+        } else {
+          rest(found, value);
+        }
+      });
+    }
+    for (std::size_t k = 0; k < centres_.size(); ++k) out[k] -= centres_[k];
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t far_slot(std::size_t column) const;
+
+  std::vector<std::uint32_t> near_slots_;
+  /// Columns too far out for a table, such as a stray index of two billion. Sorted.
+  std::vector<Index> far_columns_;
+  std::vector<std::uint32_t> far_slots_;
+  std::vector<double> centres_;
+  std::size_t slots_ = 0;
+  std::size_t panel_slots_ = 0;
+  bool dense_ = true;
+  bool in_column_order_ = false;
+  double product_cost_ = 0;
+  double mean_nonzeros_ = 0;
+};
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,76 @@
+#ifndef GRAMIAN_GRAM_CPU_MEASURE_H
+#define GRAMIAN_GRAM_CPU_MEASURE_H
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "gram/cpu/tile_ops.h"
+#include "gram/gram.h"
+#include "kernel/tile_program.h"
+
+namespace gramian {
+
+/// The columns of a tile for measures that are slow to start, such as an inverted index.
+constexpr std::size_t wide_tile = 1024;
+
+/// The rows of one tile, in the form that one measure reads fastest.
+template <class T>
+struct PackedRows {
+  RowSet source;
+  std::vector<T> values;
+  std::vector<T> terms;
+  std::vector<std::uint32_t> offsets;
+  std::vector<std::uint32_t> slots;
+};
+
+/// A measure's chosen columns, packed.
+template <class T>
+class MeasureColumns {
+ public:
+  virtual ~MeasureColumns() = default;
+  [[nodiscard]] virtual PackedRows<T> pack(RowSet rows) const = 0;
+  virtual void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const = 0;
+};
+
+struct MeasureTraits {
+  double entry_cost = 0;
+  double column_size = 0;
+  ValueBound bound;
+  /// Tiles must then start at multiples of wide_tile, and be no wider.
+  bool wide_tiles = false;
+};
+
+/// One of a tile program's measures, bound to the rows of a Gram matrix.
+class Measure {
+ public:
+  virtual ~Measure() = default;
+
+  [[nodiscard]] virtual MeasureTraits traits() const = 0;
+  /// The measure between a bound row and itself.
+  [[nodiscard]] virtual double self(std::size_t row) const = 0;
+
+  /// `ids` must outlive the result.
+  template <class T>
+  [[nodiscard]] std::unique_ptr<MeasureColumns<T>> columns(std::span<const Index> ids,
+                                                           const Runtime& runtime) const {
+    if constexpr (std::is_same_v<T, float>) {
+      return float_columns(ids, runtime);
+    } else {
+      return double_columns(ids, runtime);
+    }
+  }
+
+ protected:
+  [[nodiscard]] virtual std::unique_ptr<MeasureColumns<float>> float_columns(
+      std::span<const Index> ids, const Runtime& runtime) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<MeasureColumns<double>> double_columns(
+      std::span<const Index> ids, const Runtime& runtime) const = 0;
+};
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,135 @@
+// Elementary functions on vectors. Included once for each SIMD target.
+#if defined(GRAMIAN_GRAM_CPU_TILE_MATH_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef GRAMIAN_GRAM_CPU_TILE_MATH_INL_H
+#undef GRAMIAN_GRAM_CPU_TILE_MATH_INL_H
+#else
+#define GRAMIAN_GRAM_CPU_TILE_MATH_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numbers>
+
+#include "base/simd_targets.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gramian::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vector = hn::Vec<Tag<T>>;
+template <class T>
+constexpr std::size_t lanes = hn::MaxLanes(Tag<T>());
+
+template <class T>
+HWY_INLINE Vector<T> splat(double value) {
+  return hn::Set(Tag<T>(), static_cast<T>(value));
+}
+
+/// (2^f - 1) / f for |f| <= 1/2, highest power first: a minimax fit for float, Taylor for double.
+template <class T>
+constexpr auto exp2_coefficients() {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return std::array<double, 5>{1.3264727197e-3, 9.6715126397e-3, 5.5507337433e-2, 2.4022242085e-1,
+                                 6.9314697760e-1};
+  } else {
+    std::array<double, 12> series{};
+    double term = 1;
+    for (std::size_t k = 1; k <= series.size(); ++k) {
+      term *= std::numbers::ln2 / static_cast<double>(k);
+      series[series.size() - k] = term;
+    }
+    return series;
+  }
+}
+
+/// 2^(x · factor) as 2^n (1 + f · slope). The product must be within the exponent's range.
+template <class T>
+struct Exp2 {
+  HWY_INLINE Exp2(Vector<T> x, Vector<T> factor) {
+    // Adding this leaves the nearest integer in the low bits of the mantissa.
+    const auto rounder = splat<T>(1.5 * static_cast<double>(1ULL << mantissa_bits));
+    shifted = hn::MulAdd(x, factor, rounder);
+    fraction = hn::MulSub(x, factor, hn::Sub(shifted, rounder));
+    constexpr auto coefficients = exp2_coefficients<T>();
+    slope = splat<T>(coefficients[0]);
+    GRAMIAN_UNROLL
+    for (std::size_t k = 1; k < coefficients.size(); ++k) {
+      slope = hn::MulAdd(slope, fraction, splat<T>(coefficients[k]));
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE Vector<T> times_whole_power(Vector<T> v) const {
+    const hn::RebindToUnsigned<Tag<T>> bits;
+    const auto exponent = hn::ShiftLeft<mantissa_bits>(hn::BitCast(bits, shifted));
+    return hn::BitCast(Tag<T>(), hn::Add(hn::BitCast(bits, v), exponent));
+  }
+
+  [[nodiscard]] HWY_INLINE Vector<T> value() const {
+    return times_whole_power(hn::MulAdd(slope, fraction, splat<T>(1)));
+  }
+
+  /// Without the cancellation of value() - 1 near zero.
+  [[nodiscard]] HWY_INLINE Vector<T> minus_one() const {
+    const auto whole = times_whole_power(splat<T>(1));
+    return hn::MulAdd(whole, hn::Mul(slope, fraction), hn::Sub(whole, splat<T>(1)));
+  }
+
+  static constexpr int mantissa_bits = std::numeric_limits<T>::digits - 1;
+  Vector<T> shifted;
+  Vector<T> fraction;
+  Vector<T> slope;
+};
+
+/// exp(-rate · x) for x >= 0, give or take rounding.
+template <class T>
+class Decay {
+ public:
+  HWY_INLINE explicit Decay(double rate)
+      : factor_(splat<T>(-rate * std::numbers::log2e)),
+        cutoff_(splat<T>(std::min<double>(last_bit / (rate * std::numbers::log2e),
+                                          std::numeric_limits<T>::max()))) {}
+
+  HWY_INLINE Vector<T> operator()(Vector<T> x) const {
+    const auto value = Exp2<T>(hn::Min(x, cutoff_), factor_).value();
+    if constexpr (sizeof(T) == sizeof(float)) {
+      return value;
+    } else {
+      return hn::IfThenZeroElse(hn::Gt(x, cutoff_), value);
+    }
+  }
+
+ private:
+  // Float values level off far above the subnormal numbers, which some CPUs multiply slowly.
+  static constexpr double last_bit = sizeof(T) == sizeof(float) ? 60 : 1000;
+  Vector<T> factor_;
+  Vector<T> cutoff_;
+};
+
+template <class T>
+HWY_INLINE Vector<T> tanh(Vector<T> x) {
+  const auto size = hn::Min(hn::Abs(x), splat<T>(20));
+  const auto grown = Exp2<T>(size, splat<T>(2 * std::numbers::log2e)).minus_one();
+  return hn::CopySignToAbs(hn::Div(grown, hn::Add(grown, splat<T>(2))), x);
+}
+
+template <class T>
+HWY_INLINE Vector<T> power(Vector<T> base, unsigned degree) {
+  auto result = (degree & 1U) != 0 ? base : splat<T>(1);
+  while ((degree >>= 1U) != 0) {
+    base = hn::Mul(base, base);
+    if ((degree & 1U) != 0) result = hn::Mul(result, base);
+  }
+  return result;
+}
+
+}  // namespace gramian::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,72 @@
+#ifndef GRAMIAN_GRAM_CPU_TILE_OPS_H
+#define GRAMIAN_GRAM_CPU_TILE_OPS_H
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernel/tile_program.h"
+
+namespace gramian {
+
+/// Dense rows are interleaved in groups of this many, feature by feature.
+constexpr std::size_t row_interleave = 6;
+
+/// Row-major entries in aligned memory. `columns` is a multiple of the panel width.
+template <class T>
+struct Tile {
+  T* values;
+  std::size_t rows;
+  std::size_t columns;
+
+  [[nodiscard]] T* row(std::size_t r) const { return values + r * columns; }
+};
+
+/// entry(r, c) = row_terms[r] + column_terms[c] + Σ_k row(r, k) · column(c, k)
+template <class T>
+struct ProductOperands {
+  const T* row_values;
+  const T* row_terms;
+  const T* column_values;
+  const T* column_terms;
+  std::size_t depth;
+  /// Sparse rows only: the entries of row r are row_offsets[r] to row_offsets[r + 1].
+  const std::uint32_t* row_offsets = nullptr;
+  const std::uint32_t* row_slots = nullptr;
+};
+
+/// The vectorised loops, for one SIMD target.
+template <class T>
+struct TileOps {
+  /// Dense columns are interleaved in strips of this many, feature by feature.
+  std::size_t strip_width;
+
+  /// Interleaved rows by strips. The tile has room for a whole last group of rows.
+  void (*dense_product)(const ProductOperands<T>& operands, Tile<T> tile);
+  /// Sparse rows by columns interleaved in whole panels.
+  void (*sparse_product)(const ProductOperands<T>& operands, Tile<T> tile);
+  void (*apply)(const Step& step, const T* x, const T* y, T* out, std::size_t count);
+
+  /// out[r][offset + c] = tile(r, c)
+  void (*store)(Tile<T> tile, T* const* out, std::size_t offset);
+  /// out[c] += Σ_r coefficients[r] rows[r][c], for c below a padded width.
+  void (*add_rows)(const T* const* rows, const T* coefficients, std::size_t count,
+                   std::size_t width, double* out);
+  /// A decay step and add_rows in one pass, with the same rounding.
+  void (*add_decayed_rows)(double rate, Tile<T> tile, const T* coefficients, double* out);
+  /// out[r · stride] += Σ_c tile(r, first + c) weights[c]
+  void (*add_row_dots)(Tile<T> tile, std::size_t first, const T* weights, std::size_t size,
+                       double* out, std::size_t stride);
+};
+
+/// Those of the best target that this CPU runs.
+template <class T>
+const TileOps<T>& tile_ops();
+
+template <>
+const TileOps<float>& tile_ops<float>();
+template <>
+const TileOps<double>& tile_ops<double>();
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,126 @@
+// The micro-kernels that multiply packed rows by packed columns. Included once for each SIMD
+// target.
+#if defined(GRAMIAN_GRAM_CPU_TILE_PRODUCTS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef GRAMIAN_GRAM_CPU_TILE_PRODUCTS_INL_H
+#undef GRAMIAN_GRAM_CPU_TILE_PRODUCTS_INL_H
+#else
+#define GRAMIAN_GRAM_CPU_TILE_PRODUCTS_INL_H
+#endif
+
+#include "gram/cpu/tile_math-inl.h"
+#include "gram/cpu/tile_ops.h"
+#include "gram/gram.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gramian::HWY_NAMESPACE {
+
+template <class T>
+constexpr std::size_t strip_width = 2 * lanes<T>;
+
+/// Vectors of one row worked on at once: enough to hide the latency of a multiply-add.
+template <class T>
+constexpr std::size_t row_vectors = std::min<std::size_t>(8, panel_width / lanes<T>);
+
+/// Features [begin, end) of `Height` rows by `Width` vectors of columns, in registers.
+template <class T, std::size_t Height, std::size_t Width>
+HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::size_t row,
+                            std::size_t column, std::size_t begin, std::size_t end) {
+  const Tag<T> d;
+  Vector<T> sums[Height][Width];
+  T* out = tile.row(row) + column;
+  GRAMIAN_UNROLL
+  for (std::size_t r = 0; r < Height; ++r) {
+    GRAMIAN_UNROLL
+    for (std::size_t v = 0; v < Width; ++v) {
+      sums[r][v] = begin == 0 ? hn::Add(hn::Set(d, in.row_terms[row + r]),
+                                        hn::Load(d, in.column_terms + column + v * lanes<T>))
+                              : hn::Load(d, out + r * tile.columns + v * lanes<T>);
+    }
+  }
+  const std::size_t within = row % row_interleave;
+  const T* left = in.row_values + (row - within) * in.depth + within + begin * row_interleave;
+  const T* right = in.column_values + column * in.depth + begin * strip_width<T>;
+  const std::size_t strip_size = in.depth * strip_width<T>;
+  _Pragma("GCC unroll 2") for (std::size_t k = begin; k < end; ++k) {
+    Vector<T> z[Width];
+    GRAMIAN_UNROLL
+    for (std::size_t v = 0; v < Width; ++v) {
+      z[v] = hn::Load(d, right + v / 2 * strip_size + v % 2 * lanes<T>);
+    }
+    GRAMIAN_UNROLL
+    for (std::size_t r = 0; r < Height; ++r) {
+      const auto x = hn::Set(d, left[r]);
+      GRAMIAN_UNROLL
+      for (std::size_t v = 0; v < Width; ++v) sums[r][v] = hn::MulAdd(x, z[v], sums[r][v]);
+    }
+    left += row_interleave;
+    right += strip_width<T>;
+  }
+  GRAMIAN_UNROLL
+  for (std::size_t r = 0; r < Height; ++r) {
+    GRAMIAN_UNROLL
+    for (std::size_t v = 0; v < Width; ++v) {
+      hn::Store(sums[r][v], d, out + r * tile.columns + v * lanes<T>);
+    }
+  }
+}
+
+template <class T>
+void dense_product(const ProductOperands<T>& operands, Tile<T> tile) {
+  const ProductOperands<T> in = operands;  // A local copy cannot alias the tile.
+  // One or two rows left over are cheaper alone than as a padded group.
+  const std::size_t left_over = tile.rows % row_interleave;
+  const std::size_t grouped = left_over <= 2 ? tile.rows - left_over : tile.rows;
+  // So many features of a strip stay in the first-level cache while the rows pass.
+  constexpr std::size_t longest_run = 16384 / (strip_width<T> * sizeof(T));
+  const std::size_t run = divide_up(in.depth, divide_up(in.depth, longest_run));
+  for (std::size_t column = 0; grouped > 0 && column < tile.columns; column += strip_width<T>) {
+    for (std::size_t begin = 0; begin < in.depth; begin += run) {
+      const std::size_t end = std::min(in.depth, begin + run);
+      for (std::size_t row = 0; row < grouped; row += row_interleave) {
+        dense_patch<T, row_interleave, 2>(in, tile, row, column, begin, end);
+      }
+    }
+  }
+  for (std::size_t row = grouped; row < tile.rows; ++row) {
+    for (std::size_t column = 0; column < tile.columns; column += row_vectors<T> * lanes<T>) {
+      dense_patch<T, 1, row_vectors<T>>(in, tile, row, column, 0, in.depth);
+    }
+  }
+}
+
+template <class T>
+void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
+  const ProductOperands<T> in = operands;
+  const Tag<T> d;
+  constexpr std::size_t width = row_vectors<T>;
+  for (std::size_t column = 0; column < tile.columns; column += width * lanes<T>) {
+    const std::size_t within = column % panel_width;
+    const T* panel = in.column_values + (column - within) * in.depth + within;
+    for (std::size_t row = 0; row < tile.rows; ++row) {
+      Vector<T> sums[width];
+      const auto row_term = hn::Set(d, in.row_terms[row]);
+      GRAMIAN_UNROLL
+      for (std::size_t v = 0; v < width; ++v) {
+        sums[v] = hn::Add(row_term, hn::Load(d, in.column_terms + column + v * lanes<T>));
+      }
+      for (std::size_t k = in.row_offsets[row], end = in.row_offsets[row + 1]; k < end; ++k) {
+        const auto x = hn::Set(d, in.row_values[k]);
+        const T* z = panel + in.row_slots[k] * panel_width;
+        GRAMIAN_UNROLL
+        for (std::size_t v = 0; v < width; ++v) {
+          sums[v] = hn::MulAdd(x, hn::Load(d, z + v * lanes<T>), sums[v]);
+        }
+      }
+      GRAMIAN_UNROLL
+      for (std::size_t v = 0; v < width; ++v) {
+        hn::Store(sums[v], d, tile.row(row) + column + v * lanes<T>);
+      }
+    }
+  }
+}
+
+}  // namespace gramian::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,192 @@
+#include "gram/cpu/tiled_columns.h"
+
+#include <algorithm>
+#include <array>
+
+namespace gramian {
+namespace {
+
+/// In multiply-adds: about 50 µs, which repays waking a thread.
+constexpr double least_task_cost = 1.5e6;
+/// About 20 ms, so that a stop request is seen promptly.
+constexpr double greatest_task_cost = 6e8;
+
+template <class T>
+class TiledColumns final : public GramColumns<T> {
+ public:
+  TiledColumns(const TilePlan& plan, std::span<const Index> ids, const Runtime& runtime)
+      : plan_(plan), ids_(ids.begin(), ids.end()), width_(padded_width(ids.size())) {
+    for (const auto& measure : plan.measures) {
+      measures_.push_back(measure->template columns<T>(ids_, runtime));
+    }
+  }
+
+  void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const override {
+    const std::size_t steps = plan_.program.steps.size();
+    for_each_tile(rows, steps, runtime, [&](Tile<T> tile, std::size_t row, std::size_t column) {
+      ops_.store(tile, out.data() + row, column);
+    });
+  }
+
+  void accumulate(RowSet rows, std::span<const double> coefficients, std::span<double> out,
+                  const Runtime& runtime) const override {
+    const std::vector<T> factors(coefficients.begin(), coefficients.end());
+    const std::vector<Step>& steps = plan_.program.steps;
+    if (!steps.empty() && steps.back().kind == StepKind::decay) {
+      for_each_tile(rows, steps.size() - 1, runtime,
+                    [&](Tile<T> tile, std::size_t row, std::size_t column) {
+                      ops_.add_decayed_rows(steps.back().a, tile, &factors[row], &out[column]);
+                    });
+      return;
+    }
+    for_each_tile(
+        rows, steps.size(), runtime, [&](Tile<T> tile, std::size_t row, std::size_t column) {
+          std::array<const T*, rows_per_sum> starts{};
+          for (std::size_t r = 0; r < tile.rows; ++r) starts[r] = tile.row(r);
+          ops_.add_rows(starts.data(), &factors[row], tile.rows, tile.columns, &out[column]);
+        });
+  }
+
+  void project(RowSet rows, const ColumnWeights<T>& weights, std::span<double> out,
+               const Runtime& runtime) const override {
+    std::fill(out.begin(), out.end(), 0.0);
+    // Each task reads all the columns from memory, so it takes enough rows to hide that.
+    const std::size_t least = round_up(rows_for(least_task_cost, width_), rows_per_sum);
+    const std::size_t share = std::max(least, rows.size() > 2048 ? 2 * rows_per_sum : 0);
+    runtime.for_ranges(rows.size(), share, [&](std::size_t begin, std::size_t end) {
+      project_share(rows.slice(begin, end), weights, &out[begin * weights.outputs()], runtime);
+    });
+  }
+
+ private:
+  /// For each group of rows, the form of each measure.
+  using PackedGroups = std::vector<PackedRows<T>>;
+
+  [[nodiscard]] std::size_t rows_for(double cost, std::size_t columns) const {
+    return 1 + static_cast<std::size_t>(cost / (plan_.entry_cost + 1) /
+                                        static_cast<double>(std::max<std::size_t>(columns, 1)));
+  }
+
+  void pack_group(RowSet rows, std::size_t height, std::size_t group, PackedGroups& groups) const {
+    const RowSet members = rows.slice(group * height, std::min(rows.size(), (group + 1) * height));
+    for (std::size_t m = 0; m < measures_.size(); ++m) {
+      groups[group * measures_.size() + m] = measures_[m]->pack(members);
+    }
+  }
+
+  /// Runs the measures and the first `steps` steps. Returns the input of the next, or the result.
+  Tile<T> compute(const PackedRows<T>* group, std::size_t column, std::size_t width,
+                  std::size_t steps, const Buffer<T>& registers) const {
+    const TileProgram& program = plan_.program;
+    const std::size_t size = registers.size() / program.registers;
+    const auto at = [&](std::size_t number) { return registers.data() + number * size; };
+    const std::size_t rows = group->source.size();
+    const std::size_t columns = std::min(width, width_ - column);
+    for (std::size_t m = 0; m < measures_.size(); ++m) {
+      measures_[m]->fill(group[m], column, {at(m), rows, columns});
+    }
+    for (const Step& step : std::span(program.steps).first(steps)) {
+      ops_.apply(step, at(step.x), at(step.y), at(step.out), rows * columns);
+    }
+    return {at(steps < program.steps.size() ? program.steps[steps].x : program.result), rows,
+            columns};
+  }
+
+  [[nodiscard]] Buffer<T> make_registers(std::size_t rows, std::size_t width) const {
+    const std::size_t height = rows <= 2 ? rows : round_up(rows, row_interleave);
+    return Buffer<T>(plan_.program.registers * height * std::min(width, width_));
+  }
+
+  /// Calls consume(tile, first row, first column) for every tile. The tiles of one column come in
+  /// order of their rows, so that sums round alike on any number of threads.
+  template <class Consume>
+  void for_each_tile(RowSet rows, std::size_t steps, const Runtime& runtime,
+                     const Consume& consume) const {
+    if (rows.size() == 0 || width_ == 0) return;
+    const std::size_t height = std::min(rows.size(), rows_per_sum);
+    const std::size_t width = plan_.wide_tiles ? wide_tile : rows_per_sum / height * panel_width;
+    // So many packed rows stay in the cache while the columns pass.
+    const std::size_t batch_size =
+        round_up(std::min(rows_for(greatest_task_cost, width), rows_for(4e5, 1)), rows_per_sum);
+    for (std::size_t first = 0; first < rows.size(); first += batch_size) {
+      const RowSet batch = rows.slice(first, std::min(rows.size(), first + batch_size));
+      const std::size_t group_count = divide_up(batch.size(), height);
+      PackedGroups groups(group_count * measures_.size());
+      constexpr std::size_t packing_in_columns = 64;
+      runtime.for_ranges(group_count, rows_for(least_task_cost, height * packing_in_columns),
+                         [&](std::size_t begin, std::size_t end) {
+                           for (std::size_t g = begin; g < end; ++g)
+                             pack_group(batch, height, g, groups);
+                         });
+      runtime.for_ranges(
+          width_, column_share(batch.size(), width, runtime),
+          [&](std::size_t begin, std::size_t end) {
+            runtime.check_stop();
+            const Buffer<T> registers = make_registers(height, width);
+            for (std::size_t column = begin; column < end; column += width) {
+              for (std::size_t g = 0; g < group_count; ++g) {
+                consume(compute(&groups[g * measures_.size()], column, width, steps, registers),
+                        first + g * height, column);
+              }
+            }
+          });
+    }
+  }
+
+  [[nodiscard]] std::size_t column_share(std::size_t rows, std::size_t width,
+                                         const Runtime& runtime) const {
+    const std::size_t least = rows_for(least_task_cost, rows);
+    if (least >= width_) return width_;
+    constexpr std::size_t tasks_per_thread = 32;
+    const std::size_t even = width_ / (tasks_per_thread * runtime.threads());
+    return round_up(std::clamp(even, least, rows_for(greatest_task_cost, rows)), width);
+  }
+
+  void project_share(RowSet rows, const ColumnWeights<T>& weights, double* out,
+                     const Runtime& runtime) const {
+    constexpr std::size_t band = ColumnWeights<T>::band_width;
+    const std::size_t height = std::min(rows.size(), rows_per_sum / 2);
+    const std::size_t width = plan_.wide_tiles ? wide_tile : band;
+    const std::size_t group_count = divide_up(rows.size(), height);
+    PackedGroups groups(group_count * measures_.size());
+    for (std::size_t g = 0; g < group_count; ++g) pack_group(rows, height, g, groups);
+    const Buffer<T> registers = make_registers(height, width);
+    for (std::size_t column = 0; column < width_; column += width) {
+      runtime.check_stop();
+      for (std::size_t g = 0; g < group_count; ++g) {
+        const Tile<T> tile = compute(&groups[g * measures_.size()], column, width,
+                                     plan_.program.steps.size(), registers);
+        for (std::size_t offset = 0; offset < tile.columns; offset += band) {
+          for (const auto& piece : weights.band((column + offset) / band)) {
+            ops_.add_row_dots(tile, piece.column - column, weights.values() + piece.offset,
+                              piece.size, out + g * height * weights.outputs() + piece.output,
+                              weights.outputs());
+          }
+        }
+      }
+    }
+  }
+
+  const TileOps<T>& ops_ = tile_ops<T>();
+  const TilePlan& plan_;
+  std::vector<Index> ids_;
+  std::size_t width_;
+  std::vector<std::unique_ptr<MeasureColumns<T>>> measures_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<GramColumns<T>> make_tiled_columns(const TilePlan& plan, std::span<const Index> ids,
+                                                   const Runtime& runtime) {
+  return std::make_unique<TiledColumns<T>>(plan, ids, runtime);
+}
+
+template std::unique_ptr<GramColumns<float>> make_tiled_columns(const TilePlan&,
+                                                                std::span<const Index>,
+                                                                const Runtime&);
+template std::unique_ptr<GramColumns<double>> make_tiled_columns(const TilePlan&,
+                                                                 std::span<const Index>,
+                                                                 const Runtime&);
+
+}  // namespace gramian

@@ -1,0 +1,161 @@
+#include "learn/formulations.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "gramian/error.h"
+#include "model/model_shape.h"
+
+namespace gramian {
+namespace {
+
+double total_weight(const Task& task) {
+  return std::accumulate(task.weights.begin(), task.weights.end(), 0.0);
+}
+
+double bound_per_weight(const Options& options) {
+  const Formulation kind = options.formulation;
+  return kind == Formulation::nu_svc || kind == Formulation::one_class ? 1 : options.c;
+}
+
+/// Variable k stands for row k of the task; for regression, variables 2k and 2k + 1 do.
+DualProblem state_problem(const Task& task, const Options& options) {
+  const Formulation kind = options.formulation;
+  const double unit = bound_per_weight(options);
+  DualProblem problem;
+  for (std::size_t k = 0; k < task.rows.size(); ++k) {
+    const Index row = task.rows[k];
+    const double bound = task.weights[k] > 0 ? unit * task.weights[k] : 0;
+    if (kind == Formulation::one_class) {
+      problem.add(row, 0, 0, bound);
+    } else if (is_regression(kind)) {
+      const double tube = kind == Formulation::epsilon_svr ? options.epsilon : 0;
+      problem.add(row, task.targets[k] - tube, 0, bound);
+      problem.add(row, task.targets[k] + tube, -bound, 0, kind == Formulation::nu_svr);
+    } else {
+      const bool positive = task.targets[k] > 0;
+      const bool nu = kind == Formulation::nu_svc;
+      problem.add(row, nu ? 0 : task.targets[k], positive ? 0 : -bound, positive ? bound : 0,
+                  nu && !positive);
+    }
+  }
+  problem.shares_rows = is_regression(kind);
+  const double mass = options.nu * unit * total_weight(task);
+  if (kind == Formulation::one_class) problem.sums = {mass, 0};
+  if (kind == Formulation::nu_svc || kind == Formulation::nu_svr)
+    problem.sums = {mass / 2, -mass / 2};
+  return problem;
+}
+
+double nu_svc_margin(const Solution& solution) {
+  return (solution.offsets[1] - solution.offsets[0]) / 2;
+}
+
+double target_range(const Task& task) {
+  double least = std::numeric_limits<double>::infinity();
+  double greatest = -least;
+  for (std::size_t k = 0; k < task.rows.size(); ++k) {
+    if (task.weights[k] == 0) continue;
+    least = std::min(least, task.targets[k]);
+    greatest = std::max(greatest, task.targets[k]);
+  }
+  return greatest > least ? greatest - least : 1;
+}
+
+/// A gap says little unless it is small beside the decision values, whose size in ν-SVC and
+/// one-class is known only from the solution. So the tolerance follows that size down.
+Solution solve_to_scale(const DualProblem& problem, const Task& task, const Options& options,
+                        WarmStart start, const Gram& gram, const Runtime& runtime) {
+  const Formulation kind = options.formulation;
+  SolverSettings settings = {options.tolerance, options.max_iterations, options.shrinking};
+  if (is_regression(kind)) settings.tolerance *= std::min(1.0, target_range(task));
+  Solution solution = solve(problem, std::move(start), gram, settings, runtime);
+  if (kind != Formulation::nu_svc && kind != Formulation::one_class) return solution;
+
+  const double reach = problem.sums[0] * gram.traits().magnitude;
+  const double finest = 1e-13 * reach;
+  while (solution.reason == StopReason::converged) {
+    const double size = kind == Formulation::nu_svc
+                            ? std::abs(nu_svc_margin(solution))
+                            : std::max(std::abs(solution.offsets[0]), 1e-4 * reach);
+    const double wanted = std::max(options.tolerance * std::max(size, solution.gap), finest);
+    if (solution.gap <= 2 * wanted || settings.tolerance <= wanted) break;
+    settings.tolerance = wanted;
+    const std::int64_t steps = solution.steps;
+    if (settings.max_steps >= 0) settings.max_steps = options.max_iterations - steps;
+    solution = solve(problem, {std::move(solution.beta), std::move(solution.gradient)}, gram,
+                     settings, runtime);
+    solution.steps += steps;
+  }
+  return solution;
+}
+
+/// What ν-SVC's solution is divided by, to put its margin at ±1.
+double nu_svc_scale(const DualProblem& problem, const Solution& solution, const Options& options,
+                    const Gram& gram) {
+  const double margin = nu_svc_margin(solution);
+  const double noise = solution.gap + 1e-13 * problem.sums[0] * gram.traits().magnitude;
+  if (std::abs(margin) > 2 * noise) return margin;
+  if (solution.reason == StopReason::step_limit) return 1;
+  throw InputError(fmt::format(
+      "with nu = {} the margin is zero, so there is no classifier: the classes overlap too much "
+      "under this kernel; raise nu, or use C-SVC",
+      options.nu));
+}
+
+}  // namespace
+
+double largest_feasible_nu(const Task& task) {
+  double sides[2] = {};
+  for (std::size_t k = 0; k < task.rows.size(); ++k) {
+    sides[task.targets[k] > 0 ? 0 : 1] += task.weights[k];
+  }
+  return 2 * std::min(sides[0], sides[1]) / (sides[0] + sides[1]);
+}
+
+Machine fit_machine(const Task& task, const Options& options, WarmStart start, const Gram& gram,
+                    const Runtime& runtime) {
+  const Formulation kind = options.formulation;
+  const DualProblem problem = state_problem(task, options);
+  Solution solution = solve_to_scale(problem, task, options, std::move(start), gram, runtime);
+  const double scale =
+      kind == Formulation::nu_svc ? nu_svc_scale(problem, solution, options, gram) : 1;
+  const auto [first, second] = solution.offsets;
+  const bool two_groups = kind == Formulation::nu_svc || kind == Formulation::nu_svr;
+
+  Machine machine;
+  machine.rho = 0 - (two_groups ? (first + second) / 2 : first) / scale;
+  machine.reason = solution.reason;
+  FitReport& report = machine.report;
+  report = {solution.steps, 0 - solution.objective / (scale * scale), solution.gap,
+            solution.reason == StopReason::converged};
+  const std::size_t per_row = is_regression(kind) ? 2 : 1;
+  const double unit = bound_per_weight(options);
+  double mass = 0;
+  for (std::size_t k = 0; k < task.rows.size(); ++k) {
+    const std::size_t v = k * per_row;
+    const double beta = solution.beta[v] + (per_row == 2 ? solution.beta[v + 1] : 0);
+    machine.coefficients.push_back(beta / scale);
+    machine.decisions.push_back((problem.linear[v] - solution.gradient[v]) / scale - machine.rho);
+    if (beta == 0) continue;
+    mass += std::abs(beta);
+    ++report.support_vectors;
+    if (std::abs(beta) >= unit * task.weights[k]) ++report.bounded_support_vectors;
+  }
+  if (kind == Formulation::nu_svc) {
+    report.equivalent_parameter = 1 / scale;
+  } else if (kind == Formulation::nu_svr) {
+    report.equivalent_parameter = (first - second) / 2;
+  } else {
+    report.equivalent_parameter = mass / (unit * total_weight(task));
+  }
+  machine.restart = {std::move(solution.beta), std::move(solution.gradient)};
+  return machine;
+}
+
+}  // namespace gramian

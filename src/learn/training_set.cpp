@@ -1,0 +1,122 @@
+#include "learn/training_set.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "gram/cached_gram.h"
+#include "gram/cpu/cpu_gram.h"
+#include "gramian/error.h"
+#include "kernel/kernel_node.h"
+#include "model/model_shape.h"
+#include "solver/solver.h"
+
+namespace gramian {
+namespace {
+
+/// Work space of this size is allowed whatever the budget, and spares small calls from finding it.
+constexpr std::size_t free_allowance = std::size_t{32} << 20;
+
+/// Pairs grow with the square of this, and so many classes are nearly always a regression target.
+constexpr std::size_t max_classes = 4096;
+
+void check_data(const Dataset& data, const Options& options) {
+  const std::size_t rows = data.rows.size();
+  if (rows == 0) throw InputError("there are no rows to train on");
+  const bool has_targets = options.formulation != Formulation::one_class;
+  if (has_targets && data.targets.size() != rows) {
+    throw InputError(fmt::format("there are {} rows but {} targets", rows, data.targets.size()));
+  }
+  if (!data.weights.empty() && data.weights.size() != rows) {
+    throw InputError(fmt::format("there are {} rows but {} weights", rows, data.weights.size()));
+  }
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (has_targets && !std::isfinite(data.targets[row])) {
+      throw InputError(fmt::format("the target of row {} is not finite", row));
+    }
+    if (!data.weights.empty() && !(data.weights[row] >= 0 && std::isfinite(data.weights[row]))) {
+      throw InputError(
+          fmt::format("the weight of row {} is {}; weights must be finite and not negative", row,
+                      data.weights[row]));
+    }
+  }
+  if (is_precomputed(options.kernel) && data.rows.columns() != rows) {
+    throw InputError(fmt::format("a precomputed kernel matrix must be square, but is {} by {}",
+                                 rows, data.rows.columns()));
+  }
+}
+
+double class_weight_of(double label, const Options& options) {
+  const auto found = options.class_weights.find(label);
+  return found == options.class_weights.end() ? 1 : found->second;
+}
+
+void find_classes(TrainingSet& set, const Options& options) {
+  const std::vector<double>& labels = set.data.targets;
+  for (const auto& [label, weight] : options.class_weights) {
+    if (std::find(labels.begin(), labels.end(), label) != labels.end()) continue;
+    set.warnings.push_back({Warning::Kind::data,
+                            fmt::format("class label {} specified in weight is not found", label)});
+  }
+  std::erase_if(set.counted_rows,
+                [&](Index row) { return class_weight_of(labels[row], options) == 0; });
+  std::map<double, Index> numbers;
+  for (const Index row : set.counted_rows) {
+    if (numbers.try_emplace(labels[row], 0).second) set.classes.push_back(labels[row] + 0.0);
+    if (numbers.size() > max_classes) {
+      throw InputError(fmt::format(
+          "there are more than {} distinct labels, the limit for a classifier; for a numeric "
+          "target, use regression",
+          max_classes));
+    }
+  }
+  if (options.class_order == ClassOrder::sorted) {
+    std::sort(set.classes.begin(), set.classes.end());
+  } else if (set.classes == std::vector<double>{-1, 1}) {
+    set.classes = {1, -1};
+  }
+  for (const double label : set.classes) {
+    numbers[label] = static_cast<Index>(set.class_weights.size());
+    set.class_weights.push_back(class_weight_of(label, options));
+  }
+  set.class_of.resize(labels.size());
+  for (const Index row : set.counted_rows) set.class_of[row] = numbers[labels[row]];
+}
+
+}  // namespace
+
+TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime)
+    : data(dataset) {
+  validate(options);
+  check_data(data, options);
+  for (Index row = 0; static_cast<std::size_t>(row) < data.rows.size(); ++row) {
+    if (row_weight(row) > 0) counted_rows.push_back(row);
+  }
+  if (is_classifier(options.formulation)) find_classes(*this, options);
+  if (counted_rows.empty()) throw InputError("every row has a weight of zero");
+  gram = make_cpu_gram(options.kernel, data.rows, RowRole::training, runtime);
+  if (gram->traits().entry_cost > least_cost_to_cache) {
+    // The remaining quarter is for the solvers' work space.
+    gram = with_row_cache(std::move(gram), by_class(counted_rows), runtime.memory_budget() / 4 * 3);
+  }
+}
+
+std::vector<std::vector<Index>> TrainingSet::by_class(std::span<const Index> rows) const {
+  std::vector<std::vector<Index>> groups(std::max<std::size_t>(classes.size(), 1));
+  for (const Index row : rows) groups[classes.empty() ? 0 : class_of[row]].push_back(row);
+  return groups;
+}
+
+std::size_t parallel_problems(std::size_t variables, const Gram& gram, const Runtime& runtime) {
+  // So little work is done before a second thread has woken.
+  const auto rows = static_cast<double>(gram.rows().size());
+  if (rows * rows * gram.traits().entry_cost < 2e6) return 1;
+  const std::size_t each = solver_memory(variables, gram) + 1;
+  if (each * runtime.threads() <= free_allowance) return runtime.threads();
+  return std::max<std::size_t>(1, (free_allowance + runtime.memory_budget() / 4) / each);
+}
+
+}  // namespace gramian

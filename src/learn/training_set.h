@@ -1,0 +1,44 @@
+#ifndef GRAMIAN_LEARN_TRAINING_SET_H
+#define GRAMIAN_LEARN_TRAINING_SET_H
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gram/gram.h"
+#include "gramian/model.h"
+
+namespace gramian {
+
+/// A data set checked against the options and bound to its kernel. Folds and class pairs are lists
+/// of its row numbers, so they share the Gram and its cache.
+struct TrainingSet {
+  /// Throws InputError if there is nothing to learn from. `dataset` must outlive this.
+  TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime);
+
+  [[nodiscard]] double row_weight(Index row) const {
+    return data.weights.empty() ? 1 : data.weights[row];
+  }
+  /// The row's weight times that of its class.
+  [[nodiscard]] double weight(Index row) const {
+    return row_weight(row) * (classes.empty() ? 1 : class_weights[class_of[row]]);
+  }
+
+  /// `rows` by class, all in one group if there are no classes. Requires rows that count.
+  [[nodiscard]] std::vector<std::vector<Index>> by_class(std::span<const Index> rows) const;
+
+  const Dataset& data;
+  std::vector<Index> counted_rows;  ///< Those of a weight above zero.
+  std::vector<double> classes;      ///< Empty unless a classifier is trained.
+  std::vector<double> class_weights;
+  std::vector<Index> class_of;  ///< For each counted row, by its number in `data`.
+  std::unique_ptr<Gram> gram;
+  std::vector<Warning> warnings;
+};
+
+/// How many problems of so many variables may be solved at once, within the memory budget.
+std::size_t parallel_problems(std::size_t variables, const Gram& gram, const Runtime& runtime);
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,97 @@
+#include "model/model_shape.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+#include <string_view>
+
+#include "data/row_storage.h"
+#include "gramian/error.h"
+#include "kernel/kernel_node.h"
+
+namespace gramian {
+namespace {
+
+void check_count(std::string_view what, std::size_t found, std::size_t expected) {
+  if (found == expected) return;
+  throw InputError(fmt::format("the model has {} {}, but needs {}", found, what, expected));
+}
+
+void check_values(std::string_view what, const std::vector<double>& values, std::size_t expected) {
+  check_count(what, values.size(), expected);
+  if (std::all_of(values.begin(), values.end(), [](double v) { return std::isfinite(v); })) return;
+  throw InputError(fmt::format("the model's {} are not all finite", what));
+}
+
+void check_classes(const ModelData& model) {
+  const std::size_t classes = model.classes.size();
+  if (classes == 0) throw InputError("a classifier needs at least one class");
+  check_values("class labels", model.classes, classes);
+  check_count("distinct class labels", std::set(model.classes.begin(), model.classes.end()).size(),
+              classes);
+  check_count("counts of support vectors", model.support_counts.size(), classes);
+  std::size_t total = 0;
+  for (const std::size_t count : model.support_counts) {
+    total += std::min(count, model.support_vectors.size() + 1);
+  }
+  check_count("support vectors in its classes", total, model.support_vectors.size());
+}
+
+void check_column_numbers(const Rows& vectors) {
+  for (std::size_t row = 0; row < vectors.size(); ++row) {
+    const double column = vectors.columns() == 1 ? vectors.storage().at(row, 0) : -1;
+    if (column >= 0 && column <= std::numeric_limits<Index>::max() &&
+        column == std::floor(column)) {
+      continue;
+    }
+    throw InputError("with a precomputed kernel, each support vector must be one column number");
+  }
+}
+
+}  // namespace
+
+std::vector<ClassPair> class_pairs(std::size_t classes) {
+  std::vector<ClassPair> pairs;
+  for (std::size_t first = 0; first < classes; ++first) {
+    for (std::size_t second = first + 1; second < classes; ++second)
+      pairs.push_back({first, second});
+  }
+  return pairs;
+}
+
+void check_shape(const ModelData& model) {
+  if (model.formulation < Formulation::c_svc || model.formulation > Formulation::nu_svr) {
+    throw InputError("the model has an unknown formulation");
+  }
+  const bool classifier = is_classifier(model.formulation);
+  if (classifier) {
+    check_classes(model);
+  } else {
+    check_count("class labels", model.classes.size(), 0);
+  }
+  const std::size_t sides = classifier ? model.classes.size() : 2;
+  const std::size_t functions = sides * (sides - 1) / 2;
+  const std::size_t vectors = model.support_vectors.size();
+  check_count("rows of coefficients", model.coefficients.rows, sides - 1);
+  check_count("columns of coefficients", model.coefficients.columns, vectors);
+  check_values("coefficients", model.coefficients.values, (sides - 1) * vectors);
+  check_values("values of rho", model.rho, functions);
+  if (!model.support_indices.empty()) {
+    check_count("support indices", model.support_indices.size(), vectors);
+  }
+  if (!model.reports.empty()) check_count("fit reports", model.reports.size(), functions);
+  if (!model.probability_a.empty() || !model.probability_b.empty()) {
+    check_values("values of probA", model.probability_a, functions);
+    check_values("values of probB", model.probability_b, classifier ? functions : 0);
+  }
+  if (!model.density_marks.empty()) {
+    check_values("density marks", model.density_marks, density_mark_count);
+  }
+  if (!(model.tolerance > 0)) throw InputError("the model's tolerance must be positive");
+  if (is_precomputed(model.kernel)) check_column_numbers(model.support_vectors);
+}
+
+}  // namespace gramian

@@ -1,0 +1,60 @@
+#include "model/probabilities.h"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+
+#include "model/model_shape.h"
+
+namespace gramian {
+namespace {
+
+double inlier_probability(std::span<const double> marks, double decision) {
+  if (decision < marks.front()) return 0.001;
+  if (decision > marks.back()) return 0.999;
+  const auto below = std::upper_bound(marks.begin(), marks.end() - 1, decision) - marks.begin();
+  return static_cast<double>(below) / static_cast<double>(marks.size());
+}
+
+double pair_probability(const ModelData& model, std::size_t pair, double decision) {
+  constexpr double least = 1e-7;
+  return std::clamp(
+      platt_probability(decision, model.probability_a[pair], model.probability_b[pair]), least,
+      1 - least);
+}
+
+/// The second method of Wu, Lin and Weng (2004): minimise Σ (r_ji p_i - r_ij p_j)² = pᵀQp on Σp
+/// = 1. Adding 1 to each entry of Q changes nothing on that plane, and makes it positive definite.
+void couple(const ModelData& model, std::span<const double> decisions, std::span<double> out) {
+  const auto classes = static_cast<Eigen::Index>(out.size());
+  Eigen::MatrixXd q = Eigen::MatrixXd::Ones(classes, classes);
+  std::size_t pair = 0;
+  for (Eigen::Index i = 0; i < classes; ++i) {
+    for (Eigen::Index j = i + 1; j < classes; ++j, ++pair) {
+      const double r = pair_probability(model, pair, decisions[pair]);
+      q(i, i) += (1 - r) * (1 - r);
+      q(j, j) += r * r;
+      q(j, i) -= r * (1 - r);
+    }
+  }
+  const Eigen::VectorXd p = q.llt().solve(Eigen::VectorXd::Ones(classes)).cwiseMax(0);
+  Eigen::Map<Eigen::VectorXd>(out.data(), classes) = p / p.sum();
+}
+
+}  // namespace
+
+double platt_probability(double decision, double a, double b) {
+  const double exponent = a * decision + b;
+  const double small = std::exp(-std::abs(exponent));
+  return (exponent >= 0 ? small : 1) / (1 + small);
+}
+
+void write_probabilities(const ModelData& model, std::span<const double> decisions,
+                         std::span<double> out) {
+  if (out.size() != 2) return couple(model, decisions, out);
+  out[0] = is_classifier(model.formulation) ? pair_probability(model, 0, decisions[0])
+                                            : inlier_probability(model.density_marks, decisions[0]);
+  out[1] = 1 - out[0];
+}
+
+}  // namespace gramian

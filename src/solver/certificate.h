@@ -1,0 +1,41 @@
+#ifndef GRAMIAN_SOLVER_CERTIFICATE_H
+#define GRAMIAN_SOLVER_CERTIFICATE_H
+
+#include <span>
+#include <vector>
+
+#include "solver/variables.h"
+
+namespace gramian {
+
+/// Makes the gradients that decide the KKT gap trustworthy.
+///
+/// Gradients are updated step by step, mostly in float, so they drift from the truth. The auditor
+/// measures that drift and recomputes, in double and from the data, as few of them as it safely
+/// can.
+class Auditor {
+ public:
+  Auditor(const DualProblem& problem, const Gram& gram, double tolerance, const Runtime& runtime);
+
+  /// Ensures that the gap of `variables` is within half the tolerance of the true one.
+  /// `drift_bound` is the most that any gradient can have drifted since it was last exact.
+  void audit(Variables& variables, double drift_bound);
+
+  /// Recomputes the gradients of `members`, and returns the largest correction.
+  double refresh(Variables& variables, std::span<const Index> members);
+
+ private:
+  [[nodiscard]] std::vector<Index> sample(const Variables& variables) const;
+
+  const DualProblem& problem_;
+  const Gram& gram_;
+  double tolerance_;
+  const Runtime& runtime_;
+  /// The largest drift seen. Gradients that were never refreshed still carry as much.
+  double worst_drift_ = 0;
+  std::vector<bool> refreshed_;
+};
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,116 @@
+#include "solver/selection.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace gramian {
+namespace {
+
+/// A score and a variable in one integer, which orders by score and then by a scrambled index.
+/// Scrambling spreads tied variables over the data, whose rows may well be sorted.
+class Ranking {
+ public:
+  explicit Ranking(std::size_t capacity) : keys_(capacity + 1) {}
+
+  void add(Index variable, float score, bool wanted = true) {
+    const auto bits = std::bit_cast<std::uint32_t>(score);
+    const std::uint32_t ordered = bits ^ ((bits >> 31U) != 0 ? 0xffffffffU : 0x80000000U);
+    keys_[size_] = std::uint64_t{ordered} << 32U | static_cast<std::uint32_t>(variable) * scramble;
+    size_ += wanted ? 1 : 0;
+  }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  void append_best(std::size_t count, std::vector<Index>& out) {
+    count = std::min(count, size_);
+    discard_hopeless(count);
+    const auto begin = keys_.begin();
+    std::nth_element(begin, begin + count, begin + size_, std::greater());
+    for (std::size_t k = 0; k < count; ++k) {
+      out.push_back(static_cast<Index>(static_cast<std::uint32_t>(keys_[k]) * unscramble));
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t scramble = 2654435761U;
+  static constexpr std::uint32_t unscramble = 244002641U;
+  static_assert(scramble * unscramble == 1);
+
+  /// Drops most keys by a threshold from a sample, which is several times faster than partitioning.
+  void discard_hopeless(std::size_t count) {
+    constexpr std::size_t spacing = 32;
+    const std::size_t rank = count * 3 / (2 * spacing) + 4;
+    if (2 * rank * spacing > size_) return;
+    std::vector<std::uint64_t> sample;
+    for (std::size_t k = 0; k < size_; k += spacing) sample.push_back(keys_[k]);
+    std::nth_element(sample.begin(), sample.begin() + rank, sample.end(), std::greater());
+    const std::uint64_t threshold = sample[rank];
+    const auto passes = [threshold](std::uint64_t key) { return key >= threshold; };
+    if (static_cast<std::size_t>(std::count_if(keys_.begin(), keys_.begin() + size_, passes)) <
+        count) {
+      return;
+    }
+    std::size_t kept = 0;
+    for (std::size_t k = 0; k < size_; ++k) {
+      keys_[kept] = keys_[k];
+      kept += passes(keys_[kept]) ? 1 : 0;
+    }
+    size_ = kept;
+  }
+
+  std::vector<std::uint64_t> keys_;
+  std::size_t size_ = 0;
+};
+
+void sort_and_deduplicate(std::vector<Index>& members) {
+  std::sort(members.begin(), members.end());
+  members.erase(std::unique(members.begin(), members.end()), members.end());
+}
+
+}  // namespace
+
+std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,
+                                std::span<const Index> candidates, std::span<const Index> kept,
+                                std::size_t size) {
+  std::vector<Index> members;
+  Ranking still_free(kept.size());
+  for (const Index i : kept) still_free.add(i, 0, variables.is_free(i));
+  still_free.append_best(size / 2, members);
+
+  const std::size_t open_groups = (extremes.gap(0) > 0 ? 1 : 0) + (extremes.gap(1) > 0 ? 1 : 0);
+  const std::size_t share = (size - members.size()) / std::max<std::size_t>(open_groups, 1);
+  for (std::size_t group = 0; group < 2; ++group) {
+    if (!(extremes.gap(group) > 0)) continue;
+    const double middle = extremes.middle(group);
+    const double scale = 1 / extremes.gap(group);
+    Ranking rising(candidates.size());
+    Ranking falling(candidates.size());
+    for (const Index i : candidates) {
+      if (variables.group[i] != group) continue;
+      const auto score = static_cast<float>((variables.gradient[i] - middle) * scale);
+      rising.add(i, score, variables.can_rise(i));
+      falling.add(i, -score, variables.can_fall(i));
+    }
+    // What one direction cannot use goes to the other.
+    const std::size_t risers = std::max(share / 2, share - std::min(share, falling.size()));
+    const std::size_t fallers = share - std::min(risers, rising.size());
+    rising.append_best(risers, members);
+    falling.append_best(fallers, members);
+  }
+  sort_and_deduplicate(members);
+  return members;
+}
+
+std::vector<Index> select_closest(std::span<const Index> candidates,
+                                  std::span<const float> closeness, std::size_t size) {
+  Ranking ranking(candidates.size());
+  for (std::size_t k = 0; k < candidates.size(); ++k) ranking.add(candidates[k], closeness[k]);
+  std::vector<Index> members;
+  ranking.append_best(size, members);
+  std::sort(members.begin(), members.end());
+  return members;
+}
+
+}  // namespace gramian

@@ -1,0 +1,71 @@
+#ifndef GRAMIAN_SOLVER_SOLVER_H
+#define GRAMIAN_SOLVER_SOLVER_H
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/runtime.h"
+#include "gram/gram.h"
+
+namespace gramian {
+
+/// Maximise linear·β - ½ Σ βᵢβⱼ K(rows[i], rows[j]) over lower <= β <= upper, while the sum of β in
+/// each of one or two groups is fixed. Zero lies within every variable's bounds.
+struct DualProblem {
+  std::vector<Index> rows;
+  std::vector<double> linear;
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<std::uint8_t> group;  ///< 0 or 1.
+  std::array<double, 2> sums = {};  ///< Of each group. They must be attainable.
+  bool shares_rows = false;         ///< Whether a row may stand behind several variables.
+
+  [[nodiscard]] std::size_t size() const { return rows.size(); }
+
+  void add(Index row, double linear_term, double low, double high, bool second_group = false) {
+    rows.push_back(row);
+    linear.push_back(linear_term);
+    lower.push_back(low);
+    upper.push_back(high);
+    group.push_back(second_group ? 1 : 0);
+  }
+};
+
+/// A point to start from, such as the solution of a like problem. It need not be feasible.
+struct WarmStart {
+  std::vector<double> beta = {};  ///< Empty for a cold start.
+  /// The gradient there, linear - Kβ, if it is known.
+  std::vector<double> gradient = {};
+};
+
+struct SolverSettings {
+  double tolerance = 1e-3;
+  std::int64_t max_steps = -1;  ///< Negative for no limit.
+  bool shrinking = true;
+};
+
+enum class StopReason { converged, step_limit, stalled };
+
+struct Solution {
+  std::vector<double> beta;
+  std::vector<double> gradient;
+  /// For each group, the gradient of its free variables: the multiplier of its constraint.
+  std::array<double, 2> offsets = {};
+  double objective = 0;
+  double gap = 0;
+  std::int64_t steps = 0;
+  StopReason reason = StopReason::converged;
+};
+
+/// Ensures, if the reason is `converged`, a true KKT gap of at most twice the tolerance.
+Solution solve(const DualProblem& problem, WarmStart start, const Gram& gram,
+               const SolverSettings& settings, const Runtime& runtime);
+
+/// About the most that solve() allocates for so many variables, a row cache aside.
+std::size_t solver_memory(std::size_t variables, const Gram& gram);
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,112 @@
+#ifndef GRAMIAN_SOLVER_VARIABLES_H
+#define GRAMIAN_SOLVER_VARIABLES_H
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "solver/solver.h"
+
+namespace gramian {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// For each group, the largest gradient among the variables that can rise and the smallest among
+/// those that can fall. At the optimum the first is not above the second.
+struct Extremes {
+  std::array<double, 2> top = {-infinity, -infinity};
+  std::array<double, 2> bottom = {infinity, infinity};
+
+  [[nodiscard]] double gap(std::size_t group) const { return top[group] - bottom[group]; }
+  [[nodiscard]] double gap() const { return std::max({gap(0), gap(1), 0.0}); }
+  /// Midway between the two, or the one that exists.
+  [[nodiscard]] double middle(std::size_t group) const;
+};
+
+/// Steps on rows, whose effect on other variables' gradients is still to be applied.
+struct Moves {
+  std::vector<Index> rows;
+  std::vector<double> coefficients;  ///< Minus the change of β: what the gradient gains, per entry.
+
+  void add(Index row, double before, double after) {
+    if (before == after) return;
+    rows.push_back(row);
+    coefficients.push_back(before - after);
+  }
+};
+
+/// The state of a dual problem, or of a part of one with the rest held fixed.
+struct Variables {
+  std::vector<Index> rows;
+  std::vector<double> beta;
+  std::vector<double> gradient;
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<std::uint8_t> group;
+  bool shares_rows = false;
+
+  [[nodiscard]] std::size_t size() const { return rows.size(); }
+  [[nodiscard]] bool can_rise(std::size_t i) const { return beta[i] < upper[i]; }
+  [[nodiscard]] bool can_fall(std::size_t i) const { return beta[i] > lower[i]; }
+  [[nodiscard]] bool is_free(std::size_t i) const { return can_rise(i) && can_fall(i); }
+
+  /// Throws InputError if a gradient is not finite.
+  [[nodiscard]] Extremes extremes() const;
+
+  /// The variables that can rise and lie above their group's `rise_above`, or can fall and lie
+  /// below its `fall_below`.
+  [[nodiscard]] std::vector<Index> beyond(std::array<double, 2> rise_above,
+                                          std::array<double, 2> fall_below) const;
+
+  /// Those that come within `margin` of forming a violating pair with some other.
+  [[nodiscard]] std::vector<Index> candidates(const Extremes& extremes, double margin = 0) const;
+
+  [[nodiscard]] Variables subset(std::span<const Index> members) const;
+
+  /// The move from `earlier` to the present β, with one entry for each row.
+  [[nodiscard]] Moves moves_since(std::span<const double> earlier) const;
+
+  /// Brings β within its bounds and each group to its sum, moving few variables. Leaves the
+  /// gradient.
+  void make_feasible(std::array<double, 2> sums);
+};
+
+template <class T>
+std::vector<T> gather(const std::vector<T>& values, std::span<const Index> members) {
+  std::vector<T> chosen(members.size());
+  for (std::size_t k = 0; k < members.size(); ++k) chosen[k] = values[members[k]];
+  return chosen;
+}
+
+/// The distinct rows behind some variables.
+struct DistinctRows {
+  DistinctRows(std::span<const Index> variable_rows, bool may_repeat);
+
+  [[nodiscard]] std::size_t place_of(std::size_t variable) const {
+    return places.empty() ? variable : static_cast<std::size_t>(places[variable]);
+  }
+
+  std::vector<Index> rows;
+  std::vector<Index> places;  ///< Empty when no row repeats.
+};
+
+/// Adds the effect of `moves` to the gradients of `members`, with entries of precision T.
+template <class T>
+void apply_moves(const Moves& moves, std::span<const Index> members, Variables& variables,
+                 const Gram& gram, Reuse reuse, const Runtime& runtime) {
+  if (moves.rows.empty()) return;
+  const DistinctRows columns(gather(variables.rows, members), variables.shares_rows);
+  std::vector<double> change(columns.rows.size());
+  gram.accumulate<T>(moves.rows, moves.coefficients, columns.rows, change, reuse, runtime);
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    variables.gradient[members[k]] += change[columns.place_of(k)];
+  }
+}
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,69 @@
+#ifndef GRAMIAN_SOLVER_WORKING_BLOCK_H
+#define GRAMIAN_SOLVER_WORKING_BLOCK_H
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "gram/gram.h"
+
+namespace gramian {
+
+/// The kernel values within a working set. A row is computed when it is first asked for, since most
+/// members of a working set never move.
+template <class T>
+class WorkingBlock {
+ public:
+  WorkingBlock(const Gram& gram, const Runtime& runtime) : gram_(gram), runtime_(runtime) {}
+
+  void reset(std::vector<Index> ids, Reuse reuse) {
+    ids_ = std::move(ids);
+    columns_.reset();
+    columns_ = gram_.columns<T>(ids_, reuse, runtime_);
+    storage_.reserve(ids_.size() * width());
+    rows_.assign(ids_.size(), nullptr);
+    computed_ = 0;
+  }
+
+  /// Computes rows ahead of need, as a batch, which is faster and uses every thread.
+  void prefetch(std::span<const Index> members) {
+    std::vector<Index> ids;
+    std::vector<T*> places;
+    for (const Index member : members) {
+      if (rows_[member] != nullptr) continue;
+      ids.push_back(ids_[member]);
+      places.push_back(claim(member));
+    }
+    columns_->block({&gram_.rows(), ids}, places, runtime_);
+  }
+
+  [[nodiscard]] const T* row(std::size_t member) {
+    return rows_[member] != nullptr ? rows_[member] : compute(member);
+  }
+
+  [[nodiscard]] std::size_t width() const { return padded_width(ids_.size()); }
+  [[nodiscard]] std::size_t rows_computed() const { return computed_; }
+
+ private:
+  T* claim(std::size_t member) { return rows_[member] = storage_.data() + computed_++ * width(); }
+
+  [[gnu::noinline]] const T* compute(std::size_t member) {
+    T* place = claim(member);
+    columns_->block({&gram_.rows(), std::span(ids_).subspan(member, 1)}, {&place, 1}, runtime_);
+    return place;
+  }
+
+  const Gram& gram_;
+  const Runtime& runtime_;
+  std::vector<Index> ids_;
+  std::unique_ptr<GramColumns<T>> columns_;
+  Buffer<T> storage_;
+  std::vector<T*> rows_;
+  std::size_t computed_ = 0;
+};
+
+}  // namespace gramian
+
+#endif
