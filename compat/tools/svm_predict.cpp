@@ -9,11 +9,12 @@
 #include "gramian/gramian.h"
 #include "io/atomic_file.h"
 #include "io/libsvm_data.h"
-#include "io/libsvm_names.h"
 #include "io/libsvm_precomputed.h"
 #include "io/libsvm_report.h"
 #include "io/number_text.h"
 #include "io/row_writer.h"
+#include "kernel/kernel_node.h"
+#include "model/model_shape.h"
 
 namespace gramian::tools {
 namespace {
@@ -60,12 +61,12 @@ Request read_request(Arguments& arguments) {
 /// What LIBSVM says about probabilities before it predicts.
 std::string probability_note(const Request& request, const Model& model) {
   const ModelData& data = model.data();
-  const bool has_residuals = predicts_values(data.formulation) && !data.probability_a.empty();
+  const bool has_residuals = is_regression(data.formulation) && !data.probability_a.empty();
   const bool supported = model.has_probabilities() || has_residuals;
   if (!request.probabilities) {
     return supported ? "Model supports probability estimates, but disabled in prediction.\n" : "";
   }
-  if (!supported) {
+  if (!supported && data.classes.size() != 1) {
     throw InputError(fmt::format("{} does not support probability estimates; train it with -b 1",
                                  request.model.string()));
   }
@@ -82,7 +83,7 @@ std::string probability_header(const ModelData& model) {
 void save_predictions(const std::filesystem::path& path, const ModelData& model,
                       const std::vector<double>& labels, const Matrix& probabilities) {
   const auto append_row = [&](std::size_t row, std::string& text) {
-    if (predicts_values(model.formulation)) {
+    if (is_regression(model.formulation)) {
       append_rounded(text, labels[row], value_digits);
     } else {
       append_label(text, labels[row]);
@@ -109,19 +110,29 @@ void note_disagreements(const Predictions& result) {
                    count, result.labels.size()));
 }
 
+Predictions predict(const Request& request, const Model& model, const Rows& rows) {
+  const bool probabilities = request.probabilities && model.has_probabilities();
+  Predictions result = model.evaluate(rows, {.probabilities = probabilities});
+  if (probabilities) note_disagreements(result);
+  // An only class has no probability model, and needs none.
+  if (request.probabilities && model.data().classes.size() == 1) {
+    result.probabilities = {rows.size(), 1, std::vector<double>(rows.size(), 1)};
+  }
+  return result;
+}
+
 void run(Arguments& arguments) {
   const Request request = read_request(arguments);
   const Model model = load_libsvm_model(request.model, FirstIndex::zero);
   const std::string note = probability_note(request, model);
   const DataFile test = parse_libsvm_data(InputFile(request.data), FirstIndex::zero);
-  if (model.data().kernel.name() == "precomputed") {
+  if (is_precomputed(model.data().kernel)) {
     check_kernel_rows(model, test.data.rows, [&test](std::size_t row) { return test.locate(row); });
   }
 
-  const bool probabilities = request.probabilities && model.has_probabilities();
-  const Predictions result = model.evaluate(test.data.rows, {.probabilities = probabilities});
-  const std::vector<double>& labels = probabilities ? result.most_probable : result.labels;
-  if (probabilities) note_disagreements(result);
+  const Predictions result = predict(request, model, test.data.rows);
+  const std::vector<double>& labels =
+      result.most_probable.empty() ? result.labels : result.most_probable;
   save_predictions(request.output, model.data(), labels, result.probabilities);
   if (request.quiet) return;
   write_standard_output(note +

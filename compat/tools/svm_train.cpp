@@ -12,6 +12,7 @@
 #include "io/libsvm_names.h"
 #include "io/libsvm_precomputed.h"
 #include "io/libsvm_report.h"
+#include "kernel/kernel_node.h"
 #include "progress_line.h"
 
 namespace gramian::tools {
@@ -124,7 +125,7 @@ Request read_request(Arguments& arguments) {
 /// Serials are there only with a precomputed kernel.
 PrecomputedTraining read_training_set(const Request& request) {
   DataFile file = parse_libsvm_data(InputFile(request.data), FirstIndex::zero, request.context);
-  if (request.options.kernel.name() != "precomputed") return {std::move(file.data), {}};
+  if (!is_precomputed(request.options.kernel)) return {std::move(file.data), {}};
   return square_kernel_matrix(file.data, [&file](std::size_t row) { return file.locate(row); });
 }
 

@@ -16,6 +16,8 @@
 #include "io/libsvm_names.h"
 #include "io/number_text.h"
 #include "io/sparse_reader.h"
+#include "kernel/kernel_node.h"
+#include "model/model_shape.h"
 
 // No count that the file claims is trusted with memory: it is only compared with what is there.
 
@@ -23,7 +25,6 @@ namespace gramian {
 namespace {
 
 constexpr std::int64_t max_count = std::numeric_limits<Index>::max();
-constexpr std::size_t density_marks = 10;
 constexpr std::array<std::string_view, 13> header_keys = {
     "svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class",          "total_sv",
     "rho",      "label",       "probA",  "probB", "nr_sv", "prob_density_marks"};
@@ -134,7 +135,7 @@ ModelData describe_model(const Header& header) {
   ModelData model;
   model.formulation = static_cast<Formulation>(header.choice("svm_type", libsvm_svm_types));
   model.kernel = read_kernel(header);
-  const bool classifier = has_classes(model.formulation);
+  const bool classifier = is_classifier(model.formulation);
   const std::size_t classes = header.counts("nr_class", 1)[0];
   if (classifier ? classes == 0 : classes != 2) {
     header.refuse("nr_class", classifier ? "must be at least 1" : "must be 2 for this svm_type");
@@ -154,10 +155,10 @@ ModelData describe_model(const Header& header) {
       model.probability_a = header.numbers("probA", pairs);
       model.probability_b = header.numbers("probB", pairs);
     }
-  } else if (predicts_values(model.formulation)) {
+  } else if (is_regression(model.formulation)) {
     if (header.has("probA")) model.probability_a = header.numbers("probA", 1);
   } else if (header.has("prob_density_marks")) {
-    model.density_marks = header.numbers("prob_density_marks", density_marks);
+    model.density_marks = header.numbers("prob_density_marks", density_mark_count);
   }
   return model;
 }
@@ -207,7 +208,7 @@ Model parse_libsvm_model(InputFile input, FirstIndex first, const Context& conte
   LineReader reader(std::move(input));
   ModelData model = describe_model(Header(reader));
   Matrix& coefficients = model.coefficients;
-  const bool precomputed = model.kernel.name() == "precomputed";
+  const bool precomputed = is_precomputed(model.kernel);
   const Index first_index = index_of_first_column(first);
   const LineFormat format = {.leading_numbers = coefficients.rows,
                              .leading_name = "coefficient",

@@ -11,6 +11,8 @@
 #include "io/libsvm_model.h"
 #include "io/libsvm_names.h"
 #include "io/number_text.h"
+#include "kernel/kernel_node.h"
+#include "model/model_shape.h"
 
 namespace gramian {
 namespace {
@@ -39,7 +41,7 @@ std::string header(const ModelData& model) {
   if (kernel.has_degree) parameter("degree");
   if (kernel.has_gamma) parameter("gamma");
   if (kernel.has_coef0) parameter("coef0");
-  const bool classifier = has_classes(model.formulation);
+  const bool classifier = is_classifier(model.formulation);
   text += fmt::format("nr_class {}\ntotal_sv {}\n", classifier ? model.classes.size() : 2,
                       model.support_vectors.size());
   list("rho", model.rho);
@@ -58,7 +60,7 @@ void write_libsvm_model(const Model& model, const TextSink& sink, FirstIndex fir
   const ModelData& data = model.data();
   const RowStorage& vectors = data.support_vectors.storage();
   const auto first_index = static_cast<std::size_t>(index_of_first_column(first));
-  const bool precomputed = data.kernel.name() == "precomputed";
+  const bool precomputed = is_precomputed(data.kernel);
   const auto append_row = [&](std::size_t row, std::string& text) {
     for (std::size_t other = 0; other < data.coefficients.rows; ++other) {
       append_exact(text, data.coefficients(other, row));

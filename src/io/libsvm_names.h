@@ -2,11 +2,9 @@
 #define GRAMIAN_IO_LIBSVM_NAMES_H
 
 #include <array>
-#include <cstddef>
 #include <string_view>
 
 #include "gramian/kernel.h"
-#include "gramian/options.h"
 
 // LIBSVM's numbers and names for the formulations and the kernels.
 
@@ -15,14 +13,6 @@ namespace gramian {
 /// In the order of Formulation, which is that of -s.
 inline constexpr std::array<std::string_view, 5> libsvm_svm_types = {"c_svc", "nu_svc", "one_class",
                                                                      "epsilon_svr", "nu_svr"};
-
-constexpr bool has_classes(Formulation formulation) {
-  return formulation == Formulation::c_svc || formulation == Formulation::nu_svc;
-}
-
-constexpr bool predicts_values(Formulation formulation) {
-  return formulation == Formulation::epsilon_svr || formulation == Formulation::nu_svr;
-}
 
 struct LibsvmKernelType {
   std::string_view in_file;

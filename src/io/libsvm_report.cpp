@@ -6,7 +6,7 @@
 #include <functional>
 #include <numeric>
 
-#include "io/libsvm_names.h"
+#include "model/model_shape.h"
 
 namespace gramian {
 namespace {
@@ -27,7 +27,7 @@ std::string model_lines(Formulation formulation, std::span<const FitReport> fits
                         std::span<const double> rho, std::size_t support_vectors) {
   std::string text;
   for (std::size_t i = 0; i < fits.size(); ++i) text += fit_lines(formulation, fits[i], rho[i]);
-  if (has_classes(formulation)) text += fmt::format("Total nSV = {}\n", support_vectors);
+  if (is_classifier(formulation)) text += fmt::format("Total nSV = {}\n", support_vectors);
   return text;
 }
 
@@ -71,10 +71,10 @@ double squared_correlation(std::span<const double> a, std::span<const double> b)
 std::string libsvm_training_log(const ModelData& model) {
   std::string text =
       model_lines(model.formulation, model.reports, model.rho, model.support_vectors.size());
-  if (predicts_values(model.formulation) && !model.probability_a.empty()) {
+  if (is_regression(model.formulation) && !model.probability_a.empty()) {
     // Only in training does LIBSVM put a space before the number.
     std::string note = libsvm_residual_note(model.probability_a[0]);
-    text += note.insert(note.rfind('=') + 1, " ");
+    text += note.insert(note.rfind('=') + 1, 1, ' ');
   }
   return text;
 }
@@ -94,7 +94,7 @@ std::string libsvm_cross_validation_log(Formulation formulation, const CrossVali
 
 std::string libsvm_cross_validation_score(Formulation formulation, std::span<const double> targets,
                                           std::span<const double> predictions) {
-  if (predicts_values(formulation)) {
+  if (is_regression(formulation)) {
     return fmt::format(
         "Cross Validation Mean squared error = {:g}\n"
         "Cross Validation Squared correlation coefficient = {:g}\n",
@@ -107,7 +107,7 @@ std::string libsvm_cross_validation_score(Formulation formulation, std::span<con
 
 std::string libsvm_test_score(Formulation formulation, std::span<const double> targets,
                               std::span<const double> predictions) {
-  if (predicts_values(formulation)) {
+  if (is_regression(formulation)) {
     return fmt::format(
         "Mean squared error = {:g} (regression)\n"
         "Squared correlation coefficient = {:g} (regression)\n",

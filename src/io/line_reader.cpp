@@ -16,6 +16,13 @@ std::size_t whole_lines(std::string_view text, std::size_t from) {
   return size > from ? size : 0;
 }
 
+void make_room(Buffer<char>& buffer, std::size_t wanted, std::size_t kept) {
+  if (wanted <= buffer.size()) return;
+  Buffer<char> larger(2 * wanted);
+  std::copy_n(buffer.data(), kept, larger.data());
+  buffer = std::move(larger);
+}
+
 }  // namespace
 
 std::string_view take_lines(std::string_view& text, std::size_t bytes) {
@@ -29,15 +36,6 @@ std::string_view take_lines(std::string_view& text, std::size_t bytes) {
 
 std::string line_location(std::string_view file, std::size_t line) {
   return fmt::format("{}, line {}", file, line);
-}
-
-void LineReader::Buffer::reserve(std::size_t wanted, std::size_t kept) {
-  if (wanted <= capacity) return;
-  capacity = 2 * wanted;
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-  auto larger = std::make_unique_for_overwrite<char[]>(capacity);
-  std::copy_n(bytes.get(), kept, larger.get());
-  bytes = std::move(larger);
 }
 
 LineReader::LineReader(InputFile input) : input_(std::move(input)) {}
@@ -57,14 +55,14 @@ std::string_view LineReader::next_block() {
 }
 
 std::string_view LineReader::read_block() {
-  Buffer& buffer = buffers_[blocks_read_ % 2];
+  Buffer<char>& buffer = buffers_[blocks_read_ % 2];
   std::size_t size = partial_line_.size();
-  buffer.reserve(size + block_bytes, 0);
-  std::copy(partial_line_.begin(), partial_line_.end(), buffer.bytes.get());
+  make_room(buffer, size + block_bytes, 0);
+  std::copy(partial_line_.begin(), partial_line_.end(), buffer.data());
   while (true) {
     const std::size_t unsearched = size > 0 ? size - 1 : 0;
-    buffer.reserve(size + block_bytes, size);
-    char* const text = buffer.bytes.get();
+    make_room(buffer, size + block_bytes, size);
+    char* const text = buffer.data();
     const std::size_t count = input_.read({text + size, block_bytes});
     size += count;
     if (count < block_bytes) {

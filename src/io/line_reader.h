@@ -3,11 +3,11 @@
 
 #include <array>
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/buffer.h"
 #include "gramian/error.h"
 #include "io/input_file.h"
 
@@ -56,17 +56,10 @@ class LineReader {
   [[noreturn]] void refuse(std::size_t line, std::string_view cause) const;
 
  private:
-  /// Left uninitialised, so that a small file touches few pages.
-  struct Buffer {
-    std::unique_ptr<char[]> bytes;  // NOLINT(modernize-avoid-c-arrays)
-    std::size_t capacity = 0;
-    void reserve(std::size_t wanted, std::size_t kept);
-  };
-
   std::string_view read_block();
 
   InputFile input_;
-  std::array<Buffer, 2> buffers_;
+  std::array<Buffer<char>, 2> buffers_;
   std::size_t blocks_read_ = 0;
   std::string_view unread_lines_;
   std::string_view partial_line_;

@@ -85,7 +85,8 @@ class Parser {
       }
       Index column = 0;
       double value = 0;
-      at = read_value(read_column(at, column), column, value);
+      at = read_column(at, column);
+      at = read_value(at, column, value);
       rising = rising && column > previous;
       previous = column;
       out_.indices.push_back(column);

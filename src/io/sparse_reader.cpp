@@ -61,27 +61,37 @@ void prefer_huge_pages([[maybe_unused]] std::vector<T>& values) {
 #endif
 }
 
-/// Appends one array of each piece. `expected_growth` is the ratio of the file to the text so far.
+/// `expected_growth` is the ratio of the file to the text so far. Room that is never used is never
+/// resident.
+template <class T>
+void make_room(std::vector<T>& values, std::size_t more, double expected_growth) {
+  const std::size_t needed = values.size() + more;
+  if (needed <= values.capacity()) return;
+  std::vector<T> larger;
+  larger.reserve(static_cast<std::size_t>(static_cast<double>(needed) * expected_growth));
+  prefer_huge_pages(larger);
+  larger.assign(values.begin(), values.end());
+  values = std::move(larger);
+}
+
+/// Appends one array of each piece.
 template <class T>
 void gather(std::span<const Piece> pieces, std::vector<T> SparseLines::*array,
             double expected_growth, SparseLines& all) {
   std::vector<T>& target = all.*array;
-  std::size_t needed = target.size();
-  for (const Piece& piece : pieces) needed += (piece.rows.*array).size();
-  if (needed > target.capacity()) {
-    // Room that is never used is never resident.
-    std::vector<T> larger;
-    larger.reserve(static_cast<std::size_t>(static_cast<double>(needed) * expected_growth));
-    prefer_huge_pages(larger);
-    larger.assign(target.begin(), target.end());
-    target = std::move(larger);
-  }
+  std::size_t more = 0;
+  for (const Piece& piece : pieces) more += (piece.rows.*array).size();
+  make_room(target, more, expected_growth);
   for (const Piece& piece : pieces) {
     target.insert(target.end(), (piece.rows.*array).begin(), (piece.rows.*array).end());
   }
 }
 
-void gather_row_bounds(std::span<const Piece> pieces, SparseLines& all) {
+void gather_row_bounds(std::span<const Piece> pieces, double expected_growth, SparseLines& all) {
+  std::size_t more = 0;
+  for (const Piece& piece : pieces) more += piece.rows.rows();
+  make_room(all.offsets, more, expected_growth);
+  make_room(all.line_of_row, more, expected_growth);
   for (const Piece& piece : pieces) {
     const std::int64_t first_entry = all.offsets.back();
     for (std::size_t row = 0; row < piece.rows.rows(); ++row) {
@@ -147,7 +157,7 @@ SparseLines read_sparse_lines(LineReader& reader, const LineFormat& format,
       } else if (task == 2) {
         gather(parsed, &SparseLines::indices, growth, all);
         gather(parsed, &SparseLines::leading, growth, all);
-        gather_row_bounds(parsed, all);
+        gather_row_bounds(parsed, growth, all);
       } else {
         pieces[task - long_tasks].parse(format);
       }
