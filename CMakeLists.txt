@@ -34,7 +34,7 @@ find_package(LibArchive REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
-if(GRAMIAN_BUILD_TOOLS AND EXISTS ${PROJECT_SOURCE_DIR}/compat/tools/CMakeLists.txt)
+if(GRAMIAN_BUILD_TOOLS)
   add_subdirectory(compat/tools)
 endif()
 if(GRAMIAN_BUILD_LIBSVM)
