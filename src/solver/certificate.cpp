@@ -48,6 +48,26 @@ void Auditor::audit(Variables& variables, double drift_bound) {
   }
 }
 
+double Auditor::objective(Variables& variables) {
+  const auto from_gradients = [&] {
+    double sum = 0;
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      sum += variables.beta[i] * (problem_.linear[i] + variables.gradient[i]) / 2;
+    }
+    return sum;
+  };
+  std::vector<Index> drifted;
+  double squares = 0;
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (variables.beta[i] == 0 || refreshed_[i]) continue;
+    drifted.push_back(static_cast<Index>(i));
+    squares += variables.beta[i] * variables.beta[i];
+  }
+  if (worst_drift_ * std::sqrt(squares) > 5e-5 * std::abs(from_gradients()))
+    refresh(variables, drifted);
+  return from_gradients();
+}
+
 double Auditor::refresh(Variables& variables, std::span<const Index> members) {
   const std::vector<double> before = gather(variables.gradient, members);
   for (const Index i : members) variables.gradient[i] = problem_.linear[i];

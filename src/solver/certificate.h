@@ -21,6 +21,9 @@ class Auditor {
   /// `drift_bound` is the most that any gradient can have drifted since it was last exact.
   void audit(Variables& variables, double drift_bound);
 
+  /// The objective, to about five digits. Call it after audit().
+  double objective(Variables& variables);
+
   /// Recomputes the gradients of `members`, and returns the largest correction.
   double refresh(Variables& variables, std::span<const Index> members);
 

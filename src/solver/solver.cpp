@@ -91,12 +91,10 @@ class Driver {
   }
 
   Solution finish(StopReason reason) {
-    const Extremes extremes = variables_.extremes();
     Solution solution;
+    solution.objective = auditor_.objective(variables_);
+    const Extremes extremes = variables_.extremes();
     solution.offsets = {offset_of(variables_, extremes, 0), offset_of(variables_, extremes, 1)};
-    for (std::size_t i = 0; i < variables_.size(); ++i) {
-      solution.objective += variables_.beta[i] * (problem_.linear[i] + variables_.gradient[i]) / 2;
-    }
     solution.gap = extremes.gap();
     solution.steps = effort_.steps;
     solution.reason = reason;
