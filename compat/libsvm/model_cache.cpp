@@ -15,8 +15,9 @@ constexpr std::size_t max_assembled_models = 4096;
 constexpr std::size_t max_assembled_bytes = std::size_t{256} << 20;
 
 /// Shows `accept` the bytes that decide a model's predictions, for as long as it returns true.
+/// They do not include the support vectors' features.
 template <class Accept>
-bool scan(const svm_model& model, bool with_features, Accept accept) {
+bool scan(const svm_model& model, bool with_addresses, Accept accept) {
   const auto array = [&](auto values) { return values.empty() || accept(std::as_bytes(values)); };
   const auto field = [&](const auto& value) { return array(std::span(&value, 1)); };
   const svm_parameter& param = model.param;
@@ -32,14 +33,28 @@ bool scan(const svm_model& model, bool with_features, Accept accept) {
   for (const double* row : arrays.coefficients) {
     if (!array(std::span(row, arrays.support_vectors.size()))) return false;
   }
-  if (!with_features) return array(arrays.support_vectors);
-  for (const svm_node* node : arrays.support_vectors) {
+  return !with_addresses || array(arrays.support_vectors);
+}
+
+/// The rows one after another, each with its end mark.
+std::vector<svm_node> copy_features(std::span<svm_node* const> rows) {
+  std::vector<svm_node> copy;
+  for (const svm_node* node : rows) {
+    for (; node->index != -1; ++node) copy.push_back(*node);
+    copy.push_back({-1, 0});
+  }
+  return copy;
+}
+
+/// Requires as many rows as were copied.
+bool same_features(std::span<svm_node* const> rows, const svm_node* copy) {
+  for (const svm_node* node : rows) {
     if (node == nullptr) return false;
-    // Field by field, because a node has padding.
-    for (; node->index != -1; ++node) {
-      if (!field(node->index) || !field(node->value)) return false;
+    for (; copy->index != -1; ++node, ++copy) {
+      if (node->index != copy->index || node->value != copy->value) return false;
     }
-    if (!field(node->index)) return false;
+    if (node->index != -1) return false;
+    ++copy;
   }
   return true;
 }
@@ -49,27 +64,34 @@ bool scan(const svm_model& model, bool with_features, Accept accept) {
 struct ModelCache::Entry {
   Entry(const svm_model& source, Model converted, bool by_client)
       : model(std::move(converted)), assembled(by_client) {
-    scan(source, assembled, [this](std::span<const std::byte> bytes) {
+    scan(source, !assembled, [this](std::span<const std::byte> bytes) {
       snapshot.insert(snapshot.end(), bytes.begin(), bytes.end());
       return true;
     });
+    if (assembled) features = copy_features(arrays_of(source).support_vectors);
   }
 
   [[nodiscard]] bool matches(const svm_model& source) const {
     std::span<const std::byte> rest = snapshot;
-    const bool same = scan(source, assembled, [&rest](std::span<const std::byte> bytes) {
+    const bool same = scan(source, !assembled, [&rest](std::span<const std::byte> bytes) {
       if (bytes.size() > rest.size() || std::memcmp(bytes.data(), rest.data(), bytes.size()) != 0) {
         return false;
       }
       rest = rest.subspan(bytes.size());
       return true;
     });
-    return same && rest.empty();
+    return same && rest.empty() &&
+           (!assembled || same_features(arrays_of(source).support_vectors, features.data()));
+  }
+
+  [[nodiscard]] std::size_t size() const {
+    return snapshot.size() + features.size() * sizeof(svm_node);
   }
 
   Model model;
   bool assembled;
   std::vector<std::byte> snapshot;
+  std::vector<svm_node> features;
 };
 
 void ModelCache::remember(const svm_model& source, const Model& model) {
@@ -110,14 +132,14 @@ void ModelCache::store(const Key& key, std::shared_ptr<const Entry> entry) {
   const Entry& stored = *(entries_[key] = std::move(entry));
   if (stored.assembled) {
     assembled_.push_back(key);
-    assembled_bytes_ += stored.snapshot.size();
+    assembled_bytes_ += stored.size();
   }
 }
 
 void ModelCache::erase(const Key& key) {
   const auto found = entries_.find(key);
   if (found == entries_.end()) return;
-  if (std::erase(assembled_, key) > 0) assembled_bytes_ -= found->second->snapshot.size();
+  if (std::erase(assembled_, key) > 0) assembled_bytes_ -= found->second->size();
   entries_.erase(found);
 }
 
