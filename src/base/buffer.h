@@ -16,7 +16,7 @@ constexpr std::size_t divide_up(std::size_t value, std::size_t step) {
 
 struct ReleaseBytes {
   void* allocation = nullptr;
-  std::size_t mapped = 0;  ///< 0 for heap memory.
+
   void operator()(void*) const;
 };
 

@@ -41,7 +41,7 @@ void check_parameter(const KernelSpec& kernel, const ParameterSpec& parameter, d
 }
 
 std::string operand_text(const Kernel& operand) {
-  return operand.node().op == KernelOp::sum ? "(" + operand.str() + ")" : operand.str();
+  return operand.node().op == KernelOp::sum ? fmt::format("({})", operand.str()) : operand.str();
 }
 
 }  // namespace

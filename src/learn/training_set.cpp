@@ -22,6 +22,7 @@ constexpr std::size_t free_allowance = std::size_t{32} << 20;
 
 /// Pairs grow with the square of this, and so many classes are nearly always a regression target.
 constexpr std::size_t max_classes = 4096;
+constexpr std::size_t max_fractional_classes = 100;
 
 void check_data(const Dataset& data, const Options& options) {
   const std::size_t rows = data.rows.size();
@@ -64,14 +65,16 @@ void find_classes(TrainingSet& set, const Options& options) {
   std::erase_if(set.counted_rows,
                 [&](Index row) { return class_weight_of(labels[row], options) == 0; });
   std::map<double, Index> numbers;
+  bool fractional = false;
   for (const Index row : set.counted_rows) {
     if (numbers.try_emplace(labels[row], 0).second) set.classes.push_back(labels[row] + 0.0);
-    if (numbers.size() > max_classes) {
-      throw InputError(fmt::format(
-          "there are more than {} distinct labels, the limit for a classifier; for a numeric "
-          "target, use regression",
-          max_classes));
-    }
+    fractional = fractional || labels[row] != std::floor(labels[row]);
+    const std::size_t limit = fractional ? max_fractional_classes : max_classes;
+    if (numbers.size() <= limit) continue;
+    throw InputError(fmt::format(
+        "there are more than {} distinct labels{}, the limit for a classifier; for a numeric "
+        "target, use regression (svm-train -s 3)",
+        limit, fractional ? " with fractions among them" : ""));
   }
   if (options.class_order == ClassOrder::sorted) {
     std::sort(set.classes.begin(), set.classes.end());

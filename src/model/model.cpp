@@ -112,8 +112,9 @@ Predictions Model::evaluate(const Rows& rows, Outputs outputs, const Context& co
     result.most_probable.resize(rows.size());
   }
   // With many classes the decision values dwarf the labels, so only a batch of them is held.
-  const std::size_t batch =
+  const std::size_t usual =
       std::min<std::size_t>(round_up(1 + 65536 / (width + 1), rows_per_sum), 3072);
+  const std::size_t batch = std::min(usual, 1 + (std::size_t{1} << 20) / (width + 1));
   runtime.for_ranges(rows.size(), batch, [&](std::size_t begin, std::size_t end) {
     std::vector<Index> ids(end - begin);
     std::iota(ids.begin(), ids.end(), static_cast<Index>(begin));

@@ -9,7 +9,7 @@ namespace gramian {
 namespace {
 
 /// How far the worst drift of all is assumed to exceed the worst of a sample.
-constexpr double unseen_factor = 4;
+constexpr double unseen_factor = 2.5;
 
 void append_evenly(std::span<const Index> from, std::size_t count, std::vector<Index>& out) {
   count = std::min(count, from.size());
@@ -28,7 +28,7 @@ Auditor::Auditor(const DualProblem& problem, const Gram& gram, double tolerance,
 
 void Auditor::audit(Variables& variables, double drift_bound) {
   // The gap is a difference of two gradients.
-  const double harmless = tolerance_ / 4;
+  const double harmless = std::max(tolerance_ - variables.extremes().gap() / 2, 0.0);
   if (drift_bound <= harmless) return;
   const double drift = refresh(variables, sample(variables));
   worst_drift_ = std::max(worst_drift_, drift);
@@ -39,7 +39,7 @@ void Auditor::audit(Variables& variables, double drift_bound) {
   for (;;) {
     // The rest lie too far from the margin for their drift to matter.
     std::vector<Index> suspects =
-        variables.candidates(variables.extremes(), 2 * unseen_factor * worst_drift_);
+        variables.candidates(variables.extremes(), 3 * unseen_factor * worst_drift_);
     std::erase_if(suspects, [&trusted](Index i) { return trusted[i]; });
     if (suspects.empty()) return;
     const double found = refresh(variables, suspects);

@@ -17,7 +17,7 @@ class Auditor {
  public:
   Auditor(const DualProblem& problem, const Gram& gram, double tolerance, const Runtime& runtime);
 
-  /// Ensures that the gap of `variables` is within half the tolerance of the true one.
+  /// Ensures that the true gap is at most twice the tolerance, or that of `variables`.
   /// `drift_bound` is the most that any gradient can have drifted since it was last exact.
   void audit(Variables& variables, double drift_bound);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 namespace gramian {
@@ -70,6 +71,39 @@ void sort_and_deduplicate(std::vector<Index>& members) {
 }
 
 }  // namespace
+
+SelectionRule RuleChooser::next() const {
+  if (stuck_) return SelectionRule::worst;
+  const std::size_t period = 12;
+  if (rounds_ % period != period - 1) return favourite_;
+  return favourite_ == SelectionRule::worst ? SelectionRule::closest : SelectionRule::worst;
+}
+
+void RuleChooser::record(SelectionRule rule, double gain, double cost) {
+  ++rounds_;
+  stuck_ = !(gain > 0);
+  if (rule == favourite_) {
+    recent_gain_ = recent_gain_ / 2 + std::max(gain, 0.0);
+    recent_cost_ = recent_cost_ / 2 + cost;
+    return;
+  }
+  // A change of rule always finds some easy gains, so one good round proves little.
+  const double ratio = recent_gain_ > 0 ? gain / cost / (recent_gain_ / recent_cost_) : 4;
+  evidence_ = evidence_ / 2 + std::log(std::clamp(ratio / 1.5, 0.25, 4.0));
+  if (evidence_ < 1) return;
+  favourite_ = rule;
+  evidence_ = 0;
+}
+
+Index worst_violator(const Variables& variables, const Extremes& extremes,
+                     std::span<const Index> candidates, bool rising) {
+  const std::size_t group = extremes.gap(1) > extremes.gap(0) ? 1 : 0;
+  const double extreme = rising ? extremes.top[group] : extremes.bottom[group];
+  return *std::find_if(candidates.begin(), candidates.end(), [&](Index i) {
+    return variables.gradient[i] == extreme && variables.group[i] == group &&
+           (rising ? variables.can_rise(i) : variables.can_fall(i));
+  });
+}
 
 std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,
                                 std::span<const Index> candidates, std::span<const Index> kept,

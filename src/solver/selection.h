@@ -9,6 +9,32 @@
 
 namespace gramian {
 
+enum class SelectionRule {
+  worst,   ///< The worst violators, wherever they are.
+  closest  ///< One worst violator and its neighbours, among whom its error can be settled.
+};
+
+/// Picks the rule that has lately gained more for its cost, and now and then tries the other.
+/// Which one wins depends on the data, by a factor of two either way.
+class RuleChooser {
+ public:
+  [[nodiscard]] SelectionRule next() const;
+  void record(SelectionRule rule, double gain, double cost);
+  [[nodiscard]] std::size_t rounds() const { return rounds_; }
+
+ private:
+  std::size_t rounds_ = 0;
+  SelectionRule favourite_ = SelectionRule::closest;
+  double recent_gain_ = 0;
+  double recent_cost_ = 0;
+  double evidence_ = 0;  ///< That the other rule is better: a fading sum of log ratios.
+  bool stuck_ = false;
+};
+
+/// The candidate at the top, or else the bottom, of the widest gap.
+Index worst_violator(const Variables& variables, const Extremes& extremes,
+                     std::span<const Index> candidates, bool rising);
+
 /// A sorted working set of at most about `size`: the free variables among `kept`, up to half of it,
 /// and the worst violators of each direction and group.
 std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,

@@ -7,54 +7,12 @@
 #include "gram/cached_gram.h"
 #include "gram/cpu/tile_ops.h"
 #include "solver/inner_smo.h"
+#include "solver/level_columns.h"
 #include "solver/selection.h"
 #include "solver/working_block.h"
 
 namespace gramian {
 namespace {
-
-/// The columns of all variables of one level of shrinking.
-template <class T>
-class LevelColumns {
- public:
-  LevelColumns(const Variables& variables, const Gram& gram, const Runtime& runtime)
-      : gram_(gram),
-        runtime_(runtime),
-        distinct_(variables.rows, variables.shares_rows),
-        columns_(gram.columns<T>(distinct_.rows, Reuse::likely, runtime)),
-        change_(padded_width(distinct_.rows.size())) {}
-
-  void apply(const Moves& moves, Variables& variables) {
-    std::fill(change_.begin(), change_.end(), 0.0);
-    columns_->accumulate({&gram_.rows(), moves.rows}, moves.coefficients, change_, runtime_);
-    for (std::size_t i = 0; i < variables.size(); ++i) {
-      variables.gradient[i] += change_[distinct_.place_of(i)];
-    }
-  }
-
-  /// Minus the squared distance in feature space from a row to each candidate, but for a constant.
-  std::vector<float> closeness(Index row, const Variables& variables,
-                               std::span<const Index> candidates) {
-    const Buffer<T> entries(change_.size());
-    T* place = entries.data();
-    columns_->block({&gram_.rows(), {&row, 1}}, {&place, 1}, runtime_);
-    const std::span<const double> diagonal = gram_.diagonal();
-    std::vector<float> values(candidates.size());
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      const Index i = candidates[k];
-      values[k] = static_cast<float>(entries[distinct_.place_of(i)] -
-                                     (diagonal[variables.rows[i]] - diagonal[row]) / 2);
-    }
-    return values;
-  }
-
- private:
-  const Gram& gram_;
-  const Runtime& runtime_;
-  DistinctRows distinct_;
-  std::unique_ptr<GramColumns<T>> columns_;
-  std::vector<double> change_;
-};
 
 template <class T>
 class TwoLevelSolver {
@@ -66,7 +24,8 @@ class TwoLevelSolver {
         effort_(effort),
         runtime_(runtime),
         costly_(gram.traits().entry_cost > least_cost_to_cache),
-        block_size_(costly_ ? 256 : 1024),
+        block_size_(costly_ ? 256 : 512),
+        whole_size_(costly_ ? 2048 : largest_block),
         block_(gram, runtime) {}
 
   StopReason run(Variables& variables, double target) {
@@ -77,15 +36,14 @@ class TwoLevelSolver {
       if (extremes.gap() <= target) return StopReason::converged;
       if (effort_.steps == settings_.max_steps) return StopReason::step_limit;
       const std::vector<Index> candidates = variables.candidates(extremes);
-      if (settings_.shrinking && level.may_shrink && variables.size() > 256 &&
-          candidates.size() < 0.7 * variables.size()) {
+      if (worth_shrinking(variables.size(), candidates.size())) {
         level = Level();
-        const double part_target = std::max(0.9 * target, 0.1 * extremes.gap());
+        const double part_target = std::max(0.9 * target, 0.03 * extremes.gap());
         const StopReason reason = run_part(variables, candidates, part_target);
         if (reason != StopReason::converged) return reason;
         continue;
       }
-      const bool moved = variables.size() <= 2 * block_size_
+      const bool moved = variables.size() <= whole_size_
                              ? solve_whole(variables, level, extremes, target)
                              : solve_working_set(variables, level, extremes, candidates, target);
       if (!moved) return StopReason::stalled;
@@ -93,20 +51,29 @@ class TwoLevelSolver {
   }
 
  private:
+  /// What is kept between the rounds on one set of variables.
   struct Level {
     std::unique_ptr<LevelColumns<T>> columns;
     std::vector<Index> last_set;
-    std::size_t rounds = 0;
-    bool may_shrink = true;
     bool has_block = false;
   };
+
+  [[nodiscard]] bool worth_shrinking(std::size_t size, std::size_t candidates) const {
+    const double share = static_cast<double>(candidates) / static_cast<double>(size);
+    // A block that holds the whole problem has rows that shrinking would throw away.
+    const double enough = size <= whole_size_ ? 0.5 : 0.8;
+    return settings_.shrinking && size > 256 && share < enough;
+  }
 
   /// Solves `members` as a smaller problem, then applies their net change to the rest, once.
   StopReason run_part(Variables& variables, std::span<const Index> members, double target) {
     Variables part = variables.subset(members);
+    ++depth_;
     const StopReason reason = run(part, target);
+    --depth_;
     Moves moves;
     std::vector<Index> rest;
+    rest.reserve(variables.size() - members.size());
     for (std::size_t i = 0, k = 0; i < variables.size(); ++i) {
       if (k == members.size() || static_cast<std::size_t>(members[k]) != i) {
         rest.push_back(static_cast<Index>(i));
@@ -120,24 +87,22 @@ class TwoLevelSolver {
     return reason;
   }
 
-  std::int64_t run_inner(Variables& set, double target, double gap) {
+  void run_inner(Variables& set, double target, double gap) {
     std::int64_t steps = 50 * static_cast<std::int64_t>(set.size()) + 1000;
     if (settings_.max_steps >= 0) steps = std::min(steps, settings_.max_steps - effort_.steps);
     steps = run_smo(set, block_, gram_.diagonal(), {target, steps});
     effort_.steps += steps;
     runtime_.report_steps(steps, gap);
-    return steps;
   }
 
   /// A problem that fits one block is its own working set, and the block's rows update it.
   bool solve_whole(Variables& variables, Level& level, const Extremes& extremes, double target) {
     if (!level.has_block) {
-      block_.reset(variables.rows, Reuse::likely);
-      block_.prefetch(likely_to_move(variables, true));
+      block_.reset(variables.rows, depth_ == 0 ? Reuse::likely : Reuse::unlikely);
+      block_.prefetch(likely_to_move(variables, costly_ && depth_ == 0));
       level.has_block = true;
     }
     const std::vector<double> before = variables.beta;
-    const auto had = block_.rows_computed();
     run_inner(variables, std::max(0.9 * target, 0.05 * extremes.gap()), extremes.gap());
     Moves moves;
     for (std::size_t i = 0; i < variables.size(); ++i) {
@@ -146,12 +111,12 @@ class TwoLevelSolver {
     effort_.add(moves);
     const std::vector<T> factors(moves.coefficients.begin(), moves.coefficients.end());
     std::vector<const T*> rows;
+    rows.reserve(moves.rows.size());
     for (const Index i : moves.rows) rows.push_back(block_.row(i));
     std::vector<double> change(block_.width());
     for (std::size_t first = 0; first < rows.size(); first += rows_per_sum) {
-      tile_ops<T>().add_rows(&rows[first], &factors[first],
-                             std::min(rows_per_sum, rows.size() - first), change.size(),
-                             change.data());
+      const std::size_t count = std::min(rows_per_sum, rows.size() - first);
+      tile_ops<T>().add_rows(&rows[first], &factors[first], count, change.size(), change.data());
     }
     for (std::size_t i = 0; i < variables.size(); ++i) variables.gradient[i] += change[i];
     return !rows.empty();
@@ -161,44 +126,52 @@ class TwoLevelSolver {
                          std::span<const Index> candidates, double target) {
     if (!level.columns)
       level.columns = std::make_unique<LevelColumns<T>>(variables, gram_, runtime_);
-    const bool near = !costly_ && 0 && level.rounds % (int)8 != 8 - 1;
+    const SelectionRule rule = costly_ ? SelectionRule::worst : chooser_.next();
     std::vector<Index> members;
-    if (near) {
-      const std::size_t group = extremes.gap(1) > extremes.gap(0) ? 1 : 0;
-      const bool rising = level.rounds % 2 == 0;
-      const Index worst = *std::find_if(candidates.begin(), candidates.end(), [&](Index i) {
-        return variables.group[i] == group &&
-               (rising ? variables.can_rise(i) && variables.gradient[i] == extremes.top[group]
-                       : variables.can_fall(i) && variables.gradient[i] == extremes.bottom[group]);
-      });
-      members = select_closest(
-          candidates, level.columns->closeness(variables.rows[worst], variables, candidates),
-          block_size_);
-    } else {
+    if (rule == SelectionRule::worst) {
       members = select_worst(variables, extremes, candidates, level.last_set, block_size_);
+    } else {
+      const Index centre =
+          worst_violator(variables, extremes, candidates, chooser_.rounds() % 2 == 0);
+      members = select_closest(
+          candidates, level.columns->closeness(variables.rows[centre], variables, candidates),
+          block_size_);
     }
-    ++level.rounds;
     Variables set = variables.subset(members);
     block_.reset(set.rows, Reuse::unlikely);
-    block_.prefetch(likely_to_move(set, false));
-    run_inner(set, std::max(0.8 * target, 0.2 * extremes.gap()), extremes.gap());
+    block_.prefetch(likely_to_move(set, moved_share_ > 0.3));
+    run_inner(set, std::max(0.8 * target, (costly_ ? 0.1 : 0.3) * extremes.gap()), extremes.gap());
+
     Moves moves;
+    double bounded = 1;
+    double released = 0;
     for (std::size_t k = 0; k < members.size(); ++k) {
       moves.add(set.rows[k], variables.beta[members[k]], set.beta[k]);
-      variables.beta[members[k]] = set.beta[k];
+      if (variables.is_free(members[k])) continue;
+      ++bounded;
+      released += set.beta[k] != variables.beta[members[k]] ? 1 : 0;
     }
     effort_.add(moves);
     level.columns->apply(moves, variables);
+    double gain = 0;
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      double& beta = variables.beta[members[k]];
+      gain += (set.beta[k] - beta) * (set.gradient[k] + variables.gradient[members[k]]) / 2;
+      beta = set.beta[k];
+    }
+    // The passes over all variables that every round makes cost as much as so many rows.
+    constexpr double overhead = 24;
+    const auto moved = static_cast<double>(moves.rows.size());
+    chooser_.record(rule, gain, moved + overhead);
+    moved_share_ = released / bounded;
     level.last_set = std::move(members);
-    moved_share_ = static_cast<double>(moves.rows.size()) / static_cast<double>(set.size());
-    return near || !moves.rows.empty();
+    return rule == SelectionRule::closest || moved > 0;
   }
 
-  [[nodiscard]] std::vector<Index> likely_to_move(const Variables& set, bool whole) const {
-    if (costly_ || (!whole && moved_share_ > 0.3)) return all_indices(set.size());
+  [[nodiscard]] static std::vector<Index> likely_to_move(const Variables& set, bool all) {
     std::vector<Index> members;
     for (std::size_t k = 0; k < set.size(); ++k) {
-      if (set.is_free(k)) members.push_back(static_cast<Index>(k));
+      if (all || set.is_free(k)) members.push_back(static_cast<Index>(k));
     }
     return members;
   }
@@ -207,9 +180,13 @@ class TwoLevelSolver {
   const SolverSettings& settings_;
   Effort& effort_;
   const Runtime& runtime_;
-  bool costly_;
+  bool costly_;  ///< Whether an entry costs so much that the number of distinct rows decides.
   std::size_t block_size_;
-  double moved_share_ = 0;
+  std::size_t whole_size_;
+  std::size_t depth_ = 0;
+  /// Of the last working set's variables at a bound.
+  double moved_share_ = 1;
+  RuleChooser chooser_;
   WorkingBlock<T> block_;
 };
 

@@ -67,6 +67,15 @@ TEST(Train, EverySimdTargetReachesTheTolerance) {
   });
 }
 
+TEST(Train, AnIndefiniteKernelEndsAtAStationaryPoint) {
+  const auto plain = [](const Point& x, const Point& z) { return std::tanh(2 * dot(x, z) - 0.5); };
+  for (const Formulation kind : all_formulations) {
+    const Dataset data = data_for(kind, 700, 3, 5);
+    const Options options = {.formulation = kind, .kernel = Kernel::sigmoid(2, -0.5), .nu = 0.9};
+    EXPECT_LE(true_gap(data, options, train(data, options).data(), plain), 2e-3);
+  }
+}
+
 TEST(Train, RefinesWhereFloatDrifts) {
   const Dataset data = noisy_data(1500, 2, 2, 3);
   const Options options = {.kernel = Kernel::rbf(1), .c = 1000, .tolerance = 1e-5};
@@ -160,6 +169,7 @@ TEST(Train, CanBeCancelledFromItsOwnProgressReport) {
 TEST(Train, RefusesWhatItCannotLearnFrom) {
   const Rows rows = Rows::dense({0, 1, 2}, 1);
   EXPECT_THROW(train({}, {}), InputError);
+  EXPECT_THROW(train(noisy_data(200, 2, 0, 1), {}), InputError);
   EXPECT_THROW(train({rows, {0, 1}}, {}), InputError);
   EXPECT_THROW(train({rows, {0, 1, NAN}}, {}), InputError);
   EXPECT_THROW(train({rows, {0, 1, 1}, {1, -1, 1}}, {}), InputError);

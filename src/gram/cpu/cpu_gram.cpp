@@ -29,8 +29,8 @@ class CpuGram final : public Gram {
       plan_.measures.push_back(
           spec.kind == MeasureKind::precomputed
               ? make_matrix_measure(rows_, role == RowRole::support_vectors)
-              : make_feature_measure(spec, rows_, sensitivity(plan_.program, plan_.measures.size()),
-                                     runtime));
+              : make_feature_measure(spec, rows_, role,
+                                     sensitivity(plan_.program, plan_.measures.size()), runtime));
     }
     derive_traits();
     compute_diagonal();

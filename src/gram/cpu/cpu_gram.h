@@ -3,12 +3,9 @@
 
 #include <memory>
 
-#include "gram/gram.h"
+#include "gram/cpu/measure.h"
 
 namespace gramian {
-
-/// What the rows of a Gram are. They differ only under a precomputed kernel.
-enum class RowRole { training, support_vectors };
 
 /// A Gram that computes its entries by tiles on the CPU.
 std::unique_ptr<Gram> make_cpu_gram(const Kernel& kernel, const Rows& rows, RowRole role,

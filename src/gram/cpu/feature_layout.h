@@ -28,6 +28,7 @@ class FeatureLayout {
   }
   [[nodiscard]] std::size_t slots() const { return slots_; }
   [[nodiscard]] std::size_t panel_slots() const { return panel_slots_; }
+  [[nodiscard]] bool has_index() const { return panel_slots_ < slots_; }
   [[nodiscard]] std::span<const double> centres() const { return centres_; }
 
   /// Whether rows are best packed with their zeros.

@@ -10,7 +10,8 @@ namespace gramian {
 /// A measure that sums over the features of two rows. `sensitivity` is the most that the kernel
 /// changes for a unit change of the measure; it tells how exact small distances have to be.
 std::unique_ptr<Measure> make_feature_measure(const MeasureSpec& spec, const Rows& rows,
-                                              double sensitivity, const Runtime& runtime);
+                                              RowRole role, double sensitivity,
+                                              const Runtime& runtime);
 
 }  // namespace gramian
 

@@ -15,7 +15,7 @@ class MatrixColumns final : public MeasureColumns<T> {
  public:
   explicit MatrixColumns(std::vector<std::size_t> columns) : columns_(std::move(columns)) {}
 
-  [[nodiscard]] PackedRows<T> pack(RowSet rows) const override { return {rows, {}, {}, {}, {}}; }
+  [[nodiscard]] PackedRows<T> pack(RowSet rows) const override { return {rows}; }
 
   void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const override {
     const RowStorage& matrix = rows.source.rows->storage();

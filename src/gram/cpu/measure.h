@@ -17,14 +17,17 @@ namespace gramian {
 /// The columns of a tile for measures that are slow to start, such as an inverted index.
 constexpr std::size_t wide_tile = 1024;
 
+/// What the rows of a Gram are. Support vectors are packed once, and never serve as a tile's rows.
+enum class RowRole { training, support_vectors };
+
 /// The rows of one tile, in the form that one measure reads fastest.
 template <class T>
 struct PackedRows {
   RowSet source;
-  std::vector<T> values;
-  std::vector<T> terms;
-  std::vector<std::uint32_t> offsets;
-  std::vector<std::uint32_t> slots;
+  std::vector<TileRow<T>> rows = {};
+  /// What `rows` point into, unless the measure keeps that itself.
+  Buffer<T> values = {};
+  Buffer<std::uint32_t> slots = {};
 };
 
 /// A measure's chosen columns, packed.

@@ -183,7 +183,7 @@ void add_row_dots(Tile<T> tile, std::size_t first, const T* weights, std::size_t
 }
 
 template <class T>
-constexpr TileOps<T> ops = {strip_width<T>, dense_product<T>, sparse_product<T>,   apply<T>,
+constexpr TileOps<T> ops = {pack_strips<T>, dense_product<T>, sparse_product<T>,   apply<T>,
                             store<T>,       add_rows<T>,      add_decayed_rows<T>, add_row_dots<T>};
 
 const TileOps<float>* float_ops() { return &ops<float>; }

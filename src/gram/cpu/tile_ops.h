@@ -8,8 +8,8 @@
 
 namespace gramian {
 
-/// Dense rows are interleaved in groups of this many, feature by feature.
-constexpr std::size_t row_interleave = 6;
+/// Dense rows are multiplied this many at a time.
+constexpr std::size_t patch_height = 6;
 
 /// Row-major entries in aligned memory. `columns` is a multiple of the panel width.
 template <class T>
@@ -21,26 +21,31 @@ struct Tile {
   [[nodiscard]] T* row(std::size_t r) const { return values + r * columns; }
 };
 
-/// entry(r, c) = row_terms[r] + column_terms[c] + Σ_k row(r, k) · column(c, k)
+/// One row's features, ready to multiply. A dense row has a value for every slot, and no `slots`.
+template <class T>
+struct TileRow {
+  const T* values;
+  const std::uint32_t* slots;
+  std::uint32_t in_panels;  ///< The entries after so many are for the inverted index.
+  std::uint32_t size;
+  T term;
+};
+
+/// entry(r, c) = rows[r].term + column_terms[c] + Σ_k row(r, k) · column(c, k)
 template <class T>
 struct ProductOperands {
-  const T* row_values;
-  const T* row_terms;
+  const TileRow<T>* rows;
   const T* column_values;
   const T* column_terms;
   std::size_t depth;
-  /// Sparse rows only: the entries of row r are row_offsets[r] to row_offsets[r + 1].
-  const std::uint32_t* row_offsets = nullptr;
-  const std::uint32_t* row_slots = nullptr;
 };
 
 /// The vectorised loops, for one SIMD target.
 template <class T>
 struct TileOps {
-  /// Dense columns are interleaved in strips of this many, feature by feature.
-  std::size_t strip_width;
-
-  /// Interleaved rows by strips. The tile has room for a whole last group of rows.
+  /// Interleaves a panel's worth of dense rows, times a factor, into strips of two vectors.
+  void (*pack_strips)(const TileRow<T>* rows, std::size_t depth, T factor, T* out);
+  /// Dense rows by strips. The tile has room for a whole last patch of rows.
   void (*dense_product)(const ProductOperands<T>& operands, Tile<T> tile);
   /// Sparse rows by columns interleaved in whole panels.
   void (*sparse_product)(const ProductOperands<T>& operands, Tile<T> tile);

@@ -21,24 +21,60 @@ constexpr std::size_t strip_width = 2 * lanes<T>;
 template <class T>
 constexpr std::size_t row_vectors = std::min<std::size_t>(8, panel_width / lanes<T>);
 
+template <class T>
+void pack_strips(const TileRow<T>* rows, std::size_t depth, T factor, T* out) {
+  constexpr std::size_t strip = strip_width<T>;
+  for (std::size_t first = 0; first < panel_width; first += strip, out += strip * depth) {
+    const T* from[strip];
+    for (std::size_t c = 0; c < strip; ++c) from[c] = rows[first + c].values;
+    std::size_t k = 0;
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (sizeof(T) == sizeof(float)) {
+      // Transposes four features of four columns at a time.
+      const hn::Full128<T> d;
+      const auto scale = hn::Set(d, factor);
+      for (; k + 4 <= depth; k += 4) {
+        for (std::size_t c = 0; c < strip; c += 4) {
+          const auto load = [&](std::size_t i)
+                                HWY_ATTR { return hn::Mul(scale, hn::LoadU(d, from[c + i] + k)); };
+          const auto low02 = hn::InterleaveLower(d, load(0), load(2));
+          const auto low13 = hn::InterleaveLower(d, load(1), load(3));
+          const auto high02 = hn::InterleaveUpper(d, load(0), load(2));
+          const auto high13 = hn::InterleaveUpper(d, load(1), load(3));
+          T* to = out + k * strip + c;
+          hn::Store(hn::InterleaveLower(d, low02, low13), d, to);
+          hn::Store(hn::InterleaveUpper(d, low02, low13), d, to + strip);
+          hn::Store(hn::InterleaveLower(d, high02, high13), d, to + 2 * strip);
+          hn::Store(hn::InterleaveUpper(d, high02, high13), d, to + 3 * strip);
+        }
+      }
+    }
+#endif
+    for (; k < depth; ++k) {
+      for (std::size_t c = 0; c < strip; ++c) out[k * strip + c] = factor * from[c][k];
+    }
+  }
+}
+
 /// Features [begin, end) of `Height` rows by `Width` vectors of columns, in registers.
-template <class T, std::size_t Height, std::size_t Width>
+template <class T, std::size_t Height, std::size_t Width, bool Prefetch = false>
 HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::size_t row,
                             std::size_t column, std::size_t begin, std::size_t end) {
   const Tag<T> d;
   Vector<T> sums[Height][Width];
   T* out = tile.row(row) + column;
+  const T* left[Height];
   GRAMIAN_UNROLL
   for (std::size_t r = 0; r < Height; ++r) {
+    const TileRow<T>& source = in.rows[std::min(row + r, tile.rows - 1)];
+    left[r] = source.values;
     GRAMIAN_UNROLL
     for (std::size_t v = 0; v < Width; ++v) {
-      sums[r][v] = begin == 0 ? hn::Add(hn::Set(d, in.row_terms[row + r]),
+      sums[r][v] = begin == 0 ? hn::Add(hn::Set(d, source.term),
                                         hn::Load(d, in.column_terms + column + v * lanes<T>))
                               : hn::Load(d, out + r * tile.columns + v * lanes<T>);
     }
   }
-  const std::size_t within = row % row_interleave;
-  const T* left = in.row_values + (row - within) * in.depth + within + begin * row_interleave;
   const T* right = in.column_values + column * in.depth + begin * strip_width<T>;
   const std::size_t strip_size = in.depth * strip_width<T>;
   _Pragma("GCC unroll 2") for (std::size_t k = begin; k < end; ++k) {
@@ -49,11 +85,11 @@ HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::siz
     }
     GRAMIAN_UNROLL
     for (std::size_t r = 0; r < Height; ++r) {
-      const auto x = hn::Set(d, left[r]);
+      const auto x = hn::Set(d, left[r][k]);
       GRAMIAN_UNROLL
       for (std::size_t v = 0; v < Width; ++v) sums[r][v] = hn::MulAdd(x, z[v], sums[r][v]);
     }
-    left += row_interleave;
+    if constexpr (Prefetch) __builtin_prefetch(right + (end - begin) * strip_width<T>, 0, 2);
     right += strip_width<T>;
   }
   GRAMIAN_UNROLL
@@ -69,7 +105,7 @@ template <class T>
 void dense_product(const ProductOperands<T>& operands, Tile<T> tile) {
   const ProductOperands<T> in = operands;  // A local copy cannot alias the tile.
   // One or two rows left over are cheaper alone than as a padded group.
-  const std::size_t left_over = tile.rows % row_interleave;
+  const std::size_t left_over = tile.rows % patch_height;
   const std::size_t grouped = left_over <= 2 ? tile.rows - left_over : tile.rows;
   // So many features of a strip stay in the first-level cache while the rows pass.
   constexpr std::size_t longest_run = 16384 / (strip_width<T> * sizeof(T));
@@ -77,8 +113,13 @@ void dense_product(const ProductOperands<T>& operands, Tile<T> tile) {
   for (std::size_t column = 0; grouped > 0 && column < tile.columns; column += strip_width<T>) {
     for (std::size_t begin = 0; begin < in.depth; begin += run) {
       const std::size_t end = std::min(in.depth, begin + run);
-      for (std::size_t row = 0; row < grouped; row += row_interleave) {
-        dense_patch<T, row_interleave, 2>(in, tile, row, column, begin, end);
+      for (std::size_t row = 0; row < grouped; row += patch_height) {
+        // Long columns come from memory, so the next run is fetched while this one is in use.
+        if (row == patch_height && in.depth >= 128) {
+          dense_patch<T, patch_height, 2, true>(in, tile, row, column, begin, end);
+        } else {
+          dense_patch<T, patch_height, 2>(in, tile, row, column, begin, end);
+        }
       }
     }
   }
@@ -99,14 +140,15 @@ void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
     const T* panel = in.column_values + (column - within) * in.depth + within;
     for (std::size_t row = 0; row < tile.rows; ++row) {
       Vector<T> sums[width];
-      const auto row_term = hn::Set(d, in.row_terms[row]);
+      const TileRow<T> source = in.rows[row];
+      const auto row_term = hn::Set(d, source.term);
       GRAMIAN_UNROLL
       for (std::size_t v = 0; v < width; ++v) {
         sums[v] = hn::Add(row_term, hn::Load(d, in.column_terms + column + v * lanes<T>));
       }
-      for (std::size_t k = in.row_offsets[row], end = in.row_offsets[row + 1]; k < end; ++k) {
-        const auto x = hn::Set(d, in.row_values[k]);
-        const T* z = panel + in.row_slots[k] * panel_width;
+      for (std::size_t k = 0; k < source.in_panels; ++k) {
+        const auto x = hn::Set(d, source.values[k]);
+        const T* z = panel + source.slots[k] * panel_width;
         GRAMIAN_UNROLL
         for (std::size_t v = 0; v < width; ++v) {
           sums[v] = hn::MulAdd(x, hn::Load(d, z + v * lanes<T>), sums[v]);

@@ -93,7 +93,7 @@ class TiledColumns final : public GramColumns<T> {
   }
 
   [[nodiscard]] Buffer<T> make_registers(std::size_t rows, std::size_t width) const {
-    const std::size_t height = rows <= 2 ? rows : round_up(rows, row_interleave);
+    const std::size_t height = rows <= 2 ? rows : round_up(rows, patch_height);
     return Buffer<T>(plan_.program.registers * height * std::min(width, width_));
   }
 

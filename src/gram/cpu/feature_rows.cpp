@@ -1,0 +1,119 @@
+#include "gram/cpu/feature_rows.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace gramian {
+namespace {
+
+double sum_of_squares(std::span<const double> values) {
+  // Several chains, since the compiler may not reorder one.
+  double sums[8] = {};
+  std::size_t k = 0;
+  for (; k + 8 <= values.size(); k += 8) {
+    for (std::size_t lane = 0; lane < 8; ++lane) sums[lane] += values[k + lane] * values[k + lane];
+  }
+  for (; k < values.size(); ++k) sums[0] += values[k] * values[k];
+  return std::accumulate(sums, sums + 8, 0.0);
+}
+
+std::size_t count_entries(RowSet rows) {
+  const RowStorage& storage = rows.rows->storage();
+  std::size_t count = 0;
+  for (const Index row : rows.ids) {
+    if (storage.is_sparse()) {
+      count += static_cast<std::size_t>(storage.offsets[row + 1] - storage.offsets[row]);
+    } else {
+      storage.for_each_stored(row,
+                              [&count](std::size_t, double value) { count += value != 0 ? 1 : 0; });
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+FeatureRows::FeatureRows(MeasureKind kind, Rows table, RowRole role, const Runtime& runtime)
+    : kind_(kind),
+      table_(std::move(table)),
+      layout_(table_.storage(), kind == MeasureKind::squared_distance, runtime),
+      squared_norms_(table_.size()) {
+  const bool keep = role == RowRole::training;
+  const std::vector<Index> ids = all_indices(table_.size());
+  const double row_size = layout_.dense() ? static_cast<double>(depth()) : layout_.mean_nonzeros();
+  // A large table is cut into shares that each fill their huge pages.
+  const double share_size = keep && row_size * static_cast<double>(ids.size()) > 8e6 ? 1.04e6 : 5e4;
+  const auto share = static_cast<std::size_t>(1 + share_size / (row_size + 1));
+  kept_storage_.resize(keep ? divide_up(ids.size(), share) : 0);
+  kept_rows_.resize(keep ? ids.size() : 0);
+  runtime.for_ranges(ids.size(), share, [&](std::size_t begin, std::size_t end) {
+    runtime.check_stop();
+    PackedRows<float> part =
+        convert<float>(RowSet{&table_, ids}.slice(begin, end), &squared_norms_[begin]);
+    if (!keep) return;
+    std::copy(part.rows.begin(), part.rows.end(), &kept_rows_[begin]);
+    kept_storage_[begin / share] = {{}, {}, std::move(part.values), std::move(part.slots)};
+  });
+}
+
+template <class T>
+PackedRows<T> FeatureRows::pack(RowSet rows) const {
+  if constexpr (std::is_same_v<T, float>) {
+    if (!kept_rows_.empty() && &rows.rows->storage() == &table_.storage()) {
+      PackedRows<T> packed = {rows};
+      packed.rows.reserve(rows.size());
+      for (const Index row : rows.ids) packed.rows.push_back(kept_rows_[row]);
+      return packed;
+    }
+  }
+  return convert<T>(rows, nullptr);
+}
+
+template <class T>
+PackedRows<T> FeatureRows::convert(RowSet rows, double* squared_norms) const {
+  const bool dense = layout_.dense();
+  std::vector<double> leading(dense ? depth() : layout_.centres().size());
+  const std::size_t capacity = rows.size() * leading.size() + (dense ? 0 : count_entries(rows));
+  PackedRows<T> packed = {rows,
+                          {},
+                          Buffer<T>(capacity),
+                          dense ? Buffer<std::uint32_t>() : Buffer<std::uint32_t>(capacity)};
+  packed.rows.reserve(rows.size());
+  T* values = packed.values.data();
+  std::uint32_t* slots = packed.slots.data();
+  std::vector<std::pair<std::uint32_t, double>> rare;
+  for (const Index row : rows.ids) {
+    auto size = static_cast<std::uint32_t>(leading.size());
+    const auto append = [&](std::uint32_t slot, double value) {
+      slots[size] = slot;
+      values[size++] = static_cast<T>(value);
+    };
+    double squares = 0;
+    rare.clear();
+    layout_.split_row(rows.rows->storage(), row, leading, [&](std::uint32_t slot, double value) {
+      squares += value * value;
+      if (slot < layout_.panel_slots()) {
+        append(slot, value);
+      } else if (slot != FeatureLayout::unused) {
+        rare.emplace_back(slot, value);
+      }
+    });
+    squares += sum_of_squares(leading);
+    std::copy(leading.begin(), leading.end(), values);
+    if (!dense) std::iota(slots, slots + leading.size(), 0U);
+    const std::uint32_t in_panels = size;
+    for (const auto& [slot, value] : rare) append(slot, value);
+    const auto term = static_cast<T>(kind_ == MeasureKind::squared_distance ? squares : 0);
+    packed.rows.push_back({values, slots, in_panels, size, term});
+    if (squared_norms != nullptr) *squared_norms++ = squares;
+    values += size;
+    if (!dense) slots += size;
+  }
+  return packed;
+}
+
+template PackedRows<float> FeatureRows::pack<float>(RowSet) const;
+template PackedRows<double> FeatureRows::pack<double>(RowSet) const;
+
+}  // namespace gramian

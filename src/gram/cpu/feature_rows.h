@@ -1,0 +1,44 @@
+#ifndef GRAMIAN_GRAM_CPU_FEATURE_ROWS_H
+#define GRAMIAN_GRAM_CPU_FEATURE_ROWS_H
+
+#include <vector>
+
+#include "gram/cpu/feature_layout.h"
+#include "gram/cpu/measure.h"
+
+namespace gramian {
+
+/// A table as one measure sees it: centred, renumbered, and in the precision of the tiles.
+class FeatureRows {
+ public:
+  FeatureRows(MeasureKind kind, Rows table, RowRole role, const Runtime& runtime);
+
+  /// Takes rows of any table. Those of a training table are kept in float, and cost nothing here.
+  template <class T>
+  [[nodiscard]] PackedRows<T> pack(RowSet rows) const;
+
+  [[nodiscard]] MeasureKind kind() const { return kind_; }
+  [[nodiscard]] const Rows& table() const { return table_; }
+  [[nodiscard]] const FeatureLayout& layout() const { return layout_; }
+  /// The values of a column in a panel; never 0.
+  [[nodiscard]] std::size_t depth() const {
+    return std::max<std::size_t>(layout_.panel_slots(), 1);
+  }
+  /// Of each row, after centring.
+  [[nodiscard]] const std::vector<double>& squared_norms() const { return squared_norms_; }
+
+ private:
+  template <class T>
+  PackedRows<T> convert(RowSet rows, double* squared_norms) const;
+
+  MeasureKind kind_;
+  Rows table_;
+  FeatureLayout layout_;
+  std::vector<double> squared_norms_;
+  std::vector<TileRow<float>> kept_rows_;
+  std::vector<PackedRows<float>> kept_storage_;
+};
+
+}  // namespace gramian
+
+#endif
