@@ -13,31 +13,41 @@ PYTHON_PACKAGES := python3 python3-venv python3-dev
 TEST_PACKAGES := libsvm-tools time
 LINT_PACKAGES := clang-format clang-tidy
 
-SOURCES = $(shell find include src compat examples tests -name '*.cpp' -o -name '*.c')
-HEADERS = $(shell find include src compat examples tests -name '*.h')
+SOURCES = $(shell find include src compat python examples tests -name '*.cpp' -o -name '*.c')
+HEADERS = $(shell find include src compat python examples tests -name '*.h')
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING \
   $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_FLAGS)
 
-.PHONY: build configure test run lint format sanitize clean build-packages
+.PHONY: build configure python configure-python test run wheel lint format sanitize clean build-packages
 .NOTPARALLEL:
 
 build: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 configure:
-	$(CONFIGURE) -B $(BUILD)
+	$(CONFIGURE) -B $(BUILD) -DGRAMIAN_BUILD_PYTHON=OFF
 
-test: build-packages $(VENV)/installed build
+python: configure-python
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+configure-python: build-packages $(VENV)/installed
+	$(CONFIGURE) -B $(BUILD) -DGRAMIAN_BUILD_PYTHON=ON \
+	  -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+
+test: python
 	@scripts/need-packages $(TEST_PACKAGES)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	GRAMIAN_BUILD=$(abspath $(BUILD)) $(VENV)/bin/pytest -q
+	GRAMIAN_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/pytest -q
 
 run: build-packages configure
 	@test -d $(FASHION) || scripts/need-packages dataset-fashion-mnist
 	cmake --build $(BUILD) --parallel $(JOBS) --target fashion_mnist
 	$(BUILD)/bin/fashion_mnist $(FASHION)
 
-lint: build-packages $(VENV)/installed configure
+wheel: build-packages $(VENV)/installed
+	scripts/make-wheel $(VENV) $(BUILD)/wheel
+
+lint: configure-python
 	@scripts/need-packages $(LINT_PACKAGES)
 	@echo clang-format; clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	$(VENV)/bin/ruff format --check
@@ -64,7 +74,7 @@ sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 
 clean:
-	rm -rf $(BUILD) $(SANITIZE_BUILD)
+	rm -rf $(BUILD) $(SANITIZE_BUILD) dist
 
 build-packages:
 	@scripts/need-packages $(BUILD_PACKAGES)
