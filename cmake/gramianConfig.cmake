@@ -4,6 +4,7 @@ find_dependency(hwy)
 find_dependency(TBB)
 find_dependency(fmt)
 find_dependency(LibArchive)
+find_dependency(ZLIB)
 find_dependency(Threads)
 
 include(${CMAKE_CURRENT_LIST_DIR}/gramianTargets.cmake)

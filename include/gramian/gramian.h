@@ -7,6 +7,7 @@
 #include "gramian/kernel.h"
 #include "gramian/libsvm_format.h"
 #include "gramian/model.h"
+#include "gramian/model_file.h"
 #include "gramian/options.h"
 #include "gramian/train.h"
 

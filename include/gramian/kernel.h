@@ -24,6 +24,9 @@ class Kernel {
   /// The rows are kernel values already: column j holds the value against training row j.
   static Kernel precomputed();
 
+  /// Reads what str() writes. A syntax error throws InputError, and points at its place.
+  static Kernel parse(std::string_view text);
+
   /// The outermost operation: "linear", "poly", "rbf", "sigmoid", "precomputed", "sum", ...
   [[nodiscard]] std::string_view name() const;
   /// A parameter of the outermost operation, such as "gamma", if it has one of that name.

@@ -226,6 +226,8 @@ class CachedGram final : public Gram {
   [[nodiscard]] const GramTraits& traits() const override { return source_->traits(); }
   [[nodiscard]] std::span<const double> diagonal() const override { return source_->diagonal(); }
 
+  [[nodiscard]] std::span<const Index> ranks() const override { return source_->ranks(); }
+
  private:
   struct Place {
     Index segment = -1;

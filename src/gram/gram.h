@@ -48,6 +48,7 @@ class GramColumns {
   virtual void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const = 0;
 
   /// out[c] += Σ_r coefficients[r] K(rows[r], column c), for an `out` of the padded width.
+  /// Entries below the rounding error of the largest may be left out.
   virtual void accumulate(RowSet rows, std::span<const double> coefficients, std::span<double> out,
                           const Runtime& runtime) const = 0;
 
@@ -75,8 +76,11 @@ class Gram {
 
   [[nodiscard]] virtual const Rows& rows() const = 0;
   [[nodiscard]] virtual const GramTraits& traits() const = 0;
-  /// K(x, x) for each row.
+  /// For training rows: K(x, x).
   [[nodiscard]] virtual std::span<const double> diagonal() const = 0;
+
+  /// For training rows: a number that equal rows share, and by which it pays to sort the rows.
+  [[nodiscard]] virtual std::span<const Index> ranks() const = 0;
 
   /// The result must not outlive this Gram.
   template <class T>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "gramian/error.h"
@@ -12,61 +13,60 @@
 namespace gramian {
 namespace {
 
-const std::vector<KernelSpec>& specs() {
-  constexpr ParameterSpec gamma = {"gamma", Domain::non_negative, 1};
-  constexpr ParameterSpec coef0 = {"coef0", Domain::any, 1};
-  static const std::vector<KernelSpec> table = {
-      {KernelOp::linear, "linear", {}},
-      {KernelOp::poly, "poly", {{"degree", Domain::whole, 3}, gamma, coef0}},
-      {KernelOp::rbf, "rbf", {gamma}},
-      {KernelOp::sigmoid, "sigmoid", {gamma, coef0}},
-      {KernelOp::precomputed, "precomputed", {}},
-      {KernelOp::sum, "sum", {}},
-      {KernelOp::product, "product", {}},
-      {KernelOp::scale, "scale", {{"weight", Domain::non_negative, 1}}},
-  };
-  return table;
-}
-
-void check_parameter(const KernelSpec& kernel, const ParameterSpec& parameter, double value) {
-  const char* rule = nullptr;
-  if (!std::isfinite(value)) {
-    rule = "be finite";
-  } else if (parameter.domain != Domain::any && value < 0) {
-    rule = "not be negative";
+/// What is wrong with a value, or null.
+const char* broken_rule(Domain domain, double value) {
+  if (!std::isfinite(value)) return "be finite";
+  switch (domain) {
+    case Domain::any:
+      break;
+    case Domain::non_negative:
+      return value < 0 ? "not be negative" : nullptr;
+    case Domain::weight:
+      return value < 0 ? "not be negative, as the result need not be positive semi-definite"
+                       : nullptr;
+    case Domain::whole:
+      return value < 0 || value != std::floor(value) || value > std::numeric_limits<int>::max()
+                 ? "be a whole number from 0"
+                 : nullptr;
   }
-  if (rule == nullptr) return;
-  throw InputError(
-      fmt::format("{}: {} must {}, but is {}", kernel.name, parameter.name, rule, value));
+  return nullptr;
 }
 
-std::string operand_text(const Kernel& operand) {
-  return operand.node().op == KernelOp::sum ? fmt::format("({})", operand.str()) : operand.str();
+void check_parameters(const KernelNode& node) {
+  const KernelSpec& spec = spec_of(node.op);
+  for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
+    if (!node.parameters[i]) continue;
+    const char* rule = broken_rule(spec.parameters[i].domain, *node.parameters[i]);
+    if (rule == nullptr) continue;
+    throw InputError(fmt::format("{}: {} is {}, but must {}", spec.name, spec.parameters[i].name,
+                                 *node.parameters[i], rule));
+  }
+}
+
+/// a + b + c is one sum of three, so that long sums are not deep.
+Kernel chain(KernelOp op, const Kernel& left, const Kernel& right) {
+  KernelNode node = left.node().op == op ? left.node() : KernelNode{op, {}, {left}};
+  node.operands.push_back(right);
+  return Kernel(std::move(node));
 }
 
 }  // namespace
 
-const KernelSpec& spec_of(KernelOp op) {
-  return *std::find_if(specs().begin(), specs().end(),
-                       [op](const KernelSpec& spec) { return spec.op == op; });
-}
-
-double KernelNode::value(std::string_view name) const {
-  const auto& known = spec_of(op).parameters;
-  std::size_t i = 0;
-  while (known.at(i).name != name) ++i;
-  return parameters[i].value_or(known[i].fallback);
-}
-
 Kernel::Kernel(KernelNode node) {
-  const KernelSpec& spec = spec_of(node.op);
-  node.parameters.resize(spec.parameters.size());
-  for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
-    check_parameter(spec, spec.parameters[i],
-                    node.parameters[i].value_or(spec.parameters[i].fallback));
+  node.parameters.resize(spec_of(node.op).parameters.size());
+  check_parameters(node);
+  node.depth = node.size = 1;
+  for (const Kernel& operand : node.operands) {
+    if (is_precomputed(operand)) {
+      throw InputError("a precomputed kernel cannot be part of an expression");
+    }
+    node.depth = std::max(node.depth, operand.node().depth + 1);
+    node.size += operand.node().size;
   }
-  if (std::any_of(node.operands.begin(), node.operands.end(), is_precomputed)) {
-    throw InputError("a precomputed kernel cannot be part of an expression");
+  if (node.depth > max_kernel_depth || node.size > max_kernel_nodes) {
+    throw InputError(
+        fmt::format("the kernel is past the limit of {} levels of nesting and {} terms",
+                    max_kernel_depth, max_kernel_nodes));
   }
   node_ = std::make_shared<const KernelNode>(std::move(node));
 }
@@ -82,10 +82,12 @@ Kernel Kernel::sigmoid(double gamma, double coef0) {
 Kernel Kernel::precomputed() { return Kernel({KernelOp::precomputed}); }
 
 Kernel operator+(const Kernel& left, const Kernel& right) {
-  return Kernel({KernelOp::sum, {}, {left, right}});
+  return chain(KernelOp::sum, left, right);
 }
 Kernel operator*(const Kernel& left, const Kernel& right) {
-  return Kernel({KernelOp::product, {}, {left, right}});
+  if (left.node().op == KernelOp::constant) return left.node().value("value") * right;
+  if (right.node().op == KernelOp::constant) return right.node().value("value") * left;
+  return chain(KernelOp::product, left, right);
 }
 Kernel operator*(double weight, const Kernel& kernel) {
   return Kernel({KernelOp::scale, {weight}, {kernel}});
@@ -94,29 +96,8 @@ Kernel operator*(double weight, const Kernel& kernel) {
 std::string_view Kernel::name() const { return spec_of(node_->op).name; }
 
 std::optional<double> Kernel::parameter(std::string_view name) const {
-  for (const ParameterSpec& known : spec_of(node_->op).parameters) {
-    if (known.name == name) return node_->value(name);
-  }
-  return std::nullopt;
-}
-
-std::string Kernel::str() const {
-  const auto& operands = node_->operands;
-  switch (node_->op) {
-    case KernelOp::sum:
-      return operands[0].str() + " + " + operand_text(operands[1]);
-    case KernelOp::product:
-      return operand_text(operands[0]) + "*" + operand_text(operands[1]);
-    case KernelOp::scale:
-      return fmt::format("{}*{}", node_->value("weight"), operand_text(operands[0]));
-    default:
-      break;
-  }
-  std::vector<std::string> arguments;
-  for (const ParameterSpec& known : spec_of(node_->op).parameters) {
-    arguments.push_back(fmt::format("{}={}", known.name, node_->value(known.name)));
-  }
-  return fmt::format("{}({})", name(), fmt::join(arguments, ", "));
+  if (!spec_of(node_->op).position_of(name)) return std::nullopt;
+  return node_->value(name);
 }
 
 }  // namespace gramian

@@ -23,6 +23,8 @@ class Compiler {
  public:
   explicit Compiler(const Kernel& kernel) {
     collect_measures(kernel.node());
+    // A tile takes its shape from a measure, so even a constant has one.
+    if (program_.measures.empty()) program_.measures.emplace_back();
     program_.registers = program_.measures.size();
     // A lone leaf may overwrite its measure, which keeps the tile in the fastest cache.
     program_.result = emit(kernel.node(), kernel.node().operands.empty() ? 0 : program_.registers);
@@ -38,7 +40,8 @@ class Compiler {
 
   void collect_measures(const KernelNode& node) {
     for (const Kernel& operand : node.operands) collect_measures(operand.node());
-    if (node.operands.empty() && register_of(measure_of(node)) == program_.measures.size()) {
+    if (node.operands.empty() && node.op != KernelOp::constant &&
+        register_of(measure_of(node)) == program_.measures.size()) {
       program_.measures.push_back(measure_of(node));
     }
   }
@@ -63,10 +66,15 @@ class Compiler {
         return push({StepKind::tanh, x, x, out, node.value("gamma"), node.value("coef0")});
       case KernelOp::scale:
         return push({StepKind::power, x, x, out, node.value("weight")});
+      case KernelOp::constant:
+        return push({StepKind::constant, out, out, out, 0, node.value("value")});
       case KernelOp::sum:
-        return push({StepKind::add, x, emit(node.operands[1].node(), out + 1), out});
       case KernelOp::product:
-        return push({StepKind::multiply, x, emit(node.operands[1].node(), out + 1), out});
+        for (std::size_t k = 1; k < node.operands.size(); ++k) {
+          const StepKind kind = node.op == KernelOp::sum ? StepKind::add : StepKind::multiply;
+          push({kind, k == 1 ? x : out, emit(node.operands[k].node(), out + 1), out});
+        }
+        return out;
       default:
         return x;
     }
@@ -81,6 +89,8 @@ TileProgram compile(const Kernel& kernel) { return Compiler(kernel).program(); }
 
 double evaluate(const Step& step, double x, double y) {
   switch (step.kind) {
+    case StepKind::constant:
+      return step.b;
     case StepKind::power:
       return std::pow(step.a * x + step.b, step.degree);
     case StepKind::decay:
@@ -99,6 +109,8 @@ ValueBound propagate(const Step& step, ValueBound x, ValueBound y) {
   const double inner = std::abs(step.a) * x.magnitude + std::abs(step.b);
   const double inner_error = std::abs(step.a) * x.error + inner;
   switch (step.kind) {
+    case StepKind::constant:
+      return {step.b, step.b};
     case StepKind::power:
       if (step.degree == 0) return {1, 0};
       return {std::pow(inner, step.degree),

@@ -18,10 +18,11 @@ struct MeasureSpec {
 
 /// An operation on every entry of a tile. x and y are the entries of the step's two inputs.
 enum class StepKind {
-  power,  ///< (a x + b)^degree
-  decay,  ///< exp(-a x), for x >= 0
-  tanh,   ///< tanh(a x + b)
-  add,    ///< x + y
+  constant,  ///< b
+  power,     ///< (a x + b)^degree
+  decay,     ///< exp(-a x), for x >= 0
+  tanh,      ///< tanh(a x + b)
+  add,       ///< x + y
   multiply
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "gramian/error.h"
+#include "learn/merged_task.h"
 #include "model/model_shape.h"
 
 namespace gramian {
@@ -23,26 +24,27 @@ double bound_per_weight(const Options& options) {
   return kind == Formulation::nu_svc || kind == Formulation::one_class ? 1 : options.c;
 }
 
-/// Variable k stands for row k of the task; for regression, variables 2k and 2k + 1 do.
+/// Variable k stands for row k of the task; for regression, so does variable rows + k.
 DualProblem state_problem(const Task& task, const Options& options) {
   const Formulation kind = options.formulation;
   const double unit = bound_per_weight(options);
   DualProblem problem;
+  const auto bound = [&](std::size_t k) {
+    return task.weights[k] > 0 ? unit * task.weights[k] : 0;
+  };
+  const double tube = kind == Formulation::epsilon_svr ? options.epsilon : 0;
   for (std::size_t k = 0; k < task.rows.size(); ++k) {
-    const Index row = task.rows[k];
-    const double bound = task.weights[k] > 0 ? unit * task.weights[k] : 0;
-    if (kind == Formulation::one_class) {
-      problem.add(row, 0, 0, bound);
-    } else if (is_regression(kind)) {
-      const double tube = kind == Formulation::epsilon_svr ? options.epsilon : 0;
-      problem.add(row, task.targets[k] - tube, 0, bound);
-      problem.add(row, task.targets[k] + tube, -bound, 0, kind == Formulation::nu_svr);
-    } else {
-      const bool positive = task.targets[k] > 0;
-      const bool nu = kind == Formulation::nu_svc;
-      problem.add(row, nu ? 0 : task.targets[k], positive ? 0 : -bound, positive ? bound : 0,
-                  nu && !positive);
+    if (!is_classifier(kind)) {
+      problem.add(task.rows[k], is_regression(kind) ? task.targets[k] - tube : 0, 0, bound(k));
+      continue;
     }
+    const bool positive = task.targets[k] > 0;
+    const bool nu = kind == Formulation::nu_svc;
+    problem.add(task.rows[k], nu ? 0 : task.targets[k], positive ? 0 : -bound(k),
+                positive ? bound(k) : 0, nu && !positive);
+  }
+  for (std::size_t k = 0; is_regression(kind) && k < task.rows.size(); ++k) {
+    problem.add(task.rows[k], task.targets[k] + tube, -bound(k), 0, kind == Formulation::nu_svr);
   }
   problem.shares_rows = is_regression(kind);
   const double mass = options.nu * unit * total_weight(task);
@@ -121,7 +123,8 @@ double largest_feasible_nu(const Task& task) {
 Machine fit_machine(const Task& task, const Options& options, WarmStart start, const Gram& gram,
                     const Runtime& runtime) {
   const Formulation kind = options.formulation;
-  const DualProblem problem = state_problem(task, options);
+  const MergedTask merged(task, is_classifier(kind), gram);
+  const DualProblem problem = state_problem(merged.task, options);
   Solution solution = solve_to_scale(problem, task, options, std::move(start), gram, runtime);
   const double scale =
       kind == Formulation::nu_svc ? nu_svc_scale(problem, solution, options, gram) : 1;
@@ -134,14 +137,18 @@ Machine fit_machine(const Task& task, const Options& options, WarmStart start, c
   FitReport& report = machine.report;
   report = {solution.steps, 0 - solution.objective / (scale * scale), solution.gap,
             solution.reason == StopReason::converged};
-  const std::size_t per_row = is_regression(kind) ? 2 : 1;
+  const std::size_t rows = merged.task.rows.size();
+  std::vector<double> net(rows);
+  for (std::size_t v = 0; v < problem.size(); ++v) net[v < rows ? v : v - rows] += solution.beta[v];
   const double unit = bound_per_weight(options);
+  machine.coefficients = merged.share_out(std::move(net), task.weights, unit);
+  machine.decisions.resize(task.rows.size());
   double mass = 0;
   for (std::size_t k = 0; k < task.rows.size(); ++k) {
-    const std::size_t v = k * per_row;
-    const double beta = solution.beta[v] + (per_row == 2 ? solution.beta[v + 1] : 0);
-    machine.coefficients.push_back(beta / scale);
-    machine.decisions.push_back((problem.linear[v] - solution.gradient[v]) / scale - machine.rho);
+    const Index v = merged.place[k];
+    const double beta = machine.coefficients[k];
+    machine.coefficients[k] = beta / scale;
+    machine.decisions[k] = (problem.linear[v] - solution.gradient[v]) / scale - machine.rho;
     if (beta == 0) continue;
     mass += std::abs(beta);
     ++report.support_vectors;

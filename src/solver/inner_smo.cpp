@@ -23,7 +23,7 @@ class Smo {
       : set_(set),
         block_(block),
         width_(round_up(set.size(), stride)),
-        groups_(1 + *std::max_element(set.group.begin(), set.group.end())),
+        groups_(set.first_group < set.size() ? 2 : 1),
         storage_((2 + 2 * groups_) * width_) {
     std::fill_n(half_diagonal(), width_, T{0});
     for (std::size_t group = 0; group < groups_; ++group) {
@@ -36,7 +36,7 @@ class Smo {
     for (std::size_t k = 0; k < set.size(); ++k) {
       half_diagonal()[k] = static_cast<T>(diagonal[set.rows[k]] / 2);
       least_curvature_ = std::max(least_curvature_, std::abs(half_diagonal()[k]) * epsilon);
-      place(k, static_cast<T>(set.gradient[k] - middle[set.group[k]]));
+      place(k, static_cast<T>(set.gradient[k] - middle[set.group(k)]));
     }
   }
 
@@ -86,8 +86,8 @@ class Smo {
   [[nodiscard]] T* falling(std::size_t group) const { return rising(group) + width_; }
 
   void place(std::size_t k, T gradient) {
-    rising(set_.group[k])[k] = set_.can_rise(k) ? gradient : -far;
-    falling(set_.group[k])[k] = set_.can_fall(k) ? gradient : far;
+    rising(set_.group(k))[k] = set_.can_rise(k) ? gradient : -far;
+    falling(set_.group(k))[k] = set_.can_fall(k) ? gradient : far;
   }
 
   /// Raises i and lowers j by the best amount, which it returns.

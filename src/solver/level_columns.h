@@ -36,20 +36,23 @@ class LevelColumns {
     for (std::size_t i = 0; i < count; ++i) gradient[i] += change_[distinct_.places[i]];
   }
 
-  /// For each candidate, a number that falls with its distance from `row` in feature space.
-  std::vector<float> closeness(Index row, const Variables& variables,
-                               std::span<const Index> candidates) {
-    entries_.reserve(width_);
+  /// For each variable, a number that falls with its distance from `row` in feature space.
+  std::span<const float> closeness(Index row, const Variables& variables) {
+    if (closeness_.empty()) {
+      closeness_.resize(variables.size());
+      half_diagonal_.resize(variables.size());
+      const std::span<const double> diagonal = gram_.diagonal();
+      for (std::size_t i = 0; i < variables.size(); ++i) {
+        half_diagonal_[i] = static_cast<T>((diagonal[variables.rows[i]] - diagonal[row]) / 2);
+      }
+      entries_.reserve(width_);
+    }
     T* entries = entries_.data();
     columns_->block({&gram_.rows(), {&row, 1}}, {&entries, 1}, runtime_);
-    const std::span<const double> diagonal = gram_.diagonal();
-    std::vector<float> values(candidates.size());
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      const Index i = candidates[k];
-      values[k] = static_cast<float>(entries[distinct_.place_of(i)] -
-                                     (diagonal[variables.rows[i]] - diagonal[row]) / 2);
+    for (std::size_t i = 0; i < closeness_.size(); ++i) {
+      closeness_[i] = static_cast<float>(entries[distinct_.place_of(i)] - half_diagonal_[i]);
     }
-    return values;
+    return closeness_;
   }
 
  private:
@@ -60,6 +63,8 @@ class LevelColumns {
   std::size_t width_;
   std::vector<double> change_;
   Buffer<T> entries_;
+  std::vector<T> half_diagonal_;
+  std::vector<float> closeness_;
 };
 
 }  // namespace gramian

@@ -95,19 +95,20 @@ void RuleChooser::record(SelectionRule rule, double gain, double cost) {
   evidence_ = 0;
 }
 
-Index worst_violator(const Variables& variables, const Extremes& extremes,
-                     std::span<const Index> candidates, bool rising) {
+Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising) {
   const std::size_t group = extremes.gap(1) > extremes.gap(0) ? 1 : 0;
   const double extreme = rising ? extremes.top[group] : extremes.bottom[group];
-  return *std::find_if(candidates.begin(), candidates.end(), [&](Index i) {
-    return variables.gradient[i] == extreme && variables.group[i] == group &&
-           (rising ? variables.can_rise(i) : variables.can_fall(i));
-  });
+  for (std::size_t i = group == 0 ? 0 : variables.first_group;; ++i) {
+    if (variables.gradient[i] == extreme &&
+        (rising ? variables.can_rise(i) : variables.can_fall(i))) {
+      return static_cast<Index>(i);
+    }
+  }
 }
 
 std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,
-                                std::span<const Index> candidates, std::span<const Index> kept,
-                                std::size_t size) {
+                                std::span<const Index> kept, std::size_t size) {
+  const std::vector<Index> candidates = variables.candidates(extremes);
   std::vector<Index> members;
   Ranking still_free(kept.size());
   for (const Index i : kept) still_free.add(i, 0, variables.is_free(i));
@@ -122,7 +123,7 @@ std::vector<Index> select_worst(const Variables& variables, const Extremes& extr
     Ranking rising(candidates.size());
     Ranking falling(candidates.size());
     for (const Index i : candidates) {
-      if (variables.group[i] != group) continue;
+      if (variables.group(i) != group) continue;
       const auto score = static_cast<float>((variables.gradient[i] - middle) * scale);
       rising.add(i, score, variables.can_rise(i));
       falling.add(i, -score, variables.can_fall(i));
@@ -137,11 +138,33 @@ std::vector<Index> select_worst(const Variables& variables, const Extremes& extr
   return members;
 }
 
-std::vector<Index> select_closest(std::span<const Index> candidates,
+std::vector<Index> select_closest(const Variables& variables, const Extremes& extremes,
                                   std::span<const float> closeness, std::size_t size) {
-  Ranking ranking(candidates.size());
-  for (std::size_t k = 0; k < candidates.size(); ++k) ranking.add(candidates[k], closeness[k]);
+  // The size need not be exact, so a sample sets the threshold and one cheap pass does the rest.
+  const std::size_t spacing = std::max<std::size_t>(size / 48, 1) | 1U;
+  std::vector<float> sample(closeness.size() / spacing + 1);
+  std::size_t sampled = 0;
+  for (std::size_t i = 0; i < closeness.size(); i += spacing) {
+    sample[sampled] = closeness[i];
+    sampled += variables.is_candidate(i, extremes) ? 1 : 0;
+  }
+  const std::size_t rank = size / spacing;
+  float threshold = -std::numeric_limits<float>::infinity();
+  if (rank < sampled) {
+    std::partial_sort(sample.begin(), sample.begin() + rank + 1, sample.begin() + sampled,
+                      std::greater());
+    threshold = sample[rank];
+  }
   std::vector<Index> members;
+  for (std::size_t i = 0; i < closeness.size(); ++i) {
+    if (closeness[i] >= threshold && variables.is_candidate(i, extremes)) {
+      members.push_back(static_cast<Index>(i));
+    }
+  }
+  if (2 * members.size() <= 3 * size) return members;
+  Ranking ranking(members.size());
+  for (const Index i : members) ranking.add(i, closeness[i]);
+  members.clear();
   ranking.append_best(size, members);
   std::sort(members.begin(), members.end());
   return members;

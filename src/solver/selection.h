@@ -31,19 +31,16 @@ class RuleChooser {
   bool stuck_ = false;
 };
 
-/// The candidate at the top, or else the bottom, of the widest gap.
-Index worst_violator(const Variables& variables, const Extremes& extremes,
-                     std::span<const Index> candidates, bool rising);
+/// The variable at the top, or else the bottom, of the widest gap.
+Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising);
 
 /// A sorted working set of at most about `size`: the free variables among `kept`, up to half of it,
 /// and the worst violators of each direction and group.
 std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,
-                                std::span<const Index> candidates, std::span<const Index> kept,
-                                std::size_t size);
+                                std::span<const Index> kept, std::size_t size);
 
-/// A sorted working set: the `size` candidates of the highest `closeness`, which has one value for
-/// each candidate.
-std::vector<Index> select_closest(std::span<const Index> candidates,
+/// A sorted working set: about `size` candidates of the highest `closeness`.
+std::vector<Index> select_closest(const Variables& variables, const Extremes& extremes,
                                   std::span<const float> closeness, std::size_t size);
 
 }  // namespace gramian

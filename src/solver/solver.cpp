@@ -24,7 +24,7 @@ double offset_of(const Variables& variables, const Extremes& extremes, std::size
   double sum = 0;
   double count = 0;
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    if (variables.group[i] != group || !variables.is_free(i)) continue;
+    if (variables.group(i) != group || !variables.is_free(i)) continue;
     sum += variables.gradient[i];
     ++count;
   }
@@ -40,7 +40,7 @@ class Driver {
         settings_(settings),
         runtime_(runtime),
         variables_{problem.rows,  std::move(start.beta), std::move(start.gradient), problem.lower,
-                   problem.upper, problem.group,         problem.shares_rows},
+                   problem.upper, problem.first_group,   problem.shares_rows},
         auditor_(problem, gram, settings.tolerance, runtime),
         in_float_(starts_in_float(gram)) {
     // The gradient is known at the start, or else at zero; the move from there is applied to it.

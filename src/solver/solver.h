@@ -18,18 +18,19 @@ struct DualProblem {
   std::vector<double> linear;
   std::vector<double> lower;
   std::vector<double> upper;
-  std::vector<std::uint8_t> group;  ///< 0 or 1.
+  std::size_t first_group = 0;      ///< The variables after so many are the second group.
   std::array<double, 2> sums = {};  ///< Of each group. They must be attainable.
   bool shares_rows = false;         ///< Whether a row may stand behind several variables.
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
 
+  /// Requires that the first group is added first.
   void add(Index row, double linear_term, double low, double high, bool second_group = false) {
     rows.push_back(row);
     linear.push_back(linear_term);
     lower.push_back(low);
     upper.push_back(high);
-    group.push_back(second_group ? 1 : 0);
+    first_group += second_group ? 0 : 1;
   }
 };
 

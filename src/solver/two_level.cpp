@@ -25,7 +25,7 @@ class TwoLevelSolver {
         runtime_(runtime),
         costly_(gram.traits().entry_cost > least_cost_to_cache),
         block_size_(costly_ ? 256 : 512),
-        whole_size_(costly_ ? 2048 : largest_block),
+        whole_size_(costly_ ? 4096 : 2048),
         block_(gram, runtime) {}
 
   StopReason run(Variables& variables, double target) {
@@ -35,17 +35,17 @@ class TwoLevelSolver {
       const Extremes extremes = variables.extremes();
       if (extremes.gap() <= target) return StopReason::converged;
       if (effort_.steps == settings_.max_steps) return StopReason::step_limit;
-      const std::vector<Index> candidates = variables.candidates(extremes);
-      if (worth_shrinking(variables.size(), candidates.size())) {
+
+      if (worth_shrinking(variables.size(), variables.count_candidates(extremes))) {
         level = Level();
         const double part_target = std::max(0.9 * target, 0.03 * extremes.gap());
-        const StopReason reason = run_part(variables, candidates, part_target);
+        const StopReason reason = run_part(variables, variables.candidates(extremes), part_target);
         if (reason != StopReason::converged) return reason;
         continue;
       }
       const bool moved = variables.size() <= whole_size_
                              ? solve_whole(variables, level, extremes, target)
-                             : solve_working_set(variables, level, extremes, candidates, target);
+                             : solve_working_set(variables, level, extremes, target);
       if (!moved) return StopReason::stalled;
     }
   }
@@ -123,19 +123,18 @@ class TwoLevelSolver {
   }
 
   bool solve_working_set(Variables& variables, Level& level, const Extremes& extremes,
-                         std::span<const Index> candidates, double target) {
+                         double target) {
     if (!level.columns)
       level.columns = std::make_unique<LevelColumns<T>>(variables, gram_, runtime_);
     const SelectionRule rule = costly_ ? SelectionRule::worst : chooser_.next();
     std::vector<Index> members;
     if (rule == SelectionRule::worst) {
-      members = select_worst(variables, extremes, candidates, level.last_set, block_size_);
+      members = select_worst(variables, extremes, level.last_set, block_size_);
     } else {
-      const Index centre =
-          worst_violator(variables, extremes, candidates, chooser_.rounds() % 2 == 0);
-      members = select_closest(
-          candidates, level.columns->closeness(variables.rows[centre], variables, candidates),
-          block_size_);
+      const Index centre = worst_violator(variables, extremes, chooser_.rounds() % 2 == 0);
+      members =
+          select_closest(variables, extremes,
+                         level.columns->closeness(variables.rows[centre], variables), block_size_);
     }
     Variables set = variables.subset(members);
     block_.reset(set.rows, Reuse::unlikely);

@@ -10,7 +10,7 @@
 namespace gramian {
 
 /// The largest working set.
-constexpr std::size_t largest_block = 2048;
+constexpr std::size_t largest_block = 4096;
 
 /// What the runs on one problem have used so far.
 struct Effort {

@@ -3,8 +3,18 @@
 #include <cmath>
 
 #include "gramian/error.h"
+#include "solver/scan.h"
 
 namespace gramian {
+namespace {
+
+VariableRun run_of(const Variables& v, std::size_t group) {
+  const std::size_t begin = group == 0 ? 0 : v.first_group;
+  return {v.beta.data() + begin, v.gradient.data() + begin, v.lower.data() + begin,
+          v.upper.data() + begin, (group == 0 ? v.first_group : v.size()) - begin};
+}
+
+}  // namespace
 
 double Extremes::middle(std::size_t group) const {
   const bool has_top = std::isfinite(top[group]);
@@ -15,53 +25,41 @@ double Extremes::middle(std::size_t group) const {
 }
 
 Extremes Variables::extremes() const {
-  // Which bound a variable is at cannot be predicted, so a table stands in for the branches.
-  constexpr double barrier[2] = {infinity, 0};
-  Extremes found;
-  double zero_if_finite = 0;
-  for (std::size_t i = 0; i < size(); ++i) {
-    const double rising = gradient[i] - barrier[can_rise(i) ? 1 : 0];
-    const double falling = gradient[i] + barrier[can_fall(i) ? 1 : 0];
-    if (rising > found.top[group[i]]) found.top[group[i]] = rising;
-    if (falling < found.bottom[group[i]]) found.bottom[group[i]] = falling;
-    zero_if_finite += gradient[i] * 0;
-  }
-  if (zero_if_finite != 0) {
+  const GradientRange first = scan_range(run_of(*this, 0));
+  const GradientRange second = scan_range(run_of(*this, 1));
+  if (!first.finite || !second.finite) {
     throw InputError(
         "overflow: the kernel's values, times their coefficients, do not fit a double; scale the "
         "features, or lower gamma, the degree or C");
   }
-  return found;
+  return {{first.top, second.top}, {first.bottom, second.bottom}};
 }
 
-std::vector<Index> Variables::beyond(std::array<double, 2> rise_above,
-                                     std::array<double, 2> fall_below) const {
+std::vector<Index> Variables::candidates(const Extremes& extremes, double margin) const {
   std::vector<Index> found(size());
   std::size_t count = 0;
   for (std::size_t i = 0; i < size(); ++i) {
-    const auto rises = static_cast<unsigned>(can_rise(i)) &
-                       static_cast<unsigned>(gradient[i] > rise_above[group[i]]);
-    const auto falls = static_cast<unsigned>(can_fall(i)) &
-                       static_cast<unsigned>(gradient[i] < fall_below[group[i]]);
     found[count] = static_cast<Index>(i);
-    count += rises | falls;
+    count += is_candidate(i, extremes, margin) ? 1 : 0;
   }
   found.resize(count);
   return found;
 }
 
-std::vector<Index> Variables::candidates(const Extremes& extremes, double margin) const {
-  return beyond({extremes.bottom[0] - margin, extremes.bottom[1] - margin},
-                {extremes.top[0] + margin, extremes.top[1] + margin});
+std::size_t Variables::count_candidates(const Extremes& extremes) const {
+  return count_beyond(run_of(*this, 0), extremes.bottom[0], extremes.top[0]) +
+         count_beyond(run_of(*this, 1), extremes.bottom[1], extremes.top[1]);
 }
 
 Variables Variables::subset(std::span<const Index> members) const {
+  const auto second =
+      std::lower_bound(members.begin(), members.end(), static_cast<Index>(first_group));
   return {gather(rows, members),
           gather(beta, members),
           gather(gradient, members),
           gather(lower, members),
           gather(upper, members),
-          gather(group, members),
+          static_cast<std::size_t>(second - members.begin()),
           shares_rows};
 }
 
@@ -70,7 +68,7 @@ void Variables::make_feasible(std::array<double, 2> sums) {
   double scale = 0;
   for (std::size_t i = 0; i < size(); ++i) {
     beta[i] = std::clamp(beta[i], lower[i], upper[i]);
-    missing[group[i]] -= beta[i];
+    missing[group(i)] -= beta[i];
     scale += std::abs(beta[i]);
   }
   // Rounding must not leave a speck that would count as a support vector.
@@ -78,7 +76,7 @@ void Variables::make_feasible(std::array<double, 2> sums) {
       4 * std::numeric_limits<double>::epsilon() * (scale + std::abs(sums[0]) + std::abs(sums[1]));
   for (const bool only_free : {true, false}) {
     for (std::size_t i = 0; i < size(); ++i) {
-      double& wanted = missing[group[i]];
+      double& wanted = missing[group(i)];
       if (std::abs(wanted) <= speck || (only_free && !is_free(i))) continue;
       const double bound = wanted > 0 ? upper[i] : lower[i];
       const double moved =

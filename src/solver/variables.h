@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <span>
 #include <vector>
@@ -46,10 +45,11 @@ struct Variables {
   std::vector<double> gradient;
   std::vector<double> lower;
   std::vector<double> upper;
-  std::vector<std::uint8_t> group;
+  std::size_t first_group = 0;  ///< As in DualProblem.
   bool shares_rows = false;
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
+  [[nodiscard]] std::size_t group(std::size_t i) const { return i < first_group ? 0 : 1; }
   [[nodiscard]] bool can_rise(std::size_t i) const { return beta[i] < upper[i]; }
   [[nodiscard]] bool can_fall(std::size_t i) const { return beta[i] > lower[i]; }
   [[nodiscard]] bool is_free(std::size_t i) const { return can_rise(i) && can_fall(i); }
@@ -57,14 +57,17 @@ struct Variables {
   /// Throws InputError if a gradient is not finite.
   [[nodiscard]] Extremes extremes() const;
 
-  /// The variables that can rise and lie above their group's `rise_above`, or can fall and lie
-  /// below its `fall_below`.
-  [[nodiscard]] std::vector<Index> beyond(std::array<double, 2> rise_above,
-                                          std::array<double, 2> fall_below) const;
-
-  /// Those that come within `margin` of forming a violating pair with some other.
+  /// Whether a variable comes within `margin` of forming a violating pair with some other.
+  [[nodiscard]] bool is_candidate(std::size_t i, const Extremes& extremes,
+                                  double margin = 0) const {
+    // Bitwise, since branches on these could not be predicted.
+    return ((can_rise(i) & (gradient[i] > extremes.bottom[group(i)] - margin)) |
+            (can_fall(i) & (gradient[i] < extremes.top[group(i)] + margin))) != 0;
+  }
   [[nodiscard]] std::vector<Index> candidates(const Extremes& extremes, double margin = 0) const;
+  [[nodiscard]] std::size_t count_candidates(const Extremes& extremes) const;
 
+  /// Requires sorted members.
   [[nodiscard]] Variables subset(std::span<const Index> members) const;
 
   /// The move from `earlier` to the present β, with one entry for each row.

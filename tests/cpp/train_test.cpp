@@ -71,7 +71,7 @@ TEST(Train, AnIndefiniteKernelEndsAtAStationaryPoint) {
   const auto plain = [](const Point& x, const Point& z) { return std::tanh(2 * dot(x, z) - 0.5); };
   for (const Formulation kind : all_formulations) {
     const Dataset data = data_for(kind, 700, 3, 5);
-    const Options options = {.formulation = kind, .kernel = Kernel::sigmoid(2, -0.5), .nu = 0.9};
+    const Options options = {.formulation = kind, .kernel = Kernel::sigmoid(2, -0.5), .nu = 0.7};
     EXPECT_LE(true_gap(data, options, train(data, options).data(), plain), 2e-3);
   }
 }
@@ -80,6 +80,30 @@ TEST(Train, RefinesWhereFloatDrifts) {
   const Dataset data = noisy_data(1500, 2, 2, 3);
   const Options options = {.kernel = Kernel::rbf(1), .c = 1000, .tolerance = 1e-5};
   EXPECT_LE(true_gap(data, options, train(data, options).data(), plain_rbf(1)), 2e-5);
+}
+
+TEST(Train, SkippingFarTilesKeepsTheTolerance) {
+  const Dataset data = noisy_data(4500, 2, 2, 3);
+  const Options options = {.kernel = Kernel::rbf(40), .c = 10};
+  const Model model = train(data, options);
+  EXPECT_LE(true_gap(data, options, model.data(), plain_rbf(40)), 2e-3);
+  expect_same_model(model.data(), train(data, options, {.threads = 1}).data());
+}
+
+TEST(Train, EqualRowsShareTheirCoefficientWithinBounds) {
+  for (const Formulation kind : all_formulations) {
+    const Dataset distinct = data_for(kind, 40, 2, 3);
+    Dataset data;
+    std::vector<Index> copies;
+    for (Index row = 0; row < 130; ++row) {
+      copies.push_back(row % 40);
+      data.targets.push_back(distinct.targets[row < 120 ? row % 40 : 0]);
+      data.weights.push_back(0.1 * (1 + row % 7));
+    }
+    data.rows = distinct.rows.select(copies);
+    const Options options = {.formulation = kind, .c = 3, .nu = 0.5};
+    EXPECT_LE(true_gap(data, options, train(data, options).data(), plain_rbf(1)), 2e-3);
+  }
 }
 
 TEST(Train, ThreadsAndMemoryChangeNothing) {

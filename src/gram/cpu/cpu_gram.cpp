@@ -4,6 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "data/duplicates.h"
+#include "data/row_storage.h"
+#include "gram/cached_gram.h"
 #include "gram/cpu/feature_measure.h"
 #include "gram/cpu/matrix_measure.h"
 #include "gram/cpu/tiled_columns.h"
@@ -33,14 +36,37 @@ class CpuGram final : public Gram {
                                      sensitivity(plan_.program, plan_.measures.size()), runtime));
     }
     derive_traits();
+    if (role != RowRole::training) return;
     compute_diagonal();
+    rank_rows(runtime);
   }
 
   [[nodiscard]] const Rows& rows() const override { return rows_; }
   [[nodiscard]] const GramTraits& traits() const override { return traits_; }
   [[nodiscard]] std::span<const double> diagonal() const override { return diagonal_; }
 
+  [[nodiscard]] std::span<const Index> ranks() const override { return ranks_; }
+
  private:
+  void rank_rows(const Runtime& runtime) {
+    const TileProgram& program = plan_.program;
+    // Equal rows of a precomputed matrix are too long to be worth finding.
+    const bool precomputed = program.measures[0].kind == MeasureKind::precomputed;
+    ranks_ = precomputed ? all_indices(rows_.size()) : first_equal_rows(rows_, runtime);
+    // A cache holds whole rows, so skipping is for kernels that are not cached.
+    if (program.steps.size() != 1 || program.steps[0].kind != StepKind::decay ||
+        traits_.entry_cost > least_cost_to_cache) {
+      return;
+    }
+    const std::vector<Index> order =
+        plan_.measures[0]->arrange(negligible_exponent<float> / program.steps[0].a, runtime);
+    if (order.empty()) return;
+    plan_.skips_far_tiles = true;
+    std::vector<Index> place(order.size());
+    for (std::size_t k = 0; k < order.size(); ++k) place[order[k]] = static_cast<Index>(k);
+    for (Index& rank : ranks_) rank = place[rank];
+  }
+
   void derive_traits() {
     // Float must hold the squares and reciprocals that SMO forms from the entries.
     const auto in_float_range = [](double magnitude) {
@@ -94,6 +120,7 @@ class CpuGram final : public Gram {
   TilePlan plan_;
   GramTraits traits_;
   std::vector<double> diagonal_;
+  std::vector<Index> ranks_;
 };
 
 }  // namespace

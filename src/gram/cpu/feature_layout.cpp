@@ -49,7 +49,7 @@ ColumnTotals column_totals(const RowStorage& rows, std::size_t places, Place pla
 /// holds the panel.
 double panel_cost(std::size_t panel_slots) { return panel_slots <= 128 ? 1.25 : 3; }
 
-constexpr double posting_cost = 30;
+constexpr double posting_cost = 60;
 
 }  // namespace
 

@@ -31,14 +31,15 @@ template <class T>
 class FeatureColumns final : public MeasureColumns<T> {
  public:
   FeatureColumns(const FeatureRows& features, std::span<const Index> ids, bool mends_cancellation,
-                 const Runtime& runtime)
+                 bool boxed, const Runtime& runtime)
       : features_(features),
         ids_(ids),
         depth_(features.depth()),
         mends_cancellation_(mends_cancellation),
         values_(padded_width(ids.size()) * depth_),
         terms_(padded_width(ids.size())),
-        indexes_(features.layout().has_index() ? divide_up(ids.size(), wide_tile) : 0) {
+        indexes_(features.layout().has_index() ? divide_up(ids.size(), wide_tile) : 0),
+        boxes_(boxed ? divide_up(ids.size(), panel_width) : 0) {
     const std::size_t share = indexes_.empty() ? padded_width(1 + 32768 / (depth_ + 8)) : wide_tile;
     runtime.for_ranges(ids.size(), share, [&](std::size_t begin, std::size_t end) {
       runtime.check_stop();
@@ -56,6 +57,14 @@ class FeatureColumns final : public MeasureColumns<T> {
     if (mends_cancellation_) mend_cancellation(rows, first_column, tile);
   }
 
+  void enclose(PackedRows<T>& rows) const override {
+    rows.box = Box(std::span<const TileRow<T>>(rows.rows), depth_);
+  }
+
+  [[nodiscard]] double least(const PackedRows<T>& rows, std::size_t column) const override {
+    return rows.box.squared_distance(boxes_[column / panel_width]);
+  }
+
  private:
   void pack_columns(std::size_t begin, std::size_t end) {
     const T factor = features_.kind() == MeasureKind::squared_distance ? -2 : 1;
@@ -65,6 +74,8 @@ class FeatureColumns final : public MeasureColumns<T> {
           pack({&features_.table(), ids_.subspan(first, std::min(panel_width, end - first))});
       T* out = values_.data() + first * depth_;
       const std::size_t count = panel.rows.size();
+      if (!boxes_.empty())
+        boxes_[first / panel_width] = Box(std::span<const TileRow<T>>(panel.rows), depth_);
       // The padding repeats the last column, so it is as finite as that is.
       panel.rows.resize(panel_width, panel.rows.back());
       for (std::size_t c = 0; c < panel_width; ++c) terms_[first + c] = panel.rows[c].term;
@@ -94,9 +105,18 @@ class FeatureColumns final : public MeasureColumns<T> {
       T* out = tile.row(r);
       for (std::size_t k = row.in_panels; k < row.size; ++k) {
         const T value = row.values[k];
-        for (const auto& posting : index.postings(row.slots[k])) {
-          out[posting.column] += value * posting.value;
+        auto postings = index.postings(row.slots[k]);
+        // The columns of a list differ, so four loads need not wait for each other's stores.
+        for (; postings.size() >= 4; postings = postings.subspan(4)) {
+          T* places[4];
+          T sums[4];
+          for (std::size_t p = 0; p < 4; ++p) {
+            places[p] = out + postings[p].column;
+            sums[p] = *places[p] + value * postings[p].value;
+          }
+          for (std::size_t p = 0; p < 4; ++p) *places[p] = sums[p];
         }
+        for (const auto& posting : postings) out[posting.column] += value * posting.value;
       }
     }
   }
@@ -126,6 +146,7 @@ class FeatureColumns final : public MeasureColumns<T> {
   Buffer<T> values_;
   Buffer<T> terms_;
   std::vector<InvertedIndex<T>> indexes_;  ///< One for each wide tile.
+  std::vector<Box> boxes_;                 ///< One for each panel.
 };
 
 class FeatureMeasure final : public Measure {
@@ -152,20 +173,30 @@ class FeatureMeasure final : public Measure {
     return is_distance_ ? 0 : features_.squared_norms()[row];
   }
 
+  std::vector<Index> arrange(double far, const Runtime& runtime) override {
+    const auto rows = features_.kept_rows();
+    // Boxes are in float, which must tell near from far.
+    boxed_ = is_distance_ && !features_.layout().has_index() && rows.size() > 4096 &&
+             largest_norm_ < 1e8 * far && mostly_apart(rows, features_.depth(), far);
+    return boxed_ ? spatial_order(rows, features_.depth(), runtime) : std::vector<Index>();
+  }
+
  private:
   [[nodiscard]] std::unique_ptr<MeasureColumns<float>> float_columns(
       std::span<const Index> ids, const Runtime& runtime) const override {
-    return std::make_unique<FeatureColumns<float>>(features_, ids, false, runtime);
+    return std::make_unique<FeatureColumns<float>>(features_, ids, false, boxed_, runtime);
   }
   [[nodiscard]] std::unique_ptr<MeasureColumns<double>> double_columns(
       std::span<const Index> ids, const Runtime& runtime) const override {
-    return std::make_unique<FeatureColumns<double>>(features_, ids, mends_cancellation_, runtime);
+    return std::make_unique<FeatureColumns<double>>(features_, ids, mends_cancellation_, boxed_,
+                                                    runtime);
   }
 
   FeatureRows features_;
   bool is_distance_;
   double largest_norm_ = 0;
   bool mends_cancellation_ = false;
+  bool boxed_ = false;
 };
 
 }  // namespace

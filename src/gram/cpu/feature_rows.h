@@ -27,6 +27,8 @@ class FeatureRows {
   /// Of each row, after centring.
   [[nodiscard]] const std::vector<double>& squared_norms() const { return squared_norms_; }
 
+  [[nodiscard]] std::span<const TileRow<float>> kept_rows() const { return kept_rows_; }
+
  private:
   template <class T>
   PackedRows<T> convert(RowSet rows, double* squared_norms) const;

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "gram/cpu/locality.h"
 #include "gram/cpu/tile_ops.h"
 #include "gram/gram.h"
 #include "kernel/tile_program.h"
@@ -28,6 +29,7 @@ struct PackedRows {
   /// What `rows` point into, unless the measure keeps that itself.
   Buffer<T> values = {};
   Buffer<std::uint32_t> slots = {};
+  Box box = {};
 };
 
 /// A measure's chosen columns, packed.
@@ -37,6 +39,13 @@ class MeasureColumns {
   virtual ~MeasureColumns() = default;
   [[nodiscard]] virtual PackedRows<T> pack(RowSet rows) const = 0;
   virtual void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const = 0;
+
+  /// After Measure::arrange has succeeded: prepares rows for least(), which bounds the measure
+  /// between them and the panel at `column` from below.
+  virtual void enclose(PackedRows<T>& /*rows*/) const {}
+  [[nodiscard]] virtual double least(const PackedRows<T>& /*rows*/, std::size_t /*column*/) const {
+    return 0;
+  }
 };
 
 struct MeasureTraits {
@@ -55,6 +64,10 @@ class Measure {
   [[nodiscard]] virtual MeasureTraits traits() const = 0;
   /// The measure between a bound row and itself.
   [[nodiscard]] virtual double self(std::size_t row) const = 0;
+
+  /// If the measure between most rows is above `far`, an order of the rows in which whole tiles can
+  /// be shown to be so. Otherwise empty.
+  virtual std::vector<Index> arrange(double /*far*/, const Runtime& /*runtime*/) { return {}; }
 
   /// `ids` must outlive the result.
   template <class T>

@@ -49,6 +49,9 @@ void apply(const Step& step, const T* x, const T* y, T* out, std::size_t count) 
   const auto a = splat<T>(step.a);
   const auto b = splat<T>(step.b);
   switch (step.kind) {
+    case StepKind::constant:
+      std::fill_n(out, count, static_cast<T>(step.b));
+      return;
     case StepKind::power:
       // The usual degrees are spelled out so that their loops are unrolled.
       if (step.degree == 1) return map_entries(Power<T>{a, b, 1}, x, out, count);

@@ -104,7 +104,11 @@ class TiledColumns final : public GramColumns<T> {
                      const Consume& consume) const {
     if (rows.size() == 0 || width_ == 0) return;
     const std::size_t height = std::min(rows.size(), rows_per_sum);
-    const std::size_t width = plan_.wide_tiles ? wide_tile : rows_per_sum / height * panel_width;
+    // Only accumulate() stops short of the last step, and only a sum may leave entries out.
+    const bool skip = plan_.skips_far_tiles && steps == 0;
+    const double far = skip ? negligible_exponent<T> / plan_.program.steps[0].a : 0;
+    const std::size_t width =
+        plan_.wide_tiles ? wide_tile : (skip ? 1 : rows_per_sum / height) * panel_width;
     // So many packed rows stay in the cache while the columns pass.
     const std::size_t batch_size =
         round_up(std::min(rows_for(greatest_task_cost, width), rows_for(4e5, 1)), rows_per_sum);
@@ -115,8 +119,10 @@ class TiledColumns final : public GramColumns<T> {
       constexpr std::size_t packing_in_columns = 64;
       runtime.for_ranges(group_count, rows_for(least_task_cost, height * packing_in_columns),
                          [&](std::size_t begin, std::size_t end) {
-                           for (std::size_t g = begin; g < end; ++g)
+                           for (std::size_t g = begin; g < end; ++g) {
                              pack_group(batch, height, g, groups);
+                             if (skip) measures_[0]->enclose(groups[g]);
+                           }
                          });
       runtime.for_ranges(
           width_, column_share(batch.size(), width, runtime),
@@ -125,6 +131,7 @@ class TiledColumns final : public GramColumns<T> {
             const Buffer<T> registers = make_registers(height, width);
             for (std::size_t column = begin; column < end; column += width) {
               for (std::size_t g = 0; g < group_count; ++g) {
+                if (skip && measures_[0]->least(groups[g], column) > far) continue;
                 consume(compute(&groups[g * measures_.size()], column, width, steps, registers),
                         first + g * height, column);
               }

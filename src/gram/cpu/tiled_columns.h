@@ -9,12 +9,18 @@
 
 namespace gramian {
 
+/// exp(-x) from here on is far below the rounding error of a kernel value near 1.
+template <class T>
+constexpr double negligible_exponent = sizeof(T) == sizeof(float) ? 21 : 42;
+
 /// A tile program with its measures bound to rows.
 struct TilePlan {
   TileProgram program;
   std::vector<std::unique_ptr<Measure>> measures;
   bool wide_tiles = false;
   double entry_cost = 0;
+  /// Whether the program is one decay, on a measure that can bound its tiles.
+  bool skips_far_tiles = false;
 };
 
 /// Columns that cut each request into tiles and share those among the threads.

@@ -1,0 +1,114 @@
+#include "gram/cpu/locality.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "base/buffer.h"
+#include "data/row_storage.h"
+
+namespace gramian {
+namespace {
+
+constexpr std::size_t chains = 8;
+
+template <class T>
+void expand(const TileRow<T>& row, std::vector<float>& values) {
+  if (row.slots == nullptr) {
+    std::copy_n(row.values, row.size, values.begin());
+    return;
+  }
+  std::fill(values.begin(), values.end(), 0.0F);
+  for (std::size_t k = 0; k < row.size; ++k)
+    values[row.slots[k]] = static_cast<float>(row.values[k]);
+}
+
+float feature_of(const TileRow<float>& row, std::size_t feature) {
+  if (row.slots == nullptr) return row.values[feature];
+  const std::uint32_t* found = std::find(row.slots, row.slots + row.size, feature);
+  return found == row.slots + row.size ? 0 : row.values[found - row.slots];
+}
+
+void order_range(std::span<Index> ids, std::span<const TileRow<float>> rows, std::size_t depth,
+                 int levels_left, const Runtime& runtime) {
+  if (ids.size() <= 32 || levels_left == 0) return;
+  runtime.check_stop();
+  const std::size_t samples = std::min<std::size_t>(ids.size() / 4, 256);
+  std::vector<float> values(depth);
+  std::vector<float> sums(depth);
+  std::vector<float> spreads(depth);
+  for (std::size_t s = 0; s < samples; ++s) {
+    expand(rows[ids[s * ids.size() / samples]], values);
+    for (std::size_t k = 0; k < depth; ++k) {
+      sums[k] += values[k];
+      spreads[k] += values[k] * values[k];
+    }
+  }
+  for (std::size_t k = 0; k < depth; ++k)
+    spreads[k] -= sums[k] * sums[k] / static_cast<float>(samples);
+  const auto widest =
+      static_cast<std::size_t>(std::max_element(spreads.begin(), spreads.end()) - spreads.begin());
+  // The mean, unlike the median, separates the two values of a 0/1 feature.
+  const float mean = sums[widest] / static_cast<float>(samples);
+  const auto middle = std::stable_partition(
+      ids.begin(), ids.end(), [&](Index row) { return feature_of(rows[row], widest) < mean; });
+  if (middle == ids.begin() || middle == ids.end()) return;
+  const std::span<Index> halves[2] = {{ids.begin(), middle}, {middle, ids.end()}};
+  runtime.for_ranges(2, ids.size() > 4096 ? 1 : 2, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t h = begin; h < end; ++h)
+      order_range(halves[h], rows, depth, levels_left - 1, runtime);
+  });
+}
+
+}  // namespace
+
+template <class T>
+Box::Box(std::span<const TileRow<T>> rows, std::size_t depth)
+    : low_(round_up(depth, chains), std::numeric_limits<float>::max()),
+      high_(low_.size(), std::numeric_limits<float>::lowest()) {
+  std::vector<float> values(low_.size());
+  for (const TileRow<T>& row : rows) {
+    expand(row, values);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      low_[k] = std::min(low_[k], values[k]);
+      high_[k] = std::max(high_[k], values[k]);
+    }
+  }
+}
+
+template Box::Box(std::span<const TileRow<float>>, std::size_t);
+template Box::Box(std::span<const TileRow<double>>, std::size_t);
+
+float Box::squared_distance(const Box& other) const {
+  float sums[chains] = {};
+  for (std::size_t first = 0; first < low_.size(); first += chains) {
+    for (std::size_t c = 0; c < chains; ++c) {
+      const std::size_t k = first + c;
+      const float apart = std::max(low_[k], other.low_[k]) - std::min(high_[k], other.high_[k]);
+      sums[c] += apart * (apart + std::abs(apart));
+    }
+  }
+  return std::accumulate(sums, sums + chains, 0.0F) / 2;
+}
+
+bool mostly_apart(std::span<const TileRow<float>> rows, std::size_t depth,
+                  double squared_distance) {
+  constexpr std::size_t pairs = 128;
+  const auto box = [&](std::size_t k) {
+    return Box(rows.subspan(k * 2654435761U % rows.size(), 1), depth);
+  };
+  std::size_t apart = 0;
+  for (std::size_t p = 0; p < pairs; ++p) {
+    apart += box(2 * p).squared_distance(box(2 * p + 1)) > squared_distance ? 1 : 0;
+  }
+  return apart > pairs / 3;
+}
+
+std::vector<Index> spatial_order(std::span<const TileRow<float>> rows, std::size_t depth,
+                                 const Runtime& runtime) {
+  std::vector<Index> ids = all_indices(rows.size());
+  order_range(ids, rows, depth, 64, runtime);
+  return ids;
+}
+
+}  // namespace gramian

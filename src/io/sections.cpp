@@ -1,0 +1,161 @@
+#include "io/sections.h"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "gramian/error.h"
+#include "io/atomic_file.h"
+#include "io/input_file.h"
+
+namespace gramian {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "model files are little-endian");
+
+// The high byte and the line ends show up a transfer that treated the file as text.
+constexpr std::string_view magic = "\x89GRAMIAN\r\n\x1a\n";
+
+std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+template <class T>
+void append(std::string& out, T value) {
+  out.append(reinterpret_cast<const char*>(&value), sizeof(value));
+}
+
+template <class Values>
+std::string_view bytes_of(const Values& values) {
+  return {reinterpret_cast<const char*>(values.data()),
+          values.size() * sizeof(typename Values::value_type)};
+}
+
+void check_magic(std::string_view bytes, std::string_view source) {
+  if (!bytes.empty() && magic.starts_with(bytes.substr(0, magic.size()))) return;
+  throw InputError(fmt::format("{}: {}", source,
+                               bytes.starts_with("svm_type")
+                                   ? "this is a LIBSVM model, which has a loader of its own"
+                                   : "this is not a gramian model file"));
+}
+
+class Cursor {
+ public:
+  Cursor(std::string_view bytes, std::string_view source) : rest_(bytes), source_(source) {}
+
+  std::string_view take(std::uint64_t count, std::size_t size = 1) {
+    if (count > rest_.size() / size) fail("incomplete");
+    const std::string_view taken = rest_.substr(0, count * size);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  template <class T>
+  T number() {
+    T value{};
+    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    return value;
+  }
+
+  template <std::size_t Code = 0>
+  Section content(std::uint8_t code) {
+    if constexpr (Code == std::variant_size_v<Section>) {
+      fail("damaged: a section is of an unknown type");
+    } else {
+      if (code != Code) return content<Code + 1>(code);
+      using Values = std::variant_alternative_t<Code, Section>;
+      const auto count = number<std::uint64_t>();
+      const std::string_view bytes = take(count, sizeof(typename Values::value_type));
+      Values values(count, 0);
+      std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(values.data()));
+      return values;
+    }
+  }
+
+  [[nodiscard]] std::size_t left() const { return rest_.size(); }
+
+  [[noreturn]] void fail(std::string_view state) const {
+    throw InputError(fmt::format("{}: the model is {}", source_, state));
+  }
+
+ private:
+  std::string_view rest_;
+  std::string_view source_;
+};
+
+}  // namespace
+
+std::string encode_sections(const Sections& sections) {
+  std::string out(magic);
+  append(out, model_format_version);
+  append(out, static_cast<std::uint32_t>(sections.size()));
+  for (const auto& [name, content] : sections) {
+    append(out, static_cast<std::uint32_t>(name.size()));
+    out += name;
+    append(out, static_cast<std::uint8_t>(content.index()));
+    std::visit(
+        [&out](const auto& values) {
+          append(out, static_cast<std::uint64_t>(values.size()));
+          out += bytes_of(values);
+        },
+        content);
+  }
+  append(out, checksum(out));
+  return out;
+}
+
+Sections decode_sections(std::string_view bytes, std::string_view source) {
+  check_magic(bytes, source);
+  Cursor cursor(bytes, source);
+  cursor.take(magic.size());
+  const auto version = cursor.number<std::uint32_t>();
+  if (version == 0) cursor.fail("damaged: there is no format version 0");
+  if (version > model_format_version) {
+    cursor.fail(
+        fmt::format("in format version {}, but this release of gramian reads up to version "
+                    "{}; upgrade gramian",
+                    version, model_format_version));
+  }
+  Sections sections;
+  for (auto count = cursor.number<std::uint32_t>(); count > 0; --count) {
+    const std::string_view name = cursor.take(cursor.number<std::uint32_t>());
+    if (!sections.emplace(name, cursor.content(cursor.number<std::uint8_t>())).second) {
+      cursor.fail("damaged: two sections have one name");
+    }
+  }
+  const std::uint32_t expected = checksum(bytes.substr(0, bytes.size() - cursor.left()));
+  if (cursor.number<std::uint32_t>() != expected) cursor.fail("damaged: its checksum is wrong");
+  if (cursor.left() != 0) cursor.fail("damaged: there are bytes after its end");
+  return sections;
+}
+
+void save_sections(const Sections& sections, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  file.write(encode_sections(sections));
+  file.commit();
+}
+
+Sections load_sections(const std::filesystem::path& path) {
+  InputFile file(path);
+  std::string bytes;
+  for (std::size_t wanted = 4096, got = wanted; got == wanted;) {
+    const std::size_t held = bytes.size();
+    wanted = std::max(wanted, held);
+    bytes.resize(held + wanted);
+    got = file.read({bytes.data() + held, wanted});
+    bytes.resize(held + got);
+    check_magic(bytes, file.name());
+  }
+  return decode_sections(bytes, file.name());
+}
+
+void throw_missing_section(std::string_view name) {
+  throw InputError(fmt::format("the model has no section \"{}\" of the right type", name));
+}
+
+}  // namespace gramian

@@ -1,0 +1,30 @@
+#ifndef GRAMIAN_SOLVER_SCAN_H
+#define GRAMIAN_SOLVER_SCAN_H
+
+#include <cstddef>
+
+namespace gramian {
+
+/// A run of variables, for the vectorised passes that every round makes over all of them.
+struct VariableRun {
+  const double* beta;
+  const double* gradient;
+  const double* lower;
+  const double* upper;
+  std::size_t size;
+};
+
+struct GradientRange {
+  double top;     ///< The largest among the variables that can rise.
+  double bottom;  ///< The smallest among those that can fall.
+  bool finite;    ///< Whether every gradient is.
+};
+
+GradientRange scan_range(const VariableRun& run);
+
+/// How many can rise and lie above `rise_above`, or can fall and lie below `fall_below`.
+std::size_t count_beyond(const VariableRun& run, double rise_above, double fall_below);
+
+}  // namespace gramian
+
+#endif
