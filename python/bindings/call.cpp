@@ -1,0 +1,86 @@
+#include "call.h"
+
+#include <chrono>
+#include <future>
+#include <mutex>
+#include <stop_token>
+
+#include "gramian/error.h"
+
+namespace gramian::python {
+namespace {
+
+using Work = std::function<void(const Context&)>;
+
+/// Some milliseconds of work, below which starting a thread would show in the time.
+constexpr double most_inline_operations = 3e7;
+constexpr std::chrono::milliseconds signal_interval(50);
+
+/// A small problem can still be a hard one, so this gives up at the first report of progress.
+bool finishes_inline(Context context, const Work& work) {
+  const nb::gil_scoped_release released;
+  std::stop_source stop;
+  context.stop = stop.get_token();
+  context.on_progress = [&stop](const Progress&) { stop.request_stop(); };
+  try {
+    work(context);
+    return true;
+  } catch (const Cancelled&) {
+    return false;
+  }
+}
+
+bool finishes_soon(const std::future<void>& done) {
+  const nb::gil_scoped_release released;
+  return done.wait_for(signal_interval) == std::future_status::ready;
+}
+
+void run_watched(Context context, const Work& work, const nb::object& on_progress) {
+  std::mutex mutex;
+  std::optional<Progress> unreported;
+  const auto exchange = [&](std::optional<Progress> progress) {
+    const std::lock_guard lock(mutex);
+    return std::exchange(unreported, progress);
+  };
+  if (!on_progress.is_none()) context.on_progress = exchange;
+  std::stop_source stop;
+  context.stop = stop.get_token();
+  std::future<void> done = std::async(std::launch::async, [&] { work(context); });
+  try {
+    while (!finishes_soon(done)) {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (const auto progress = exchange(std::nullopt)) on_progress(Progress(*progress));
+    }
+  } catch (const std::exception&) {
+    stop.request_stop();
+    const nb::gil_scoped_release released;
+    done.wait();
+    throw;
+  }
+  done.get();
+}
+
+}  // namespace
+
+void run_work(const Call& call, double operations, const Work& work) {
+  const Context context = {.threads = call.threads, .memory_budget = call.memory_budget};
+  if (!call.interruptible && call.on_progress.is_none()) {
+    const nb::gil_scoped_release released;
+    work(context);
+  } else if (operations > most_inline_operations || !finishes_inline(context, work)) {
+    run_watched(context, work, call.on_progress);
+  }
+}
+
+void bind_call(nb::module_& module) {
+  nb::class_<Progress>(module, "Progress")
+      .def_ro("problems_done", &Progress::problems_done)
+      .def_ro("problems", &Progress::problems)
+      .def_ro("iterations", &Progress::iterations)
+      .def_ro("gap", &Progress::gap);
+  nb::class_<Call>(module, "Call")
+      .def(nb::init<int, std::size_t, bool, nb::object>(), nb::arg("threads"),
+           nb::arg("memory_budget"), nb::arg("interruptible"), nb::arg("on_progress").none());
+}
+
+}  // namespace gramian::python

@@ -1,0 +1,62 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include "bindings.h"
+#include "gramian/libsvm_format.h"
+#include "io/model_sections.h"
+
+namespace gramian::python {
+namespace {
+
+using Path = std::filesystem::path;
+
+nb::bytes encode(const Sections& sections) {
+  const std::string bytes = encode_sections(sections);
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+Sections decode(const nb::bytes& bytes, std::string_view source) {
+  return decode_sections({bytes.c_str(), bytes.size()}, source);
+}
+
+nb::bytes get_text(const Sections& sections, std::string_view name) {
+  const auto& text = section<std::string>(sections, name);
+  return nb::bytes(text.data(), text.size());
+}
+
+FirstIndex first_index(bool zero_based) { return zero_based ? FirstIndex::zero : FirstIndex::one; }
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  nb::class_<Sections>(module, "Sections")
+      .def(nb::init<>())
+      .def_static("decode", decode)
+      .def_static("load", load_sections, WithoutGil())
+      .def("encode", encode)
+      .def("save", save_sections, WithoutGil())
+      .def("__contains__",
+           [](const Sections& sections, std::string_view name) { return sections.contains(name); })
+      .def("get_text", get_text)
+      .def("put_text", [](Sections& sections, const std::string& name,
+                          const std::string& text) { sections[name] = text; })
+      .def("get_model", get_model, WithoutGil())
+      .def(
+          "put_model", [](Sections& sections, const Model& model) { put_model(model, sections); },
+          WithoutGil());
+  module.def(
+      "load_libsvm_model",
+      [](const Path& path, bool zero_based) {
+        return load_libsvm_model(path, first_index(zero_based));
+      },
+      WithoutGil());
+  module.def(
+      "save_libsvm_model",
+      [](const Model& model, const Path& path, bool zero_based) {
+        save_libsvm_model(model, path, first_index(zero_based));
+      },
+      WithoutGil());
+}
+
+}  // namespace gramian::python

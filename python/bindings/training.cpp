@@ -1,0 +1,41 @@
+#include <nanobind/stl/map.h>
+
+#include "arrays.h"
+#include "call.h"
+#include "data/row_storage.h"
+#include "gramian/train.h"
+
+namespace gramian::python {
+namespace {
+
+Model train_model(const Rows& rows, const InputArray<double>& targets,
+                  const InputArray<double>& weights, Options options, const Call& call) {
+  options.class_order = ClassOrder::sorted;
+  const Dataset data = {rows, to_vector(targets), to_vector(weights)};
+  constexpr std::size_t operations_per_pair_of_rows = 100;
+  const std::size_t per_row =
+      rows.storage().stored_values() + rows.size() * operations_per_pair_of_rows;
+  return run(call, static_cast<double>(rows.size()) * static_cast<double>(per_row),
+             [&](const Context& context) { return train(data, options, context); });
+}
+
+}  // namespace
+
+void bind_training(nb::module_& module) {
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("formulation", &Options::formulation)
+      .def_rw("kernel", &Options::kernel)
+      .def_rw("c", &Options::c)
+      .def_rw("nu", &Options::nu)
+      .def_rw("epsilon", &Options::epsilon)
+      .def_rw("tolerance", &Options::tolerance)
+      .def_rw("class_weights", &Options::class_weights)
+      .def_rw("probability", &Options::probability)
+      .def_rw("shrinking", &Options::shrinking)
+      .def_rw("max_iterations", &Options::max_iterations)
+      .def_rw("seed", &Options::seed);
+  module.def("train", train_model);
+}
+
+}  // namespace gramian::python

@@ -1,0 +1,119 @@
+"""The one description of each parameter and fitted attribute, for the estimators' docstrings."""
+
+import inspect
+import textwrap
+from typing import Any, TypeVar
+
+_Class = TypeVar("_Class", bound=type[Any])
+
+_PARAMETERS = {
+    "C": (
+        "float",
+        "The cost of an error. The larger it is, the more closely the model follows the data.",
+    ),
+    "nu": (
+        "float",
+        "In (0, 1]. At most this share of the rows are margin errors, and at least this share are "
+        "support vectors.",
+    ),
+    "epsilon": ("float", "An error of up to this size costs nothing."),
+    "kernel": (
+        "{'linear', 'poly', 'rbf', 'sigmoid', 'precomputed'} or callable",
+        "With 'precomputed', X holds kernel values against the training rows. A callable takes "
+        "two sequences of rows and returns their kernel matrix.",
+    ),
+    "degree": ("int", "The power of the 'poly' kernel, ``(gamma * x @ z + coef0) ** degree``."),
+    "gamma": (
+        "{'scale', 'auto'} or float",
+        "The factor inside the 'poly', 'rbf' and 'sigmoid' kernels. 'scale' is "
+        "``1 / (n_features * X.var())``, and 'auto' is ``1 / n_features``.",
+    ),
+    "coef0": ("float", "The constant inside the 'poly' and 'sigmoid' kernels."),
+    "tol": ("float", "The KKT gap at which the solver stops."),
+    "shrinking": ("bool", "Set settled rows aside for a while, which affects only the speed."),
+    "probability": (
+        "bool",
+        "Also calibrate probabilities by cross-validation, for ``predict_proba``.",
+    ),
+    "cache_size": (
+        "float or None",
+        "Megabytes for caches and work space. None takes a share of the memory available.",
+    ),
+    "class_weight": (
+        "dict, 'balanced' or None",
+        "From class to a factor on the weights of its rows. 'balanced' is inversely proportional "
+        "to the number of rows in the class.",
+    ),
+    "verbose": ("bool", "Print the progress of a fit to ``sys.stdout``."),
+    "max_iter": ("int", "The most SMO steps for each decision function, or -1 for no limit."),
+    "decision_function_shape": (
+        "{'ovr', 'ovo'}",
+        "With more than two classes, whether ``decision_function`` has a column for each class, "
+        "or for each pair (0, 1), (0, 2), ..., positive for the pair's first class.",
+    ),
+    "break_ties": (
+        "bool",
+        "Give a tied vote to the class of the largest ``decision_function``, not to the first.",
+    ),
+    "random_state": ("int, RandomState or None", "Draws the folds that calibrate probabilities."),
+    "n_jobs": (
+        "int or None",
+        "The number of threads, which never changes the result. None takes the cores this process "
+        "may use, capped by OMP_NUM_THREADS; -1 takes all of them, -2 all but one.",
+    ),
+}
+
+_ATTRIBUTES = {
+    "classes_": (
+        "ndarray of shape (n_classes,)",
+        "The sorted labels, without any class whose weight is zero.",
+    ),
+    "class_weight_": ("ndarray of shape (n_classes,)", "The factor that each class was given."),
+    "support_": ("ndarray of shape (n_SV,)", "The training row of each support vector."),
+    "support_vectors_": (
+        "{ndarray, sparse matrix} of shape (n_SV, n_features)",
+        "Grouped by class. Empty with a precomputed or callable kernel.",
+    ),
+    "n_support_": ("ndarray", "The number of support vectors; a classifier's for each class."),
+    "dual_coef_": (
+        "{ndarray, sparse matrix} of shape (max(n_classes - 1, 1), n_SV)",
+        "Each support vector's coefficient against each other class, or in the only function.",
+    ),
+    "intercept_": ("ndarray of shape (n_functions,)", "The constant of each decision function."),
+    "coef_": (
+        "{ndarray, sparse matrix} of shape (n_functions, n_features)",
+        "The weights of the features. Only with the linear kernel.",
+    ),
+    "offset_": ("ndarray of shape (1,)", "The ``score_samples`` of the region's boundary."),
+    "probA_": ("ndarray", "The slope of each pair's sigmoid. Empty without probabilities."),
+    "probB_": ("ndarray", "The constant of each pair's sigmoid. Empty without probabilities."),
+    "n_iter_": ("int or ndarray", "The SMO steps taken; a classifier's for each pair."),
+    "kkt_gap_": ("float", "The largest KKT gap that a decision function was left with."),
+    "fit_status_": ("int", "0, or 1 if the solver stopped short of ``tol``."),
+    "shape_fit_": ("tuple of int", "The shape of the training data."),
+    "n_features_in_": ("int", "The number of features in training."),
+    "feature_names_in_": ("ndarray", "Their names, if X had columns named by strings."),
+}
+
+
+def documented(cls: _Class) -> _Class:
+    """Adds the sections Parameters and Attributes before the docstring's Examples."""
+    if cls.__doc__ is None:  # Python runs with -OO.
+        return cls
+    parameters = [
+        _entry(name, f"{_PARAMETERS[name][0]}, default={value.default!r}", _PARAMETERS[name][1])
+        for name, value in inspect.signature(cls).parameters.items()
+    ]
+    attributes = [
+        _entry(name, *description)
+        for name, description in _ATTRIBUTES.items()
+        if name in cls._plain_attributes or hasattr(cls, name)
+    ]
+    summary, heading, examples = inspect.cleandoc(cls.__doc__).partition("Examples\n")
+    sections = ["Parameters\n----------\n", *parameters, "Attributes\n----------\n", *attributes]
+    cls.__doc__ = "".join([summary, *sections, heading, examples])
+    return cls
+
+
+def _entry(name: str, kind: str, text: str) -> str:
+    return f"{name} : {kind}\n{textwrap.indent(textwrap.fill(text, 80), '    ')}\n\n"

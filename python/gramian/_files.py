@@ -1,0 +1,137 @@
+"""Model files, in gramian's format and in LIBSVM's."""
+
+import operator
+import os
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from gramian import _core, _persistence
+from gramian._classifiers import SVC, NuSVC, SupportVectorClassifier
+from gramian._one_class import OneClassSVM
+from gramian._persistence import StoredEstimator
+from gramian._regressors import SVR, NuSVR
+from gramian._svm import SupportVectorMachine
+
+_Path: TypeAlias = str | os.PathLike[str]
+
+_MACHINES: tuple[type[SupportVectorMachine], ...] = (SVC, NuSVC, OneClassSVM, SVR, NuSVR)
+_ESTIMATORS: dict[str, type[StoredEstimator]] = {cls.__name__: cls for cls in _MACHINES}
+
+
+def save(estimator: StoredEstimator, path: _Path) -> None:
+    """Write a fitted estimator in gramian's format, which later releases and C++ can read.
+
+    Parameters
+    ----------
+    estimator : estimator
+        One of gramian's own.
+    path : str or path-like
+        The file, which is replaced whole or not at all.
+
+    Raises
+    ------
+    TypeError
+        If the estimator depends on code, such as a subclass or a callable kernel. Pickle those.
+    """
+    if type(estimator) not in _ESTIMATORS.values():
+        raise TypeError(
+            f"save takes one of gramian's own estimators ({', '.join(_ESTIMATORS)}), not a "
+            f"{type(estimator).__name__}. Use pickle instead."
+        )
+    check_is_fitted(estimator)
+    _persistence.to_file_sections(estimator).save(path)
+
+
+def load(path: _Path) -> Any:
+    """Read a file written by ``save``, or by ``save_model`` in C++. No code in it is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    estimator : estimator
+        Fitted, and predicting bit for bit as the one that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged or of a newer format.
+    """
+    sections = _core.Sections.load(path)
+    try:
+        if "python.class" in sections:
+            return _persistence.from_file_sections(sections, _ESTIMATORS)
+        return _to_estimator(sections.get_model())
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from error
+
+
+def save_libsvm_model(
+    estimator: SupportVectorMachine, path: _Path, *, zero_based: bool = False
+) -> None:
+    """Write a fitted estimator as a model file for LIBSVM.
+
+    Parameters
+    ----------
+    estimator : SVC, NuSVC, SVR, NuSVR or OneClassSVM
+        A classifier's labels must be numbers.
+    path : str or path-like
+        The file, which is replaced whole or not at all.
+    zero_based : bool, default=False
+        Whether the data files to be predicted give the first feature the index 0, and not 1.
+    """
+    if not isinstance(estimator, SupportVectorMachine):
+        raise TypeError(f"A LIBSVM model file cannot hold a {type(estimator).__name__}.")
+    model = estimator._fitted_model()
+    estimator._check_savable()
+    if isinstance(estimator, SupportVectorClassifier):
+        labels = estimator.classes_.tolist()
+        if labels != np.sort(model.classes()).tolist():
+            raise ValueError(
+                f"A LIBSVM model file cannot hold the class labels {labels}. Fit on small "
+                "integers instead, as LabelEncoder gives them."
+            )
+    _core.save_libsvm_model(model, path, bool(zero_based))
+
+
+def load_libsvm_model(
+    path: _Path, *, n_features: int | None = None, zero_based: bool = False
+) -> Any:
+    """Read a LIBSVM model file as a fitted estimator.
+
+    The file does not record the training, so ``C``, ``nu`` and ``epsilon`` keep their defaults,
+    and attributes such as ``support_`` and ``n_iter_`` are absent.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    n_features : int, default=None
+        The number of features that X must have, which the file does not record either. With
+        None, X may have more than the support vectors use.
+    zero_based : bool, default=False
+        Whether the training file gave the first feature the index 0, and not 1.
+
+    Returns
+    -------
+    estimator : SVC, NuSVC, SVR, NuSVR or OneClassSVM
+        It predicts as LIBSVM does. ``classes_`` is sorted, and the columns and the signs of
+        its results follow that order.
+    """
+    estimator = _to_estimator(_core.load_libsvm_model(path, bool(zero_based)))
+    if n_features is not None:
+        used = estimator._fitted_model().support_vectors().columns
+        if n_features < used:
+            raise ValueError(f"n_features is {n_features}, but the model uses {used} features.")
+        estimator.n_features_in_ = operator.index(n_features)
+    return estimator
+
+
+def _to_estimator(model: _core.Model) -> SupportVectorMachine:
+    cls = next(cls for cls in _MACHINES if cls._formulation == model.formulation())
+    return cls._from_model(model)

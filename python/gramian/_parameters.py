@@ -1,0 +1,85 @@
+"""What each estimator parameter may be. A name means the same in every estimator."""
+
+import math
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from gramian._kernel_parameter import KERNEL_NAMES
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """Both kinds of error, because scikit-learn's is."""
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, (float, int, Real))
+
+
+def _is_int(value: Any) -> bool:
+    return isinstance(value, (int, Integral))
+
+
+def _is_bool(value: Any) -> bool:
+    return isinstance(value, (bool, np.bool_))
+
+
+def _is_one_of(value: Any, *names: str) -> bool:
+    return isinstance(value, str) and value in names
+
+
+def _is_finite_size(value: Any) -> bool:
+    return _is_real(value) and bool(0 <= value < math.inf)
+
+
+def _is_random_state(value: Any) -> bool:
+    is_seed = _is_int(value) and 0 <= value < 2**32
+    return value is None or is_seed or isinstance(value, np.random.RandomState)
+
+
+_RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "C": ("a float in the range (0, inf]", lambda v: _is_real(v) and v > 0),
+    "nu": ("a float in the range (0, 1]", lambda v: _is_real(v) and 0 < v <= 1),
+    "epsilon": ("a float in the range [0, inf)", _is_finite_size),
+    "kernel": (
+        f"a callable or one of {KERNEL_NAMES}",
+        lambda v: _is_one_of(v, *KERNEL_NAMES) or callable(v),
+    ),
+    "degree": ("an int in the range [0, 2**31)", lambda v: _is_int(v) and 0 <= v < 2**31),
+    "gamma": (
+        "'scale', 'auto' or a float in the range [0, inf)",
+        lambda v: _is_one_of(v, "scale", "auto") or _is_finite_size(v),
+    ),
+    "coef0": ("a finite float", lambda v: _is_real(v) and math.isfinite(v)),
+    "tol": ("a float in the range (0, inf)", lambda v: _is_finite_size(v) and v > 0),
+    "shrinking": ("a bool", _is_bool),
+    # "deprecated" is what get_params() of scikit-learn's own SVC gives for False.
+    "probability": ("a bool", lambda v: _is_bool(v) or _is_one_of(v, "deprecated")),
+    "cache_size": (
+        "None or a float in the range (0, inf)",
+        lambda v: v is None or (_is_finite_size(v) and v > 0),
+    ),
+    "class_weight": (
+        "None, 'balanced' or a dict",
+        lambda v: v is None or isinstance(v, dict) or _is_one_of(v, "balanced"),
+    ),
+    "verbose": ("a bool or an int >= 0", lambda v: _is_bool(v) or (_is_int(v) and v >= 0)),
+    "max_iter": ("an int in the range [-1, 2**63)", lambda v: _is_int(v) and -1 <= v < 2**63),
+    "decision_function_shape": ("'ovr' or 'ovo'", lambda v: _is_one_of(v, "ovr", "ovo")),
+    "break_ties": ("a bool", _is_bool),
+    "random_state": ("None, an int in the range [0, 2**32) or a RandomState", _is_random_state),
+    "n_jobs": ("None or an int other than 0", lambda v: v is None or (_is_int(v) and v != 0)),
+}
+
+
+def check_parameters(estimator: Any, names: Iterable[str]) -> None:
+    for name in names:
+        allowed, holds = _RULES[name]
+        value = getattr(estimator, name)
+        if not holds(value):
+            raise InvalidParameterError(
+                f"The {name!r} parameter of {type(estimator).__name__} must be {allowed}. "
+                f"Got {value!r} instead."
+            )

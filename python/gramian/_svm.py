@@ -1,0 +1,276 @@
+"""What the five support vector estimators share."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from gramian import _calls, _core, _inputs
+from gramian._inputs import Doubles
+from gramian._kernel_parameter import (
+    Gamma,
+    KernelFunction,
+    KernelParameter,
+    evaluate_function,
+    kernel_parameters,
+    resolve_kernel,
+)
+from gramian._parameters import check_parameters
+from gramian._persistence import StoredEstimator
+
+SHARED_PARAMETERS = tuple(
+    "kernel degree gamma coef0 tol shrinking cache_size verbose max_iter n_jobs".split()
+)
+
+
+class SupportVectorMachine(StoredEstimator):
+    """The fitted attributes are copies, made from the engine's model when first asked for."""
+
+    _formulation: ClassVar[_core.Formulation]
+    _checked_parameters: ClassVar[tuple[str, ...]]
+    _plain_attributes: ClassVar[tuple[str, ...]] = (
+        *StoredEstimator._plain_attributes,
+        "shape_fit_",
+    )
+    _machine_attributes = ("_model", "_model_by_label")
+
+    kernel: KernelParameter
+    degree: int
+    gamma: Gamma
+    coef0: float
+    tol: float
+    shrinking: bool
+    cache_size: float | None
+    verbose: bool | int
+    max_iter: int
+    n_jobs: int | None
+
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+    shape_fit_: tuple[int, ...]
+    _model: _core.Model
+    # In scikit-learn's class order, which a model from a file need not have.
+    _model_by_label: _core.Model
+    # A callable kernel and the items it was trained on. Pickles hold this name.
+    _kernel_function: tuple[KernelFunction, Any] | None = None
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on X. Ctrl-C stops the fit; a fit that fails leaves the estimator unfitted.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows. With ``kernel="precomputed"``, their square kernel matrix; with a callable
+            kernel, any sequence that it accepts.
+        y : array-like of shape (n_samples,)
+            Class labels or regression targets.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of k counts as k copies of the row, and 0 as its absence.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._fit(X, y, sample_weight)
+
+    @abstractmethod
+    def _train(
+        self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options
+    ) -> _core.Model:
+        """Completes the options, and calls _run_solver."""
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        check_parameters(self, self._checked_parameters)
+        self._forget_fit()
+        rows, y = self._training_data(X, y)
+        weights = _inputs.row_weights(sample_weight, rows.size)
+        options = _core.Options()
+        options.formulation = self._formulation
+        options.kernel = resolve_kernel(self, rows)
+        options.tolerance = float(self.tol)
+        options.shrinking = bool(self.shrinking)
+        options.max_iterations = int(self.max_iter)
+        self._set_model(self._train(rows, y, weights, options))
+        if callable(self.kernel):
+            self._kernel_function = (self.kernel, X)
+            self.shape_fit_ = tuple(getattr(X, "shape", (rows.size,)))
+        else:
+            self.shape_fit_ = (rows.size, rows.columns)
+        _calls.emit_warnings(self._model.warnings(), stacklevel=3)
+        return self
+
+    def _training_data(self, X: Any, y: Any) -> tuple[_core.Rows, NDArray[Any]]:
+        has_targets = self._formulation != _core.Formulation.one_class
+        if callable(self.kernel):
+            y = _inputs.targets_of_objects(X, y) if has_targets else _inputs.NO_VALUES
+            return evaluate_function(self.kernel, X, X), y
+        if self.kernel == "precomputed" and sparse.issparse(X):
+            raise TypeError("Sparse precomputed kernels are not supported; pass a dense matrix.")
+        if has_targets:
+            return _inputs.training_rows_and_targets(self, X, y)
+        return _inputs.training_rows(self, X), _inputs.NO_VALUES
+
+    def _run_solver(
+        self, rows: _core.Rows, targets: Doubles, weights: Doubles, options: _core.Options
+    ) -> _core.Model:
+        printer = _calls.ProgressPrinter(type(self).__name__) if self.verbose else None
+        model = _core.train(rows, targets, weights, options, _calls.make_call(self, printer))
+        if printer is not None:
+            printer.finish(model)
+        return model
+
+    def _set_model(self, model: _core.Model) -> None:
+        self._model, self._model_by_label = model, model.with_sorted_classes()
+
+    def _fitted_model(self) -> _core.Model:
+        if "_model" not in vars(self):
+            check_is_fitted(self)
+        return self._model
+
+    def _prediction_input(self, X: Any) -> tuple[_core.Rows, _core.Call]:
+        if self._kernel_function is not None:
+            function, training_items = self._kernel_function
+            return evaluate_function(function, X, training_items), _calls.make_call(self)
+        rows = _inputs.prediction_rows(self, X)
+        if "n_features_in_" not in vars(self) and not rows.is_sparse and rows.columns < self._width:
+            raise ValueError(
+                f"X has {rows.columns} features, but {type(self).__name__} is expecting at least "
+                f"{self._width} features as input."
+            )
+        return rows, _calls.make_call(self)
+
+    def _predict_values(self, X: Any) -> Doubles:
+        return self._fitted_model().predict(*self._prediction_input(X))
+
+    def _decision_values(self, X: Any) -> Doubles:
+        values = self._sorted_model.decision_values(*self._prediction_input(X))
+        values *= self._sign
+        return values
+
+    @property
+    def _sorted_model(self) -> _core.Model:
+        self._fitted_model()
+        return self._model_by_label
+
+    @property
+    def _sign(self) -> float:
+        """With two classes, scikit-learn's function is positive for the second."""
+        return -1.0 if len(self._fitted_model().classes()) == 2 else 1.0
+
+    @property
+    def _width(self) -> int:
+        return int(vars(self).get("n_features_in_", self._fitted_model().support_vectors().columns))
+
+    def _is_precomputed(self) -> bool:
+        return self._fitted_model().kernel().name == "precomputed"
+
+    def _reports(self) -> list[_core.FitReport]:
+        if reports := self._sorted_model.reports():
+            return reports
+        raise AttributeError("This model does not record how it was trained.")
+
+    @cached_property
+    def support_(self) -> NDArray[np.int32]:
+        model = self._sorted_model
+        if self._is_precomputed():
+            return model.support_vectors().values().astype(np.int32)
+        indices = model.support_indices()
+        if len(indices) != model.support_vectors().size:
+            raise AttributeError("This model does not record its support vectors' row numbers.")
+        return indices
+
+    @cached_property
+    def support_vectors_(self) -> Any:
+        if self._is_precomputed():
+            return np.empty((0, 0))
+        return _inputs.from_rows(self._sorted_model.support_vectors(), self._width)
+
+    @cached_property
+    def n_support_(self) -> NDArray[np.int32]:
+        model = self._sorted_model
+        return np.array(model.support_counts() or [model.support_vectors().size], dtype=np.int32)
+
+    @cached_property
+    def dual_coef_(self) -> Any:
+        return self._like_support_vectors(self._sign * self._sorted_model.coefficients())
+
+    def _like_support_vectors(self, values: Doubles) -> Any:
+        if not self._sorted_model.support_vectors().is_sparse:
+            return values
+        # Zeros are stored too, so that .data can be reshaped as scikit-learn's can.
+        rows, columns = values.shape
+        parts = (values.ravel(), np.tile(np.arange(columns), rows), np.arange(rows + 1) * columns)
+        return _inputs.to_csr(parts, (rows, columns))
+
+    @cached_property
+    def intercept_(self) -> Doubles:
+        return -self._sign * self._sorted_model.rho()
+
+    @property
+    def coef_(self) -> Any:
+        if self._fitted_model().kernel().name != "linear":
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        weights = self._linear_weights()
+        (weights.data if sparse.issparse(weights) else weights).flags.writeable = False
+        return weights
+
+    def _linear_weights(self) -> Any:
+        return self.dual_coef_ @ self.support_vectors_
+
+    @cached_property
+    def n_iter_(self) -> Any:
+        return self._reports()[0].iterations
+
+    @cached_property
+    def fit_status_(self) -> int:
+        return int(not all(report.converged for report in self._fitted_model().reports()))
+
+    @cached_property
+    def kkt_gap_(self) -> float:
+        return max(report.kkt_gap for report in self._reports())
+
+    @classmethod
+    def _from_model(cls, model: _core.Model) -> Self:
+        """An estimator for a model that was not trained from Python."""
+        estimator = cls(tol=model.tolerance(), **kernel_parameters(model.kernel()))
+        estimator._set_model(model)
+        vectors = model.support_vectors()
+        if not (vectors.is_sparse or estimator._is_precomputed()):
+            estimator.n_features_in_ = vectors.columns
+        return estimator
+
+    def _forget_fit(self) -> None:
+        super()._forget_fit()
+        self.__dict__.pop("_kernel_function", None)
+
+    def _check_savable(self) -> None:
+        if self._kernel_function is not None:
+            raise TypeError(
+                "A model with a callable kernel cannot be saved, because a model file holds data "
+                "and never code. Use pickle, which stores the function by reference."
+            )
+
+    def _put_machine(self, sections: _core.Sections) -> None:
+        sections.put_model(self._model)
+
+    def _get_machine(self, sections: _core.Sections) -> None:
+        model = sections.get_model()
+        if model.formulation() != self._formulation:
+            raise ValueError(
+                f"{type(self).__name__} cannot hold a {model.formulation().name} model"
+            )
+        self._set_model(model)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = not tags.input_tags.pairwise
+        return tags
