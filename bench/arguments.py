@@ -8,7 +8,8 @@ BUILD = Path(__file__).resolve().parents[1] / "build"
 
 def common_parser(description: str | None, needs_libsvm: bool) -> ArgumentParser:
     parser = ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="folder of NAME.train and NAME.test, plain or .xz")
+    add_folders(parser)
+    add_tools(parser)
     parser.add_argument(
         "--libsvm",
         type=Path,
@@ -16,13 +17,11 @@ def common_parser(description: str | None, needs_libsvm: bool) -> ArgumentParser
         metavar="FOLDER",
         help="folder of LIBSVM 3.37's svm-train and svm-predict",
     )
-    parser.add_argument(
-        "--gramian",
-        type=Path,
-        default=BUILD / "bin",
-        metavar="FOLDER",
-        help="folder of gramian's tools (default: build/bin)",
-    )
+    return parser
+
+
+def add_folders(parser: ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, help="folder of NAME.train and NAME.test, plain or .xz")
     parser.add_argument(
         "--work",
         type=Path,
@@ -30,4 +29,13 @@ def common_parser(description: str | None, needs_libsvm: bool) -> ArgumentParser
         metavar="FOLDER",
         help="where prepared data is kept between runs (default: build/bench)",
     )
-    return parser
+
+
+def add_tools(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--gramian",
+        type=Path,
+        default=BUILD / "bin",
+        metavar="FOLDER",
+        help="folder of gramian's tools (default: build/bin)",
+    )

@@ -111,11 +111,11 @@ def _objective_error(workload: Workload, figures: Figures) -> float | None:
     return None if figures.objective is None else abs(figures.objective / workload.objective - 1)
 
 
-def _number(value: float | None, style: str) -> str:
+def format_number(value: float | None, style: str) -> str:
     return MISSING if value is None else format(value, style)
 
 
-def _seconds(cost: Cost | None) -> str:
+def format_seconds(cost: Cost | None) -> str:
     if cost is None:
         return MISSING
     digits = ".0f" if cost.seconds >= 100 else ".3g"
@@ -127,7 +127,7 @@ def _time_table(results: Sequence[Result], step: str) -> str:
     peers = names[1:]
     rows = [
         [result.workload.name]
-        + [_seconds(getattr(result.figures[name], step)) for name in names]
+        + [format_seconds(getattr(result.figures[name], step)) for name in names]
         + [str(speedup(result, peer, step) or MISSING) for peer in peers]
         for result in results
     ]
@@ -151,7 +151,7 @@ def _memory_table(results: Sequence[Result]) -> str:
     rows = []
     for result in results:
         costs = [getattr(result.figures[name], step) for name, step in columns]
-        peaks = [_number(cost and cost.peak_megabytes, ".0f") for cost in costs]
+        peaks = [format_number(cost and cost.peak_megabytes, ".0f") for cost in costs]
         rows.append([result.workload.name, *peaks])
     return markdown_table(["Workload", *header], rows)
 
@@ -168,11 +168,11 @@ def _exactness_table(results: Sequence[Result]) -> str:
             [
                 "",
                 name,
-                _number(figures.objective, ".3f"),
-                _number(_objective_error(workload, figures), ".1e"),
-                _number(figures.support_vectors, "d"),
-                _number(figures.score, ".4f"),
-                _number(figures.agreement_with_libsvm, ".2%"),
+                format_number(figures.objective, ".3f"),
+                format_number(_objective_error(workload, figures), ".1e"),
+                format_number(figures.support_vectors, "d"),
+                format_number(figures.score, ".4f"),
+                format_number(figures.agreement_with_libsvm, ".2%"),
                 ", ".join(f"**{check}**" for check in misses(workload, figures)),
             ]
             for name, figures in result.figures.items()
