@@ -37,7 +37,8 @@ struct RowSet {
 /// Chosen columns of a Gram matrix, made ready for many rows. T is the precision of the entries.
 ///
 /// An entry's value depends on its row and its column alone: not on the batch, the thread count or
-/// a cache. That is what makes training reproducible.
+/// a cache. That is what makes training reproducible. The exception is that block() and
+/// accumulate() may take an entry as zero if it is far below the rounding error of the largest.
 template <class T>
 class GramColumns {
  public:
@@ -48,7 +49,7 @@ class GramColumns {
   virtual void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const = 0;
 
   /// out[c] += Σ_r coefficients[r] K(rows[r], column c), for an `out` of the padded width.
-  /// Entries below the rounding error of the largest may be left out.
+
   virtual void accumulate(RowSet rows, std::span<const double> coefficients, std::span<double> out,
                           const Runtime& runtime) const = 0;
 

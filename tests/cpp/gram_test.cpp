@@ -5,6 +5,7 @@
 #include "data/row_storage.h"
 #include "gram/cached_gram.h"
 #include "gram/cpu/cpu_gram.h"
+#include "gram/cpu/grid_measure.h"
 #include "gram/cpu/tile_ops.h"
 #include "reference.h"
 
@@ -136,6 +137,28 @@ TEST(Tiles, IndicesUpToTwoBillion) {
 
 TEST(Tiles, ColumnsThatOnlyTheLeftRowsHave) {
   check_tiles(sparse_from(points_of(random_dense(9, 7, 1)), 7), random_dense(20, 4, 2));
+}
+
+TEST(Tiles, PixelsAreMultipliedAsIntegers) {
+  std::mt19937 random(1);
+  std::vector<double> values(260 * 67);
+  for (double& value : values) value = (static_cast<double>(random() % 256) - 40) / 1275;
+  const Rows rows = Rows::dense(values, 67);
+  const Runtime runtime({});
+  for (const KernelCase& test : kernel_cases()) {
+    const Matrix expected = plain_matrix(test.plain, rows.select(all_indices(51)), rows);
+    for_each_simd_target([&](const char* target) {
+      SCOPED_TRACE(target);
+      EXPECT_EQ(find_grid(rows, runtime).has_value(), grid_ops() != nullptr);
+      const auto gram = make_cpu_gram(test.kernel, rows, RowRole::training, runtime);
+      for (const std::size_t count : {1U, 6U, 51U})
+        check_operations<float>(*gram, rows, count, expected, runtime);
+    });
+  }
+  for (const double stray : {0.01234, 1000.0}) {
+    values[67] = stray;
+    EXPECT_FALSE(find_grid(Rows::dense(values, 67), runtime));
+  }
 }
 
 TEST(Tiles, DistancesSurviveALargeOffset) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "gram/cpu/feature_rows.h"
+#include "gram/cpu/grid_measure.h"
 #include "gram/cpu/inverted_index.h"
 
 namespace gramian {
@@ -204,7 +205,12 @@ class FeatureMeasure final : public Measure {
 std::unique_ptr<Measure> make_feature_measure(const MeasureSpec& spec, const Rows& rows,
                                               RowRole role, double sensitivity,
                                               const Runtime& runtime) {
-  return std::make_unique<FeatureMeasure>(spec.kind, rows, role, sensitivity, runtime);
+  const auto grid = role == RowRole::training ? find_grid(rows, runtime) : std::nullopt;
+  // With a grid, no float copy of the rows is needed.
+  auto general = std::make_unique<FeatureMeasure>(
+      spec.kind, rows, grid ? RowRole::support_vectors : role, sensitivity, runtime);
+  if (!grid) return general;
+  return make_grid_measure(spec.kind, rows, *grid, std::move(general), runtime);
 }
 
 }  // namespace gramian

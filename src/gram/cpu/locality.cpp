@@ -12,15 +12,13 @@ namespace {
 
 constexpr std::size_t chains = 8;
 
-template <class T>
-void expand(const TileRow<T>& row, std::vector<float>& values) {
+void expand(const TileRow<float>& row, std::vector<float>& values) {
   if (row.slots == nullptr) {
     std::copy_n(row.values, row.size, values.begin());
     return;
   }
   std::fill(values.begin(), values.end(), 0.0F);
-  for (std::size_t k = 0; k < row.size; ++k)
-    values[row.slots[k]] = static_cast<float>(row.values[k]);
+  for (std::size_t k = 0; k < row.size; ++k) values[row.slots[k]] = row.values[k];
 }
 
 float feature_of(const TileRow<float>& row, std::size_t feature) {
@@ -66,13 +64,25 @@ template <class T>
 Box::Box(std::span<const TileRow<T>> rows, std::size_t depth)
     : low_(round_up(depth, chains), std::numeric_limits<float>::max()),
       high_(low_.size(), std::numeric_limits<float>::lowest()) {
-  std::vector<float> values(low_.size());
-  for (const TileRow<T>& row : rows) {
-    expand(row, values);
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      low_[k] = std::min(low_[k], values[k]);
-      high_[k] = std::max(high_[k], values[k]);
+  float* low = low_.data();
+  float* high = high_.data();
+  std::vector<std::uint32_t> counts(low_.size());
+  const auto include = [low, high](std::size_t k, T value) {
+    low[k] = std::min(low[k], static_cast<float>(value));
+    high[k] = std::max(high[k], static_cast<float>(value));
+  };
+  for (const TileRow<T> row : rows) {
+    if (row.slots == nullptr) {
+      for (std::size_t k = 0; k < depth; ++k) include(k, row.values[k]);
+      continue;
     }
+    for (std::size_t k = 0; k < row.size; ++k) {
+      include(row.slots[k], row.values[k]);
+      ++counts[row.slots[k]];
+    }
+  }
+  for (std::size_t k = rows[0].slots == nullptr ? depth : 0; k < counts.size(); ++k) {
+    if (counts[k] < rows.size()) include(k, 0);
   }
 }
 

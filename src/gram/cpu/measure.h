@@ -18,7 +18,8 @@ namespace gramian {
 /// The columns of a tile for measures that are slow to start, such as an inverted index.
 constexpr std::size_t wide_tile = 1024;
 
-/// What the rows of a Gram are. Support vectors are packed once, and never serve as a tile's rows.
+/// What the rows of a Gram are. Training rows are met by each other, and support vectors by new
+/// rows.
 enum class RowRole { training, support_vectors };
 
 /// The rows of one tile, in the form that one measure reads fastest.

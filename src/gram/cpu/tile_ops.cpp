@@ -186,8 +186,23 @@ void add_row_dots(Tile<T> tile, std::size_t first, const T* weights, std::size_t
 }
 
 template <class T>
-constexpr TileOps<T> ops = {pack_strips<T>, dense_product<T>, sparse_product<T>,   apply<T>,
-                            store<T>,       add_rows<T>,      add_decayed_rows<T>, add_row_dots<T>};
+constexpr TileOps<T> ops = {pack_scaled_strips<T>,
+                            dense_product<T, ProductTerm>,
+                            sparse_product<T, ProductTerm>,
+                            apply<T>,
+                            store<T>,
+                            add_rows<T>,
+                            add_decayed_rows<T>,
+                            add_row_dots<T>};
+
+const GridOps* integer_ops() {
+#if HWY_TARGET == HWY_SCALAR
+  return nullptr;
+#else
+  static constexpr GridOps table = {pack_pair_strips, pair_product};
+  return &table;
+#endif
+}
 
 const TileOps<float>* float_ops() { return &ops<float>; }
 const TileOps<double>* double_ops() { return &ops<double>; }
@@ -200,6 +215,9 @@ namespace gramian {
 
 HWY_EXPORT(float_ops);
 HWY_EXPORT(double_ops);
+HWY_EXPORT(integer_ops);
+
+const GridOps* grid_ops() { return HWY_DYNAMIC_DISPATCH(integer_ops)(); }
 
 template <>
 const TileOps<float>& tile_ops<float>() {

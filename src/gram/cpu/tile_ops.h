@@ -8,7 +8,7 @@
 
 namespace gramian {
 
-/// Dense rows are multiplied this many at a time.
+/// Dense rows are multiplied up to this many at a time.
 constexpr std::size_t patch_height = 6;
 
 /// Row-major entries in aligned memory. `columns` is a multiple of the panel width.
@@ -45,7 +45,7 @@ template <class T>
 struct TileOps {
   /// Interleaves a panel's worth of dense rows, times a factor, into strips of two vectors.
   void (*pack_strips)(const TileRow<T>* rows, std::size_t depth, T factor, T* out);
-  /// Dense rows by strips. The tile has room for a whole last patch of rows.
+  /// Dense rows by strips. The tile has room for its rows rounded up to twice the patch height.
   void (*dense_product)(const ProductOperands<T>& operands, Tile<T> tile);
   /// Sparse rows by columns interleaved in whole panels.
   void (*sparse_product)(const ProductOperands<T>& operands, Tile<T> tile);
@@ -62,6 +62,16 @@ struct TileOps {
   void (*add_row_dots)(Tile<T> tile, std::size_t first, const T* weights, std::size_t size,
                        double* out, std::size_t stride);
 };
+
+/// The loops for features that are 16-bit integers, two to a value.
+struct GridOps {
+  void (*pack_strips)(const TileRow<std::int32_t>* rows, std::size_t depth, std::int16_t factor,
+                      std::int32_t* out);
+  void (*product)(const ProductOperands<std::int32_t>& operands, float scale, Tile<float> tile);
+};
+
+/// Null on a CPU without vectors.
+const GridOps* grid_ops();
 
 /// Those of the best target that this CPU runs.
 template <class T>

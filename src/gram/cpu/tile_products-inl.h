@@ -21,8 +21,16 @@ constexpr std::size_t strip_width = 2 * lanes<T>;
 template <class T>
 constexpr std::size_t row_vectors = std::min<std::size_t>(8, panel_width / lanes<T>);
 
+/// A term says what one feature of a row and of a column adds to their measure.
+struct ProductTerm {
+  template <class V>
+  static HWY_INLINE V add(V x, V z, V sum) {
+    return hn::MulAdd(x, z, sum);
+  }
+};
+
 template <class T>
-void pack_strips(const TileRow<T>* rows, std::size_t depth, T factor, T* out) {
+void pack_strips(const TileRow<T>* rows, std::size_t depth, T* out) {
   constexpr std::size_t strip = strip_width<T>;
   for (std::size_t first = 0; first < panel_width; first += strip, out += strip * depth) {
     const T* from[strip];
@@ -32,15 +40,15 @@ void pack_strips(const TileRow<T>* rows, std::size_t depth, T factor, T* out) {
     if constexpr (sizeof(T) == sizeof(float)) {
       // Transposes four features of four columns at a time.
       const hn::Full128<T> d;
-      const auto scale = hn::Set(d, factor);
       for (; k + 4 <= depth; k += 4) {
         for (std::size_t c = 0; c < strip; c += 4) {
-          const auto load = [&](std::size_t i)
-                                HWY_ATTR { return hn::Mul(scale, hn::LoadU(d, from[c + i] + k)); };
-          const auto low02 = hn::InterleaveLower(d, load(0), load(2));
-          const auto low13 = hn::InterleaveLower(d, load(1), load(3));
-          const auto high02 = hn::InterleaveUpper(d, load(0), load(2));
-          const auto high13 = hn::InterleaveUpper(d, load(1), load(3));
+          hn::Vec<decltype(d)> in[4];
+          GRAMIAN_UNROLL
+          for (std::size_t i = 0; i < 4; ++i) in[i] = hn::LoadU(d, from[c + i] + k);
+          const auto low02 = hn::InterleaveLower(d, in[0], in[2]);
+          const auto low13 = hn::InterleaveLower(d, in[1], in[3]);
+          const auto high02 = hn::InterleaveUpper(d, in[0], in[2]);
+          const auto high13 = hn::InterleaveUpper(d, in[1], in[3]);
           T* to = out + k * strip + c;
           hn::Store(hn::InterleaveLower(d, low02, low13), d, to);
           hn::Store(hn::InterleaveUpper(d, low02, low13), d, to + strip);
@@ -51,13 +59,19 @@ void pack_strips(const TileRow<T>* rows, std::size_t depth, T factor, T* out) {
     }
 #endif
     for (; k < depth; ++k) {
-      for (std::size_t c = 0; c < strip; ++c) out[k * strip + c] = factor * from[c][k];
+      for (std::size_t c = 0; c < strip; ++c) out[k * strip + c] = from[c][k];
     }
   }
 }
 
+template <class T>
+void pack_scaled_strips(const TileRow<T>* rows, std::size_t depth, T factor, T* out) {
+  pack_strips(rows, depth, out);
+  for (std::size_t k = 0; k < depth * panel_width; ++k) out[k] *= factor;
+}
+
 /// Features [begin, end) of `Height` rows by `Width` vectors of columns, in registers.
-template <class T, std::size_t Height, std::size_t Width, bool Prefetch = false>
+template <class T, class Term, std::size_t Height, std::size_t Width, bool Prefetch = false>
 HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::size_t row,
                             std::size_t column, std::size_t begin, std::size_t end) {
   const Tag<T> d;
@@ -77,7 +91,7 @@ HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::siz
   }
   const T* right = in.column_values + column * in.depth + begin * strip_width<T>;
   const std::size_t strip_size = in.depth * strip_width<T>;
-  _Pragma("GCC unroll 2") for (std::size_t k = begin; k < end; ++k) {
+  for (std::size_t k = begin; k < end; ++k) {
     Vector<T> z[Width];
     GRAMIAN_UNROLL
     for (std::size_t v = 0; v < Width; ++v) {
@@ -87,7 +101,7 @@ HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::siz
     for (std::size_t r = 0; r < Height; ++r) {
       const auto x = hn::Set(d, left[r][k]);
       GRAMIAN_UNROLL
-      for (std::size_t v = 0; v < Width; ++v) sums[r][v] = hn::MulAdd(x, z[v], sums[r][v]);
+      for (std::size_t v = 0; v < Width; ++v) sums[r][v] = Term::add(x, z[v], sums[r][v]);
     }
     if constexpr (Prefetch) __builtin_prefetch(right + (end - begin) * strip_width<T>, 0, 2);
     right += strip_width<T>;
@@ -101,36 +115,37 @@ HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::siz
   }
 }
 
-template <class T>
+template <class T, class Term, std::size_t Height = patch_height>
 void dense_product(const ProductOperands<T>& operands, Tile<T> tile) {
   const ProductOperands<T> in = operands;  // A local copy cannot alias the tile.
-  // One or two rows left over are cheaper alone than as a padded group.
-  const std::size_t left_over = tile.rows % patch_height;
+  // One or two rows left over are cheaper alone than as a padded patch.
+  const std::size_t left_over = tile.rows % Height;
   const std::size_t grouped = left_over <= 2 ? tile.rows - left_over : tile.rows;
   // So many features of a strip stay in the first-level cache while the rows pass.
   constexpr std::size_t longest_run = 16384 / (strip_width<T> * sizeof(T));
-  const std::size_t run = divide_up(in.depth, divide_up(in.depth, longest_run));
+  const std::size_t run =
+      in.depth <= longest_run ? in.depth : divide_up(in.depth, divide_up(in.depth, longest_run));
   for (std::size_t column = 0; grouped > 0 && column < tile.columns; column += strip_width<T>) {
     for (std::size_t begin = 0; begin < in.depth; begin += run) {
       const std::size_t end = std::min(in.depth, begin + run);
-      for (std::size_t row = 0; row < grouped; row += patch_height) {
+      for (std::size_t row = 0; row < grouped; row += Height) {
         // Long columns come from memory, so the next run is fetched while this one is in use.
-        if (row == patch_height && in.depth >= 128) {
-          dense_patch<T, patch_height, 2, true>(in, tile, row, column, begin, end);
+        if (row == Height && in.depth >= 128) {
+          dense_patch<T, Term, Height, 2, true>(in, tile, row, column, begin, end);
         } else {
-          dense_patch<T, patch_height, 2>(in, tile, row, column, begin, end);
+          dense_patch<T, Term, Height, 2>(in, tile, row, column, begin, end);
         }
       }
     }
   }
   for (std::size_t row = grouped; row < tile.rows; ++row) {
     for (std::size_t column = 0; column < tile.columns; column += row_vectors<T> * lanes<T>) {
-      dense_patch<T, 1, row_vectors<T>>(in, tile, row, column, 0, in.depth);
+      dense_patch<T, Term, 1, row_vectors<T>>(in, tile, row, column, 0, in.depth);
     }
   }
 }
 
-template <class T>
+template <class T, class Term>
 void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
   const ProductOperands<T> in = operands;
   const Tag<T> d;
@@ -151,7 +166,7 @@ void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
         const T* z = panel + source.slots[k] * panel_width;
         GRAMIAN_UNROLL
         for (std::size_t v = 0; v < width; ++v) {
-          sums[v] = hn::MulAdd(x, hn::Load(d, z + v * lanes<T>), sums[v]);
+          sums[v] = Term::add(x, hn::Load(d, z + v * lanes<T>), sums[v]);
         }
       }
       GRAMIAN_UNROLL
@@ -161,6 +176,46 @@ void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
     }
   }
 }
+
+#if HWY_TARGET != HWY_SCALAR
+
+using Pair = std::int32_t;
+using Halves = hn::Repartition<std::int16_t, Tag<Pair>>;
+
+/// Two features at once, each a 16-bit integer.
+struct PairProductTerm {
+  static HWY_INLINE Vector<Pair> add(Vector<Pair> x, Vector<Pair> z, Vector<Pair> sum) {
+    const Tag<Pair> d;
+    auto high = hn::Zero(d);
+    const auto low = hn::ReorderWidenMulAccumulate(d, hn::BitCast(Halves(), x),
+                                                   hn::BitCast(Halves(), z), hn::Zero(d), high);
+    return hn::Add(sum, hn::RearrangeToOddPlusEven(low, high));
+  }
+};
+
+inline void pack_pair_strips(const TileRow<Pair>* rows, std::size_t depth, std::int16_t factor,
+                             Pair* out) {
+  const Tag<Pair> d;
+  pack_strips(rows, depth, out);
+  for (Pair* at = out; at < out + depth * panel_width; at += lanes<Pair>) {
+    const auto scaled = hn::Mul(hn::BitCast(Halves(), hn::Load(d, at)), hn::Set(Halves(), factor));
+    hn::Store(hn::BitCast(d, scaled), d, at);
+  }
+}
+
+inline void pair_product(const ProductOperands<Pair>& operands, float scale, Tile<float> tile) {
+  // The integer sums use the tile's own memory. Vector loads and stores may alias any type.
+  auto* sums = reinterpret_cast<Pair*>(tile.values);
+  // Each product needs a register of its own before it is added, so the patch is lower.
+  dense_product<Pair, PairProductTerm, 4>(operands, {sums, tile.rows, tile.columns});
+  const Tag<float> d;
+  for (std::size_t i = 0; i < tile.rows * tile.columns; i += lanes<float>) {
+    const auto value = hn::ConvertTo(d, hn::Load(Tag<Pair>(), sums + i));
+    hn::Store(hn::Mul(value, hn::Set(d, scale)), d, tile.values + i);
+  }
+}
+
+#endif
 
 }  // namespace gramian::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -23,6 +23,8 @@ class TiledColumns final : public GramColumns<T> {
 
   void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const override {
     const std::size_t steps = plan_.program.steps.size();
+    for (std::size_t r = 0; plan_.skips_far_tiles && r < rows.size(); ++r)
+      std::fill_n(out[r], width_, T{0});
     for_each_tile(rows, steps, runtime, [&](Tile<T> tile, std::size_t row, std::size_t column) {
       ops_.store(tile, out.data() + row, column);
     });
@@ -93,7 +95,7 @@ class TiledColumns final : public GramColumns<T> {
   }
 
   [[nodiscard]] Buffer<T> make_registers(std::size_t rows, std::size_t width) const {
-    const std::size_t height = rows <= 2 ? rows : round_up(rows, patch_height);
+    const std::size_t height = rows <= 2 ? rows : round_up(rows, 2 * patch_height);
     return Buffer<T>(plan_.program.registers * height * std::min(width, width_));
   }
 
@@ -104,8 +106,7 @@ class TiledColumns final : public GramColumns<T> {
                      const Consume& consume) const {
     if (rows.size() == 0 || width_ == 0) return;
     const std::size_t height = std::min(rows.size(), rows_per_sum);
-    // Only accumulate() stops short of the last step, and only a sum may leave entries out.
-    const bool skip = plan_.skips_far_tiles && steps == 0;
+    const bool skip = plan_.skips_far_tiles;
     const double far = skip ? negligible_exponent<T> / plan_.program.steps[0].a : 0;
     const std::size_t width =
         plan_.wide_tiles ? wide_tile : (skip ? 1 : rows_per_sum / height) * panel_width;

@@ -1,0 +1,28 @@
+#ifndef GRAMIAN_GRAM_CPU_GRID_MEASURE_H
+#define GRAMIAN_GRAM_CPU_GRID_MEASURE_H
+
+#include <memory>
+#include <optional>
+
+#include "gram/cpu/measure.h"
+
+namespace gramian {
+
+/// Values that are all small multiples of one step, as pixels and counts are.
+struct Grid {
+  double step = 1;
+  double deviation = 0;  ///< The most that a value is off, as after printing with six digits.
+};
+
+/// The grid of a wide table with few zeros, if it has one and this CPU can use it.
+std::optional<Grid> find_grid(const Rows& rows, const Runtime& runtime);
+
+/// Computes float dot products or squared distances between training rows in 16-bit integers, which
+/// is twice as fast and exact. `general` serves for double.
+std::unique_ptr<Measure> make_grid_measure(MeasureKind kind, const Rows& rows, Grid grid,
+                                           std::unique_ptr<Measure> general,
+                                           const Runtime& runtime);
+
+}  // namespace gramian
+
+#endif
