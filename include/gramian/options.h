@@ -23,7 +23,7 @@ enum class ClassOrder {
 struct Options {
   Formulation formulation = Formulation::c_svc;
   Kernel kernel = Kernel::rbf();
-  double c = 1;             ///< The cost of an error: C-SVC and both SVRs.
+  double c = 1;             ///< The cost of an error in C-SVC (infinite: a hard margin) and SVR.
   double nu = 0.5;          ///< In (0, 1]: ν-SVC, one-class and ν-SVR.
   double epsilon = 0.1;     ///< Half the width of ε-SVR's tube.
   double tolerance = 1e-3;  ///< The KKT gap at which the solver stops.

@@ -80,8 +80,8 @@ Solution solve_to_scale(const DualProblem& problem, const Task& task, const Opti
   if (kind != Formulation::nu_svc && kind != Formulation::one_class) return solution;
 
   const double reach = problem.sums[0] * gram.traits().magnitude;
-  const double finest = 1e-13 * reach;
   while (solution.reason == StopReason::converged) {
+    const double finest = std::max(16 * solution.noise, 1e-15 * reach);
     const double size = kind == Formulation::nu_svc
                             ? std::abs(nu_svc_margin(solution))
                             : std::max(std::abs(solution.offsets[0]), 1e-4 * reach);
@@ -98,16 +98,16 @@ Solution solve_to_scale(const DualProblem& problem, const Task& task, const Opti
 }
 
 /// What ν-SVC's solution is divided by, to put its margin at ±1.
-double nu_svc_scale(const DualProblem& problem, const Solution& solution, const Options& options,
-                    const Gram& gram) {
+double nu_svc_scale(const Solution& solution, const Options& options) {
   const double margin = nu_svc_margin(solution);
-  const double noise = solution.gap + 1e-13 * problem.sums[0] * gram.traits().magnitude;
+  const double noise = solution.gap + 16 * solution.noise;
   if (std::abs(margin) > 2 * noise) return margin;
-  if (solution.reason == StopReason::step_limit) return 1;
-  throw InputError(fmt::format(
-      "with nu = {} the margin is zero, so there is no classifier: the classes overlap too much "
-      "under this kernel; raise nu, or use C-SVC",
-      options.nu));
+  if (solution.reason == StopReason::step_limit || solution.reason == StopReason::stalled) return 1;
+  throw InputError(
+      fmt::format("with nu = {} the margin is zero, or too thin for double precision, so there is "
+                  "no classifier: the classes overlap too much under this kernel; raise nu, scale "
+                  "the features, or use C-SVC",
+                  options.nu));
 }
 
 }  // namespace
@@ -126,14 +126,19 @@ Machine fit_machine(const Task& task, const Options& options, WarmStart start, c
   const MergedTask merged(task, is_classifier(kind), gram);
   const DualProblem problem = state_problem(merged.task, options);
   Solution solution = solve_to_scale(problem, task, options, std::move(start), gram, runtime);
-  const double scale =
-      kind == Formulation::nu_svc ? nu_svc_scale(problem, solution, options, gram) : 1;
+  if (solution.reason == StopReason::unbounded) {
+    throw InputError(
+        "the classes are not separable with this kernel, at least not by a margin that double "
+        "precision can resolve, so there is no hard-margin classifier; give C a finite value");
+  }
+  const double scale = kind == Formulation::nu_svc ? nu_svc_scale(solution, options) : 1;
   const auto [first, second] = solution.offsets;
   const bool two_groups = kind == Formulation::nu_svc || kind == Formulation::nu_svr;
 
   Machine machine;
   machine.rho = 0 - (two_groups ? (first + second) / 2 : first) / scale;
   machine.reason = solution.reason;
+  machine.noise = solution.noise;
   FitReport& report = machine.report;
   report = {solution.steps, 0 - solution.objective / (scale * scale), solution.gap,
             solution.reason == StopReason::converged};

@@ -24,7 +24,8 @@ struct Machine {
   double rho = 0;
   FitReport report;
   StopReason reason = StopReason::converged;
-  /// Starts a fit of the same rows with other weights or another C.
+  double noise = 0;  ///< As in Solution.
+                     /// Starts a fit of the same rows with other weights or another C.
   WarmStart restart;
 };
 

@@ -25,6 +25,7 @@ struct Fitted {
   double rho = 0;
   FitReport report;
   StopReason reason = StopReason::converged;
+  double noise = 0;
   Sigmoid sigmoid;
   bool calibrated_in_sample = false;
   std::vector<double> density_marks;
@@ -113,6 +114,7 @@ class SvmTrainer {
     fitted.rho = machine.rho;
     fitted.report = machine.report;
     fitted.reason = machine.reason;
+    fitted.noise = machine.noise;
     if (options_.probability) calibrate(task, machine, function);
   }
 
@@ -224,6 +226,12 @@ class SvmTrainer {
           "the solver reached its limit of {} iterations {}; raise the limit, or "
           "scale the features",
           options_.max_iterations, outcome);
+    }
+    if (fitted.reason == StopReason::rounding) {
+      return fmt::format(
+          "the solver stopped {}, because rounding error in double precision is itself about "
+          "{:.1g}; scale and centre the features, lower C, or raise the tolerance",
+          outcome, fitted.noise);
     }
     return fmt::format("the solver could make no more progress {}; scale the features, or lower C",
                        outcome);

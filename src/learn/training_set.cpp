@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "data/row_storage.h"
 #include "gram/cached_gram.h"
 #include "gram/cpu/cpu_gram.h"
 #include "gramian/error.h"
@@ -47,6 +48,44 @@ void check_data(const Dataset& data, const Options& options) {
   if (is_precomputed(options.kernel) && data.rows.columns() != rows) {
     throw InputError(fmt::format("a precomputed kernel matrix must be square, but is {} by {}",
                                  rows, data.rows.columns()));
+  }
+}
+
+/// In square pieces, so that reading down the columns stays in the cache.
+void check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
+  constexpr std::size_t piece = 64;
+  runtime.for_each_job(
+      divide_up(matrix.size, piece), matrix.size > 512 ? runtime.threads() : 1,
+      [&](std::size_t band) {
+        const std::size_t end = std::min(matrix.size, (band + 1) * piece);
+        std::vector<double> lengths(end);
+        for (std::size_t i = 0; i < end; ++i) lengths[i] = std::sqrt(std::abs(matrix.at(i, i)));
+        for (std::size_t first = 0; first < end; first += piece) {
+          for (std::size_t i = band * piece; i < end; ++i) {
+            for (std::size_t j = first; j < std::min(i, first + piece); ++j) {
+              const double below = matrix.at(i, j);
+              const double above = matrix.at(j, i);
+              // Room for a matrix that was computed in float, or printed with six digits.
+              if (std::abs(below - above) <= 1e-4 * (std::abs(below) + lengths[i] * lengths[j]))
+                continue;
+              throw InputError(
+                  fmt::format("the precomputed kernel matrix is not symmetric: counting from 0, "
+                              "row {} has {} in column {}, but row {} has {} in column {}",
+                              i, below, j, j, above, i));
+            }
+          }
+        }
+      });
+}
+
+void check_overflow(const Gram& gram, std::span<const Index> rows) {
+  for (const Index row : rows) {
+    // The solver forms squares and sums of these.
+    if (std::abs(gram.diagonal()[row]) < 1e150) continue;
+    throw InputError(
+        fmt::format("kernel overflow: the kernel value of row {} with itself is {:g}, past the "
+                    "limit of 1e150; scale the features, or lower gamma or the degree",
+                    row, gram.diagonal()[row]));
   }
 }
 
@@ -100,7 +139,9 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
   }
   if (is_classifier(options.formulation)) find_classes(*this, options);
   if (counted_rows.empty()) throw InputError("every row has a weight of zero");
+  if (is_precomputed(options.kernel)) check_symmetry(data.rows.storage(), runtime);
   gram = make_cpu_gram(options.kernel, data.rows, RowRole::training, runtime);
+  check_overflow(*gram, counted_rows);
   if (gram->traits().entry_cost > least_cost_to_cache) {
     // The remaining quarter is for the solvers' work space.
     gram = with_row_cache(std::move(gram), by_class(counted_rows), runtime.memory_budget() / 4 * 3);

@@ -24,7 +24,8 @@ void validate(const Options& options) {
   }
   require(options.tolerance > 0 && std::isfinite(options.tolerance), "the tolerance",
           "positive and finite", options.tolerance);
-  if (kind == Formulation::c_svc || is_regression(kind)) {
+  if (kind == Formulation::c_svc) require(options.c > 0, "C", "positive", options.c);
+  if (is_regression(kind)) {
     require(options.c > 0 && std::isfinite(options.c), "C", "positive and finite", options.c);
   }
   if (kind != Formulation::c_svc && kind != Formulation::epsilon_svr) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "data/row_storage.h"
 
@@ -16,7 +17,53 @@ void append_evenly(std::span<const Index> from, std::size_t count, std::vector<I
   for (std::size_t k = 0; k < count; ++k) out.push_back(from[k * from.size() / count]);
 }
 
+/// Takes either sign by turns. Otherwise all of one class would be summed first, and the
+/// rounding of that large partial sum would swamp the small total.
+Moves balanced(const Moves& moves) {
+  std::vector<std::size_t> by_sign[2];
+  for (std::size_t k = 0; k < moves.rows.size(); ++k)
+    by_sign[moves.coefficients[k] < 0 ? 1 : 0].push_back(k);
+  Moves mixed;
+  std::size_t taken[2] = {};
+  double sum = 0;
+  while (mixed.rows.size() < moves.rows.size()) {
+    std::size_t side = sum > 0 ? 1 : 0;
+    if (taken[side] == by_sign[side].size()) side = 1 - side;
+    const std::size_t k = by_sign[side][taken[side]++];
+    mixed.add(moves.rows[k], moves.coefficients[k], 0);
+    sum += moves.coefficients[k];
+  }
+  return mixed;
+}
+
 }  // namespace
+
+double rounding_noise(const Variables& variables, const Extremes& extremes, const Gram& gram) {
+  // An entry is rounded in proportion to sqrt(K(x,x) K(z,z)), and the errors add as a root of
+  // squares.
+  const std::span<const double> diagonal = gram.diagonal();
+  const double magnitude = gram.traits().magnitude;
+  if (!(magnitude > 0)) return 0;
+  double squares = 0;
+  double longest = 0;
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    const double share = std::abs(diagonal[variables.rows[i]]) / magnitude;
+    const double term = variables.beta[i] * magnitude;
+    squares += term * share * term;
+    if (share > longest && variables.is_candidate(i, extremes, std::numeric_limits<double>::min()))
+      longest = share;
+    if (share > longest && variables.is_free(i)) longest = share;
+  }
+  return std::numeric_limits<double>::epsilon() * std::sqrt(squares * longest);
+}
+
+bool is_unbounded(const Variables& variables, const Gram& gram) {
+  double mass = 0;
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (std::isinf(variables.upper[i] - variables.lower[i])) mass += std::abs(variables.beta[i]);
+  }
+  return mass > 0 && mass * (gram.traits().magnitude > 0 ? gram.traits().magnitude : 1) > 1e14;
+}
 
 Auditor::Auditor(const DualProblem& problem, const Gram& gram, double tolerance,
                  const Runtime& runtime)
@@ -71,7 +118,11 @@ double Auditor::objective(Variables& variables) {
 double Auditor::refresh(Variables& variables, std::span<const Index> members) {
   const std::vector<double> before = gather(variables.gradient, members);
   for (const Index i : members) variables.gradient[i] = problem_.linear[i];
-  const Moves support = variables.moves_since(std::vector<double>(variables.size()));
+  Moves support = variables.moves_since(std::vector<double>(variables.size()));
+  double mass = 0;
+  for (const double coefficient : support.coefficients) mass += std::abs(coefficient);
+  // Mixing the order costs time where far tiles are skipped, so it is done only where it matters.
+  if (mass * gram_.traits().magnitude > 1e12 * tolerance_) support = balanced(support);
   apply_moves<double>(support, members, variables, gram_, Reuse::unlikely, runtime_);
   double drift = 0;
   for (std::size_t k = 0; k < members.size(); ++k) {

@@ -8,6 +8,13 @@
 
 namespace gramian {
 
+/// The error to expect when a gradient that decides the gap is computed from the data in double.
+double rounding_noise(const Variables& variables, const Extremes& extremes, const Gram& gram);
+
+/// Whether variables without a bound have grown so far that no margin could be told from zero.
+/// While the objective rises, the classes' convex hulls are within sqrt(8 / Σ|β|) of each other.
+bool is_unbounded(const Variables& variables, const Gram& gram);
+
 /// Makes the gradients that decide the KKT gap trustworthy.
 ///
 /// Gradients are updated step by step, mostly in float, so they drift from the truth. The auditor

@@ -47,7 +47,14 @@ struct SolverSettings {
   bool shrinking = true;
 };
 
-enum class StopReason { converged, step_limit, stalled };
+enum class StopReason {
+  converged,
+  step_limit,
+  stalled,     ///< No method could improve the solution.
+  rounding,    ///< The gap cannot be told from rounding error, which exceeds the tolerance.
+  unbounded,   ///< With infinite bounds, the objective grows past what double can resolve.
+  end_of_turn  ///< One method gives way to another. Never the reason of a Solution.
+};
 
 struct Solution {
   std::vector<double> beta;
@@ -56,6 +63,7 @@ struct Solution {
   std::array<double, 2> offsets = {};
   double objective = 0;
   double gap = 0;
+  double noise = 0;  ///< The rounding error to expect in a gradient, and so in the gap.
   std::int64_t steps = 0;
   StopReason reason = StopReason::converged;
 };

@@ -14,6 +14,9 @@
 namespace gramian {
 namespace {
 
+/// The passes over all variables that every round makes cost as much as so many rows.
+constexpr std::size_t round_overhead = 24;
+
 template <class T>
 class TwoLevelSolver {
  public:
@@ -25,7 +28,7 @@ class TwoLevelSolver {
         runtime_(runtime),
         costly_(gram.traits().entry_cost > least_cost_to_cache),
         block_size_(costly_ ? 256 : 512),
-        whole_size_(costly_ ? 4096 : 2048),
+        whole_size_(costly_ && sizeof(T) == sizeof(float) ? largest_block : 2048),
         block_(gram, runtime) {}
 
   StopReason run(Variables& variables, double target) {
@@ -34,7 +37,7 @@ class TwoLevelSolver {
       runtime_.check_stop();
       const Extremes extremes = variables.extremes();
       if (extremes.gap() <= target) return StopReason::converged;
-      if (effort_.steps == settings_.max_steps) return StopReason::step_limit;
+      if (const auto reason = effort_.interruption(settings_)) return *reason;
 
       if (worth_shrinking(variables.size(), variables.count_candidates(extremes))) {
         level = Level();
@@ -83,15 +86,23 @@ class TwoLevelSolver {
       variables.beta[i] = part.beta[k];
       variables.gradient[i] = part.gradient[k++];
     }
+    count_entries(moves.rows.size() * rest.size());
     apply_moves<T>(moves, rest, variables, gram_, Reuse::likely, runtime_);
     return reason;
   }
 
+  void count_entries(std::size_t entries) {
+    const double cost = std::min(gram_.traits().entry_cost, least_cost_to_cache);
+    effort_.work += static_cast<double>(entries * sizeof(T)) / sizeof(float) * cost;
+  }
+
   void run_inner(Variables& set, double target, double gap) {
-    std::int64_t steps = 50 * static_cast<std::int64_t>(set.size()) + 1000;
+    std::int64_t steps = 10 * static_cast<std::int64_t>(set.size()) + 200;
     if (settings_.max_steps >= 0) steps = std::min(steps, settings_.max_steps - effort_.steps);
     steps = run_smo(set, block_, gram_.diagonal(), {target, steps});
     effort_.steps += steps;
+    effort_.work += 16.0 * sizeof(T) / sizeof(float) * static_cast<double>(steps) *
+                    static_cast<double>(set.size() + 128);
     runtime_.report_steps(steps, gap);
   }
 
@@ -152,16 +163,15 @@ class TwoLevelSolver {
     }
     effort_.add(moves);
     level.columns->apply(moves, variables);
+    count_entries((moves.rows.size() + round_overhead) * variables.size());
     double gain = 0;
     for (std::size_t k = 0; k < members.size(); ++k) {
       double& beta = variables.beta[members[k]];
       gain += (set.beta[k] - beta) * (set.gradient[k] + variables.gradient[members[k]]) / 2;
       beta = set.beta[k];
     }
-    // The passes over all variables that every round makes cost as much as so many rows.
-    constexpr double overhead = 24;
     const auto moved = static_cast<double>(moves.rows.size());
-    chooser_.record(rule, gain, moved + overhead);
+    chooser_.record(rule, gain, moved + round_overhead);
     moved_share_ = released / bounded;
     level.last_set = std::move(members);
     return rule == SelectionRule::closest || moved > 0;

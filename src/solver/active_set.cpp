@@ -1,0 +1,279 @@
+#include "solver/active_set.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <limits>
+
+#include "gram/cpu/tile_ops.h"
+#include "solver/certificate.h"
+#include "solver/growing_cholesky.h"
+#include "solver/level_columns.h"
+#include "solver/selection.h"
+#include "solver/working_block.h"
+
+namespace gramian {
+namespace {
+
+constexpr std::size_t largest_basis = 2048;
+constexpr std::size_t newcomers = 256;
+
+/// Added to each diagonal entry, as a share of it. It turns a direction without curvature into a
+/// very long Newton step, which a bound then ends, so singular matrices need no case of their own.
+constexpr double ridge = 32 * std::numeric_limits<double>::epsilon();
+
+class ActiveSet {
+ public:
+  ActiveSet(Variables& variables, const Gram& gram, const SolverSettings& settings, Effort& effort,
+            const Runtime& runtime)
+      : all_(variables),
+        gram_(gram),
+        settings_(settings),
+        effort_(effort),
+        runtime_(runtime),
+        block_(gram, runtime) {
+    std::vector<double> diagonal;
+    for (const Index row : variables.rows) {
+      if (gram.diagonal()[row] != 0) diagonal.push_back(std::abs(gram.diagonal()[row]));
+    }
+    if (diagonal.empty()) return;
+    const auto median = diagonal.begin() + static_cast<std::ptrdiff_t>(diagonal.size() / 2);
+    std::nth_element(diagonal.begin(), median, diagonal.end());
+    group_penalty_ = *median;
+  }
+
+  StopReason run() {
+    LevelColumns<double> columns(all_, gram_, runtime_);
+    for (;;) {
+      const Extremes extremes = all_.extremes();
+      const double target =
+          std::max(settings_.tolerance / 2, rounding_noise(all_, extremes, gram_));
+      if (extremes.gap() <= target) return StopReason::converged;
+      if (is_unbounded(all_, gram_)) return StopReason::unbounded;
+      if (const auto reason = effort_.interruption(settings_)) return *reason;
+      if (basis_.size() >= largest_basis) clear_basis();
+
+      std::vector<Index> members = select_worst(all_, extremes, {}, newcomers);
+      members.insert(members.end(), basis_.begin(), basis_.end());
+      std::sort(members.begin(), members.end());
+      members.erase(std::unique(members.begin(), members.end()), members.end());
+      for (Index& i : basis_) {
+        i = static_cast<Index>(std::lower_bound(members.begin(), members.end(), i) -
+                               members.begin());
+      }
+      set_ = all_.subset(members);
+      block_.reset(set_.rows, Reuse::unlikely);
+      block_.prefetch(basis_);
+      solve_set(std::max(target / 2, extremes.gap() / 100));
+      for (Index& k : basis_) k = members[k];
+
+      Moves moves;
+      for (std::size_t k = 0; k < members.size(); ++k) {
+        moves.add(set_.rows[k], all_.beta[members[k]], set_.beta[k]);
+        all_.beta[members[k]] = set_.beta[k];
+      }
+      if (moves.rows.empty()) return StopReason::stalled;
+      effort_.add(moves);
+      columns.apply(moves, all_);
+      effort_.work += 2 * gram_.traits().entry_cost *
+                      static_cast<double>((moves.rows.size() + 24) * all_.size() +
+                                          block_.rows_computed() * set_.size());
+    }
+  }
+
+ private:
+  void solve_set(double target) {
+    std::vector<bool> eligible(set_.size(), true);
+    for (const Index k : basis_) eligible[k] = false;
+    bool at_optimum = basis_.empty();
+    int refinements = 0;
+    for (std::size_t pivots = 0; pivots < 8 * set_.size() && !effort_.interruption(settings_);
+         ++pivots) {
+      runtime_.check_stop();
+      const Extremes extremes = set_.extremes();
+      if (extremes.gap() <= target || is_unbounded(set_, gram_)) return;
+      if (at_optimum) {
+        const Violation worst = worst_outside(extremes, eligible);
+        // The basis is level only up to rounding and the ridge; another Newton step levels it more.
+        if (worst.size <= 2 * worst.spread && refinements < 3) {
+          ++refinements;
+        } else if (worst.size > 0 && basis_.size() < largest_basis) {
+          refinements = 0;
+          eligible[worst.variable] = false;
+          enter(worst.variable);
+        } else {
+          return;
+        }
+      }
+      const Step step = newton_step();
+      at_optimum = !step.blocked;
+      if (step.blocked) {
+        // One that was pushed straight out again would be chosen for ever.
+        eligible[basis_[step.blocker]] = step.moved || step.blocker + 1 < basis_.size();
+        factor_.remove(static_cast<Eigen::Index>(step.blocker));
+        basis_.erase(basis_.begin() + static_cast<std::ptrdiff_t>(step.blocker));
+      }
+      ++effort_.steps;
+      // These loops run from memory, on one thread.
+      effort_.work +=
+          5e4 + 20.0 * static_cast<double>((basis_.size() + 8) * (set_.size() + 3 * basis_.size()));
+      runtime_.report_steps(1, extremes.gap());
+    }
+  }
+
+  struct Violation {
+    Index variable = 0;
+    double size = 0;
+    double spread = 0;  ///< Of the gradients within the basis.
+  };
+
+  /// The mean of `values`, one for each member of the basis, in each group. NaN where it has none.
+  [[nodiscard]] std::array<double, 2> group_means(const Eigen::VectorXd& values) const {
+    std::array<double, 2> sums = {};
+    std::array<double, 2> counts = {};
+    for (Eigen::Index b = 0; b < values.size(); ++b) {
+      sums[set_.group(basis_[b])] += values[b];
+      ++counts[set_.group(basis_[b])];
+    }
+    return {sums[0] / counts[0], sums[1] / counts[1]};
+  }
+
+  [[nodiscard]] Eigen::VectorXd centred(Eigen::VectorXd values) const {
+    const std::array<double, 2> means = group_means(values);
+    for (Eigen::Index b = 0; b < values.size(); ++b) values[b] -= means[set_.group(basis_[b])];
+    return values;
+  }
+
+  [[nodiscard]] Eigen::VectorXd on_basis(const double* values) const {
+    Eigen::VectorXd chosen(basis_.size());
+    for (Eigen::Index b = 0; b < chosen.size(); ++b) chosen[b] = values[basis_[b]];
+    return chosen;
+  }
+
+  [[nodiscard]] Violation worst_outside(const Extremes& extremes,
+                                        const std::vector<bool>& eligible) const {
+    const Eigen::VectorXd gradient = on_basis(set_.gradient.data());
+    std::array<double, 2> level = group_means(gradient);
+    for (std::size_t group = 0; group < 2; ++group) {
+      if (std::isnan(level[group])) level[group] = extremes.middle(group);
+    }
+    Violation worst;
+    if (!basis_.empty()) worst.spread = centred(gradient).cwiseAbs().maxCoeff();
+    for (std::size_t k = 0; k < set_.size(); ++k) {
+      const double excess = set_.gradient[k] - level[set_.group(k)];
+      if (std::abs(excess) <= worst.size || !eligible[k]) continue;
+      if (excess > 0 ? !set_.can_rise(k) : !set_.can_fall(k)) continue;
+      worst.variable = static_cast<Index>(k);
+      worst.size = std::abs(excess);
+    }
+    return worst;
+  }
+
+  void enter(Index k) {
+    const double* row = block_.row(k);
+    Eigen::VectorXd entries = on_basis(row);
+    for (Eigen::Index b = 0; b < entries.size(); ++b) {
+      if (set_.group(basis_[b]) == set_.group(k)) entries[b] += group_penalty_;
+    }
+    const double least_pivot = ridge * (std::abs(row[k]) + group_penalty_);
+    factor_.append(entries, row[k] + group_penalty_ + least_pivot, least_pivot);
+    basis_.push_back(k);
+  }
+
+  void clear_basis() {
+    basis_.clear();
+    factor_.clear();
+  }
+
+  /// The Newton direction within the basis that keeps each group's sum.
+  [[nodiscard]] Eigen::VectorXd direction(const Eigen::VectorXd& gradient) const {
+    Eigen::VectorXd whitened = factor_.forward(gradient);
+    Eigen::VectorXd previous = Eigen::VectorXd::Zero(gradient.size());
+    for (std::size_t group = 0; group < 2; ++group) {
+      Eigen::VectorXd normal(gradient.size());
+      for (Eigen::Index b = 0; b < normal.size(); ++b)
+        normal[b] = set_.group(basis_[b]) == group ? 1 : 0;
+      if (normal.sum() == 0) continue;
+      normal = factor_.forward(normal);
+      previous = (normal - previous.dot(normal) * previous).normalized();
+      whitened -= previous.dot(whitened) * previous;
+    }
+    return centred(factor_.backward(whitened));
+  }
+
+  struct Step {
+    bool moved = false;
+    bool blocked = false;
+    std::size_t blocker = 0;  ///< Its place in the basis.
+  };
+
+  /// The factor only proposes a direction. The line search uses the true kernel values.
+  Step newton_step() {
+    if (basis_.size() < 2) return {};
+    const Eigen::VectorXd gradient = centred(on_basis(set_.gradient.data()));
+    Eigen::VectorXd way = direction(gradient);
+    if (!way.allFinite() || !(way.dot(gradient) > 0)) way = gradient;
+    const double slope = way.dot(gradient);
+    if (!(slope > 0)) return {};
+
+    std::vector<const double*> rows;
+    rows.reserve(basis_.size());
+    for (const Index k : basis_) rows.push_back(block_.row(k));
+    change_.assign(block_.width(), 0);
+    tile_ops<double>().add_rows(rows.data(), way.data(), rows.size(), change_.size(),
+                                change_.data());
+    double least_curvature = 0;
+    for (std::size_t b = 0; b < basis_.size(); ++b) {
+      const double part = way[static_cast<Eigen::Index>(b)];
+      least_curvature += part * part * (std::abs(rows[b][basis_[b]]) + group_penalty_) * ridge / 64;
+    }
+    double length = slope / std::max(way.dot(on_basis(change_.data())), least_curvature);
+
+    Step step;
+    const auto bound_of = [&](std::size_t b) {
+      return way[static_cast<Eigen::Index>(b)] > 0 ? set_.upper[basis_[b]] : set_.lower[basis_[b]];
+    };
+    for (std::size_t b = 0; b < basis_.size(); ++b) {
+      const double part = way[static_cast<Eigen::Index>(b)];
+      const double room = (bound_of(b) - set_.beta[basis_[b]]) / part;
+      if (part == 0 || room > length) continue;
+      length = room;
+      step = {false, true, b};
+    }
+    if (!std::isfinite(length)) return {};
+    step.moved = length > 0;
+    for (std::size_t b = 0; b < basis_.size(); ++b) {
+      const Index k = basis_[b];
+      const double moved = set_.beta[k] + length * way[static_cast<Eigen::Index>(b)];
+      const bool arrives = (step.blocked && b == step.blocker) ||
+                           std::abs(bound_of(b) - moved) < ridge * std::abs(set_.beta[k] - moved);
+      set_.beta[k] = arrives ? bound_of(b) : std::clamp(moved, set_.lower[k], set_.upper[k]);
+    }
+    for (std::size_t k = 0; k < set_.size(); ++k) set_.gradient[k] -= length * change_[k];
+    return step;
+  }
+
+  Variables& all_;
+  const Gram& gram_;
+  const SolverSettings& settings_;
+  Effort& effort_;
+  const Runtime& runtime_;
+  Variables set_;
+  WorkingBlock<double> block_;
+  /// Numbers in `set_` during a round, and in `all_` between rounds.
+  std::vector<Index> basis_;
+  /// Of the basis's kernel values, plus the penalty on each pair within a group. That changes no
+  /// step that keeps the sums, and makes all others stiff.
+  GrowingCholesky factor_;
+  double group_penalty_ = 1;
+  std::vector<double> change_;
+};
+
+}  // namespace
+
+StopReason run_active_set(Variables& variables, const Gram& gram, const SolverSettings& settings,
+                          Effort& effort, const Runtime& runtime) {
+  return ActiveSet(variables, gram, settings, effort, runtime).run();
+}
+
+}  // namespace gramian
