@@ -2,6 +2,8 @@
 
 BUILD ?= build
 SANITIZE_BUILD ?= build-sanitize
+FUZZ_BUILD ?= build-fuzz
+FUZZ_SECONDS ?= 60
 VENV ?= .venv
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 FASHION ?= /usr/share/datasets/fashion-mnist
@@ -10,15 +12,17 @@ CMAKE_FLAGS ?=
 BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeigen3-dev \
   libarchive-dev zlib1g-dev libgtest-dev libgmock-dev librapidcheck-dev
 PYTHON_PACKAGES := python3 python3-venv python3-dev
-TEST_PACKAGES := libsvm-tools time
+TEST_PACKAGES := libsvm-tools locales time
 LINT_PACKAGES := clang-format clang-tidy
+FUZZ_PACKAGES := clang libclang-rt-dev
 
-SOURCES = $(shell find include src compat python examples tests -name '*.cpp' -o -name '*.c')
-HEADERS = $(shell find include src compat python examples tests -name '*.h')
+SOURCES = $(shell find include src compat python examples tests fuzz -name '*.cpp' -o -name '*.c')
+HEADERS = $(shell find include src compat python examples tests fuzz -name '*.h')
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING \
   $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_FLAGS)
 
-.PHONY: build configure python configure-python test run wheel lint format sanitize clean build-packages
+.PHONY: build configure python configure-python test run wheel lint format sanitize fuzz clean \
+  build-packages
 .NOTPARALLEL:
 
 build: configure
@@ -73,8 +77,16 @@ sanitize: build-packages $(VENV)/installed
 sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 
+fuzz: build-packages
+	@scripts/need-packages $(FUZZ_PACKAGES)
+	CC=clang CXX=clang++ $(CONFIGURE) -B $(FUZZ_BUILD) -DCMAKE_BUILD_TYPE=Debug -DGRAMIAN_FUZZ=ON \
+	  -DGRAMIAN_BUILD_TESTS=OFF -DGRAMIAN_BUILD_TOOLS=OFF -DGRAMIAN_BUILD_LIBSVM=OFF \
+	  -DGRAMIAN_BUILD_EXAMPLES=OFF
+	cmake --build $(FUZZ_BUILD) --parallel $(JOBS)
+	fuzz/run $(FUZZ_BUILD) $(FUZZ_SECONDS)
+
 clean:
-	rm -rf $(BUILD) $(SANITIZE_BUILD) dist
+	rm -rf $(BUILD) $(SANITIZE_BUILD) $(FUZZ_BUILD) dist
 
 build-packages:
 	@scripts/need-packages $(BUILD_PACKAGES)
