@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace gramian {
@@ -37,9 +38,16 @@ class Rows {
   static Rows sparse(std::vector<std::int64_t> offsets, std::vector<Index> indices,
                      std::vector<double> values, std::size_t columns);
 
+  /// UTF-8 strings, for string kernels. They have no columns.
+  static Rows strings(std::vector<std::string> strings);
+
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] std::size_t columns() const;
   [[nodiscard]] bool is_sparse() const;
+
+  [[nodiscard]] bool is_text() const;
+  /// Requires is_text().
+  [[nodiscard]] const std::string& text(std::size_t row) const;
 
   struct Entry {
     Index column;

@@ -10,6 +10,7 @@ namespace gramian {
 namespace {
 
 std::uint64_t hash_of(const RowStorage& rows, std::size_t row) {
+  if (rows.is_text) return std::hash<std::string>()(rows.strings[row]);
   // A sum, so that the entries need not wait for each other.
   std::uint64_t sum = 0;
   rows.for_each_stored(row, [&sum](std::size_t column, double value) {
@@ -21,7 +22,7 @@ std::uint64_t hash_of(const RowStorage& rows, std::size_t row) {
 }
 
 bool covers(const RowStorage& rows, std::size_t row, std::size_t other) {
-  bool same = true;
+  bool same = !rows.is_text || rows.strings[row] == rows.strings[other];
   rows.for_each_stored(row, [&](std::size_t column, double value) {
     same = same && rows.at(other, column) == value;
   });

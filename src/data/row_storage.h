@@ -12,7 +12,7 @@
 
 namespace gramian {
 
-/// What Rows holds: dense doubles, dense floats, or sparse rows with rising indices.
+/// What Rows holds: dense doubles, dense floats, sparse rows with rising indices, or strings.
 struct RowStorage {
   std::size_t size = 0;
   std::size_t columns = 0;
@@ -20,6 +20,8 @@ struct RowStorage {
   std::span<const float> floats;
   std::vector<std::int64_t> offsets;  ///< Empty unless sparse.
   std::vector<Index> indices;
+  std::vector<std::string> strings;
+  bool is_text = false;
   std::shared_ptr<const void> owner;
 
   [[nodiscard]] bool is_sparse() const { return !offsets.empty(); }

@@ -142,6 +142,16 @@ Rows Rows::sparse(std::vector<std::int64_t> offsets, std::vector<Index> indices,
   return Rows(std::move(rows));
 }
 
+Rows Rows::strings(std::vector<std::string> strings) {
+  auto rows = std::make_shared<RowStorage>();
+  rows->size = strings.size();
+  rows->strings = std::move(strings);
+  rows->is_text = true;
+  return Rows(std::move(rows));
+}
+
+bool Rows::is_text() const { return storage_->is_text; }
+const std::string& Rows::text(std::size_t row) const { return storage_->strings.at(row); }
 std::size_t Rows::size() const { return storage_->size; }
 std::size_t Rows::columns() const { return storage_->columns; }
 bool Rows::is_sparse() const { return storage_->is_sparse(); }
@@ -161,6 +171,12 @@ Rows Rows::select(std::span<const Index> rows) const {
     throw InputError(fmt::format("there is no row {} among {}", row, size()));
   }
   const RowStorage& source = *storage_;
+  if (is_text()) {
+    std::vector<std::string> chosen;
+    chosen.reserve(rows.size());
+    for (const Index row : rows) chosen.push_back(source.strings[row]);
+    return strings(std::move(chosen));
+  }
   if (!source.floats.empty()) {
     const auto chosen = gather(source.floats, columns(), rows);
     return view(*chosen, columns(), chosen);

@@ -10,6 +10,7 @@
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "gramian/model_file.h"
+#include "kernel/kernel_node.h"
 
 namespace gramian {
 namespace {
@@ -86,6 +87,17 @@ void get_reports(const Sections& sections, ModelData& model) {
 
 Rows read_rows(const Sections& sections, const std::string& prefix, std::size_t columns) {
   const std::string values = prefix + ".values";
+  if (sections.contains(prefix + ".text")) {
+    const auto& text = section<std::string>(sections, prefix + ".text");
+    std::vector<std::string> strings;
+    std::size_t begin = 0;
+    for (const std::int64_t length : section<Longs>(sections, prefix + ".lengths")) {
+      if (static_cast<std::size_t>(length) > text.size() - begin)
+        throw_missing_section(prefix + ".lengths");
+      begin += strings.emplace_back(text, begin, length).size();
+    }
+    return Rows::strings(std::move(strings));
+  }
   if (sections.contains(prefix + ".offsets")) {
     return Rows::sparse(section<Longs>(sections, prefix + ".offsets"),
                         section<Ints>(sections, prefix + ".indices"),
@@ -103,7 +115,16 @@ Rows read_rows(const Sections& sections, const std::string& prefix, std::size_t 
 void put_rows(const Rows& rows, const std::string& prefix, Sections& sections) {
   const RowStorage& storage = rows.storage();
   sections[prefix + ".shape"] = shape_of(rows.size(), rows.columns());
-  if (storage.floats.empty()) {
+  if (rows.is_text()) {
+    std::string text;
+    Longs lengths;
+    for (const std::string& row : storage.strings) {
+      text += row;
+      lengths.push_back(static_cast<std::int64_t>(row.size()));
+    }
+    sections[prefix + ".text"] = std::move(text);
+    sections[prefix + ".lengths"] = std::move(lengths);
+  } else if (storage.floats.empty()) {
     sections[prefix + ".values"] = Doubles(storage.doubles.begin(), storage.doubles.end());
   } else {
     sections[prefix + ".values"] = Floats(storage.floats.begin(), storage.floats.end());
@@ -119,6 +140,12 @@ Rows get_rows(const Sections& sections, const std::string& prefix) {
   if (rows.size() == size) return rows;
   throw InputError(
       fmt::format("\"{}\" holds {} rows, but should hold {}", prefix, rows.size(), size));
+}
+
+void check_storable(const Kernel& kernel) {
+  if (!contains(kernel, KernelOp::function)) return;
+  throw InputError(
+      fmt::format("the kernel {} calls a function, and a model file holds no code", kernel.str()));
 }
 
 void put_model(const Model& model, Sections& sections) {
@@ -141,14 +168,14 @@ void put_model(const Model& model, Sections& sections) {
   put_reports(data, sections);
 }
 
-Model get_model(const Sections& sections) {
+Model get_model(const Sections& sections, const std::map<std::string, KernelFunction>& functions) {
   const auto& machine = section<std::string>(sections, "machine");
   if (machine != "svm") {
     throw InputError(fmt::format("the file holds a \"{}\", not a support vector machine", machine));
   }
   ModelData data;
   data.formulation = by_name<Formulation>(formulation_names, sections, "svm.formulation");
-  data.kernel = Kernel::parse(section<std::string>(sections, "kernel"));
+  data.kernel = Kernel::parse(section<std::string>(sections, "kernel"), functions);
   data.classes = section<Doubles>(sections, "svm.classes");
   data.support_vectors = get_rows(sections, "svm.support_vectors");
   const auto& counts = section<Longs>(sections, "svm.support_counts");
@@ -168,6 +195,7 @@ Model get_model(const Sections& sections) {
 }
 
 void save_model(const Model& model, const std::filesystem::path& path) {
+  check_storable(model.data().kernel);
   Sections sections;
   put_model(model, sections);
   save_sections(sections, path);

@@ -14,7 +14,11 @@ Rows get_rows(const Sections& sections, const std::string& prefix);
 
 /// Adds "machine", "kernel" and the sections "svm.*". Front ends add theirs beside them.
 void put_model(const Model& model, Sections& sections);
-Model get_model(const Sections& sections);
+Model get_model(const Sections& sections,
+                const std::map<std::string, KernelFunction>& functions = {});
+
+/// Throws InputError if the kernel calls a function, which a file cannot hold.
+void check_storable(const Kernel& kernel);
 
 }  // namespace gramian
 

@@ -14,10 +14,34 @@ namespace gramian {
 constexpr std::size_t max_kernel_depth = 32;
 constexpr std::size_t max_kernel_nodes = 1024;
 
-enum class KernelOp { linear, poly, rbf, sigmoid, precomputed, constant, sum, product, scale };
+enum class KernelOp {
+  linear,
+  poly,
+  rbf,
+  sigmoid,
+  laplacian,
+  matern,
+  cosine,
+  chi2,
+  intersection,
+  spectrum,
+  mismatch,
+  weighted_degree,
+  precomputed,
+  function,
+  constant,
+  sum,
+  product,
+  scale,
+  learned,
+  power,
+  exp,
+  normalize,
+  columns
+};
 
 /// The values a parameter may take. All are finite.
-enum class Domain { any, non_negative, weight, whole };
+enum class Domain { any, non_negative, positive, weight, whole, length, flag, matern_order };
 
 struct ParameterSpec {
   std::string_view name;
@@ -26,7 +50,11 @@ struct ParameterSpec {
 };
 
 /// How an operation is written.
-enum class Syntax { leaf, symbol };
+enum class Syntax {
+  leaf,     ///< name(parameters)
+  wrapper,  ///< name(operand)
+  symbol
+};
 
 struct KernelSpec {
   KernelOp op;
@@ -45,13 +73,36 @@ struct KernelNode {
   /// In the order of the spec; empty where left out.
   std::vector<std::optional<double>> parameters = {};
   std::vector<Kernel> operands = {};
+  std::vector<Column> columns = {};
+  std::string function_name = {};
+  std::shared_ptr<const KernelFunction> function = {};
   /// Of the whole expression. Kernel's constructor sets them.
   std::size_t depth = 1;
   std::size_t size = 1;
 
-  /// Requires a parameter of this name.
+  /// Requires a parameter of this name. An rbf's gamma follows from its sigma, if that was given.
   [[nodiscard]] double value(std::string_view name) const;
 };
+
+constexpr bool is_string_leaf(KernelOp op) {
+  return op == KernelOp::spectrum || op == KernelOp::mismatch || op == KernelOp::weighted_degree;
+}
+
+constexpr bool is_name_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+constexpr double binomial(int n, int k) {
+  double ways = k < 0 || k > n ? 0 : 1;
+  for (int i = 0; i < k && ways > 0; ++i) ways = ways * (n - i) / (i + 1);
+  return ways;
+}
+
+/// Whether `op` occurs anywhere in the expression.
+bool contains(const Kernel& kernel, KernelOp op);
+
+/// A copy in which `change` has seen every node, operands first.
+Kernel rewrite(const Kernel& kernel, const std::function<void(KernelNode&)>& change);
 
 inline bool is_precomputed(const Kernel& kernel) {
   return kernel.node().op == KernelOp::precomputed;

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <string>
 #include <utility>
 
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
+#include "kernel/kmers.h"
 
 namespace gramian {
 namespace {
@@ -20,7 +22,10 @@ int precedence(const Kernel& kernel) {
       return 1;
     case KernelOp::product:
     case KernelOp::scale:
+    case KernelOp::learned:
       return 2;
+    case KernelOp::power:
+      return 3;
     default:
       return 4;
   }
@@ -34,30 +39,54 @@ std::string operand_text(const Kernel& operand, int least_precedence) {
 std::string chain_text(const Kernel& kernel, std::string_view symbol) {
   std::vector<std::string> parts;
   for (const Kernel& operand : kernel.node().operands) {
-    parts.push_back(operand_text(operand, precedence(kernel) + (parts.empty() ? 0 : 1)));
+    // A ? reaches to the end of its product.
+    const bool may_lead = parts.empty() && operand.node().op != KernelOp::learned;
+    parts.push_back(operand_text(operand, precedence(kernel) + (may_lead ? 0 : 1)));
   }
   return fmt::format("{}", fmt::join(parts, symbol));
+}
+
+std::string column_text(const Column& column) {
+  if (const Index* position = std::get_if<Index>(&column)) return std::to_string(*position);
+  std::string quoted = "\"";
+  for (const char c : std::get<std::string>(column)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
 }
 
 std::string call_text(const KernelNode& node) {
   const KernelSpec& spec = spec_of(node.op);
   std::vector<std::string> arguments;
+  for (const Kernel& operand : node.operands) arguments.push_back(operand.str());
+  if (!node.columns.empty()) {
+    std::vector<std::string> columns(node.columns.size());
+    std::transform(node.columns.begin(), node.columns.end(), columns.begin(), column_text);
+    arguments.push_back(fmt::format("[{}]", fmt::join(columns, ", ")));
+  }
   for (std::size_t i = 0; i < spec.parameters.size(); ++i) {
     if (!node.parameters[i]) continue;
-    arguments.push_back(fmt::format("{}={}", spec.parameters[i].name, *node.parameters[i]));
+    const ParameterSpec& parameter = spec.parameters[i];
+    arguments.push_back(parameter.domain == Domain::flag
+                            ? fmt::format("{}={}", parameter.name, *node.parameters[i] != 0)
+                            : fmt::format("{}={}", parameter.name, *node.parameters[i]));
   }
   return fmt::format("{}({})", spec.name, fmt::join(arguments, ", "));
 }
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) { return is_name_character(c) && !is_digit(c); }
 
 ///   sum     = product {"+" product}
-///   product = atom {"*" atom}
-///   atom    = number | "(" sum ")" | name ["(" [argument {"," argument}] ")"]
+///   product = ["?" "*"] power {"*" power}
+///   power   = atom [("**" | "^") number]
+///   atom    = number | "(" sum ")" | "@" name | wrapper "(" sum ["," columns] ")"
+///           | leaf ["(" [argument {"," argument}] ")"]
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  Parser(std::string_view text, const std::map<std::string, KernelFunction>& functions)
+      : text_(text), functions_(functions) {}
 
   Kernel parse() {
     Kernel kernel = sum();
@@ -86,12 +115,23 @@ class Parser {
   }
 
   Kernel product() {
-    Kernel kernel = atom();
+    const std::size_t start = place();
+    const bool is_learned = accept("?");
+    if (is_learned) expect("*");
+    Kernel kernel = power();
     for (std::size_t at = place(); accept("*"); at = place()) {
-      const Kernel factor = atom();
+      const Kernel factor = power();
       kernel = build(at, [&] { return kernel * factor; });
     }
-    return kernel;
+    return is_learned ? build(start, [&] { return learned(kernel); }) : kernel;
+  }
+
+  Kernel power() {
+    Kernel base = atom();
+    if (!accept("**") && !accept("^")) return base;
+    const std::size_t at = place();
+    const double exponent = number();
+    return build(at, [&] { return Kernel({KernelOp::power, {exponent}, {base}}); });
   }
 
   Kernel atom() {
@@ -100,6 +140,11 @@ class Parser {
       Kernel inner = sum();
       expect(")");
       return inner;
+    }
+    if (accept("@")) {
+      const std::string name(word());
+      if (!functions_.contains(name)) fail(at, "this function was not supplied");
+      return build(at, [&] { return Kernel::function(name, functions_.at(name)); });
     }
     if (is_letter(peek())) return call();
     if (!is_digit(peek()) && peek() != '.' && peek() != '-')
@@ -110,13 +155,23 @@ class Parser {
            "a negative weight or constant is refused, as the result need not be positive "
            "semi-definite");
     }
-    return Kernel({KernelOp::constant, {value}});
+    return build(at, [value] { return Kernel({KernelOp::constant, {value}}); });
   }
 
   Kernel call() {
     const std::size_t at = place();
-    const KernelSpec& spec = spec_named(at, word());
+    const KernelSpec& spec = spec_named(at, folded(word()));
     KernelNode node = {spec.op};
+    if (spec.syntax == Syntax::wrapper) {
+      expect("(");
+      node.operands.push_back(sum());
+      if (spec.op == KernelOp::columns) {
+        expect(",");
+        node.columns = column_list();
+      }
+      expect(")");
+      return build(at, [&] { return Kernel(std::move(node)); });
+    }
     node.parameters.resize(spec.parameters.size());
     if (accept("(")) {
       for (std::size_t position = 0; !accept(")"); ++position) {
@@ -124,13 +179,53 @@ class Parser {
         if (peek() != ')' && !accept(",")) fail(place(), "expected ',' or ')'");
       }
     }
-    return build(at, [&] { return Kernel(std::move(node)); });
+    const std::vector<Column> columns = std::exchange(node.columns, {});
+    return build(
+        at, [&] { return columns.empty() ? Kernel(node) : on_columns(Kernel(node), columns); });
+  }
+
+  std::vector<Column> column_list() {
+    std::vector<Column> columns;
+    expect("[");
+    do {
+      const std::size_t at = place();
+      if (peek() == '"' || peek() == '\'') {
+        columns.emplace_back(quoted());
+      } else if (is_letter(peek())) {
+        columns.emplace_back(std::string(word()));
+      } else {
+        const double position = number();
+        if (!(position >= 0 && position < 0x1p31 && position == std::floor(position))) {
+          fail(at, "a column is a name, or a position from 0");
+        }
+        columns.emplace_back(static_cast<Index>(position));
+      }
+    } while (accept(",") && peek() != ']');
+    expect("]");
+    return columns;
+  }
+
+  std::string quoted() {
+    const std::size_t start = at_++;
+    std::string name;
+    for (; at_ < text_.size() && text_[at_] != text_[start]; ++at_) {
+      if (text_[at_] == '\\' && at_ + 1 < text_.size()) ++at_;
+      name += text_[at_];
+    }
+    if (at_++ == text_.size()) fail(start, "this quote is never closed");
+    return name;
   }
 
   void argument(const KernelSpec& spec, std::size_t position, KernelNode& node) {
     const std::size_t at = place();
     if (is_letter(peek())) {
-      position = spec.position_of(word()).value_or(spec.parameters.size());
+      const std::string name = folded(word());
+      if (name == "columns" && node.columns.empty()) {
+        expect("=");
+        node.columns = column_list();
+        return;
+      }
+      position = spec.position_of(name).value_or(spec.parameters.size());
       if (position < spec.parameters.size()) expect("=");
     }
     if (position >= spec.parameters.size()) {
@@ -140,7 +235,14 @@ class Parser {
                              : fmt::format("{} takes only {}", spec.name, fmt::join(names, ", ")));
     }
     if (node.parameters[position]) fail(at, "this parameter is given twice");
-    node.parameters[position] = number();
+    const bool is_flag = spec.parameters[position].domain == Domain::flag;
+    if (is_flag && (accept("true") || accept("True"))) {
+      node.parameters[position] = 1;
+    } else if (is_flag && (accept("false") || accept("False"))) {
+      node.parameters[position] = 0;
+    } else {
+      node.parameters[position] = number();
+    }
   }
 
   const KernelSpec& spec_named(std::size_t at, std::string_view name) {
@@ -154,14 +256,10 @@ class Parser {
                          fmt::join(known, ", ")));
   }
 
-  /// In lower case.
-  std::string word() {
-    std::string letters;
-    for (place(); at_ < text_.size() && (is_letter(text_[at_]) || is_digit(text_[at_])); ++at_) {
-      letters += text_[at_] >= 'A' && text_[at_] <= 'Z' ? static_cast<char>(text_[at_] + 'a' - 'A')
-                                                        : text_[at_];
-    }
-    return letters;
+  std::string_view word() {
+    const std::size_t start = place();
+    while (at_ < text_.size() && is_name_character(text_[at_])) ++at_;
+    return text_.substr(start, at_ - start);
   }
 
   double number() {
@@ -212,6 +310,7 @@ class Parser {
   }
 
   std::string_view text_;
+  const std::map<std::string, KernelFunction>& functions_;
   std::size_t at_ = 0;
   std::size_t depth_ = 0;
 };
@@ -228,11 +327,20 @@ std::string Kernel::str() const {
       return chain_text(*this, "*");
     case KernelOp::scale:
       return fmt::format("{}*{}", node_->value("weight"), operand_text(node_->operands[0], 3));
+    case KernelOp::learned:
+      return fmt::format("?*{}", operand_text(node_->operands[0], 3));
+    case KernelOp::power:
+      return fmt::format("{}**{}", operand_text(node_->operands[0], 4), node_->value("exponent"));
+    case KernelOp::function:
+      return fmt::format("@{}", node_->function_name);
     default:
       return call_text(*node_);
   }
 }
 
-Kernel Kernel::parse(std::string_view text) { return Parser(text).parse(); }
+Kernel Kernel::parse(std::string_view text,
+                     const std::map<std::string, KernelFunction>& functions) {
+  return Parser(text, functions).parse();
+}
 
 }  // namespace gramian

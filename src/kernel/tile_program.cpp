@@ -2,48 +2,52 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "kernel/kernel_node.h"
+#include <limits>
+#include <utility>
 
 namespace gramian {
 namespace {
 
-MeasureSpec measure_of(const KernelNode& leaf) {
-  switch (leaf.op) {
-    case KernelOp::rbf:
-      return {MeasureKind::squared_distance};
-    case KernelOp::precomputed:
-      return {MeasureKind::precomputed};
-    default:
-      return {MeasureKind::dot};
-  }
-}
-
+/// Compiles twice: the first pass finds the measures, so that the second knows their registers.
 class Compiler {
  public:
   explicit Compiler(const Kernel& kernel) {
-    collect_measures(kernel.node());
+    find_distances(kernel, std::nullopt);
+    emit(kernel, std::nullopt, 0);
     // A tile takes its shape from a measure, so even a constant has one.
     if (program_.measures.empty()) program_.measures.emplace_back();
+    // A lone step may overwrite its measure, which keeps the tile in the fastest cache.
+    const bool in_place = program_.steps.size() == 1 && program_.measures.size() == 1;
+    program_.steps.clear();
     program_.registers = program_.measures.size();
-    // A lone leaf may overwrite its measure, which keeps the tile in the fastest cache.
-    program_.result = emit(kernel.node(), kernel.node().operands.empty() ? 0 : program_.registers);
+    program_.result = emit(kernel, std::nullopt, in_place ? 0 : program_.registers);
   }
 
   [[nodiscard]] const TileProgram& program() const { return program_; }
 
  private:
-  [[nodiscard]] std::size_t register_of(const MeasureSpec& measure) const {
-    const auto& known = program_.measures;
-    return static_cast<std::size_t>(std::find(known.begin(), known.end(), measure) - known.begin());
+  void find_distances(const Kernel& kernel, const ColumnScope& scope) {
+    const KernelNode& node = kernel.node();
+    if (node.op == KernelOp::rbf || node.op == KernelOp::matern) with_distance_.push_back(scope);
+    for (const Kernel& operand : node.operands) {
+      find_distances(operand, node.op == KernelOp::columns ? narrowed(scope, node) : scope);
+    }
   }
 
-  void collect_measures(const KernelNode& node) {
-    for (const Kernel& operand : node.operands) collect_measures(operand.node());
-    if (node.operands.empty() && node.op != KernelOp::constant &&
-        register_of(measure_of(node)) == program_.measures.size()) {
-      program_.measures.push_back(measure_of(node));
-    }
+  std::size_t measure(const MeasureSpec& spec) {
+    auto& known = program_.measures;
+    const auto same = [&spec](const MeasureSpec& other) {
+      return spec.kind == other.kind && spec.columns == other.columns &&
+             spec.kmers == other.kmers && &spec.kernel.node() == &other.kernel.node();
+    };
+    const auto found = std::find_if(known.begin(), known.end(), same);
+    if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
+    known.push_back(spec);
+    return known.size() - 1;
+  }
+
+  std::size_t measure(MeasureKind kind, const ColumnScope& scope) {
+    return measure({kind, scope, linear_});
   }
 
   std::size_t push(const Step& step) {
@@ -52,34 +56,110 @@ class Compiler {
     return step.out;
   }
 
-  /// Returns the register that holds the node's value. Those from `out` up are free to use.
-  std::size_t emit(const KernelNode& node, std::size_t out) {
-    const std::size_t x =
-        node.operands.empty() ? register_of(measure_of(node)) : emit(node.operands[0].node(), out);
-    switch (node.op) {
-      case KernelOp::poly:
-        return push({StepKind::power, x, x, out, node.value("gamma"), node.value("coef0"),
-                     static_cast<unsigned>(node.value("degree"))});
-      case KernelOp::rbf:
-        return push({StepKind::decay, x, x, out, node.value("gamma")});
-      case KernelOp::sigmoid:
-        return push({StepKind::tanh, x, x, out, node.value("gamma"), node.value("coef0")});
-      case KernelOp::scale:
-        return push({StepKind::power, x, x, out, node.value("weight")});
-      case KernelOp::constant:
-        return push({StepKind::constant, out, out, out, 0, node.value("value")});
-      case KernelOp::sum:
-      case KernelOp::product:
-        for (std::size_t k = 1; k < node.operands.size(); ++k) {
-          const StepKind kind = node.op == KernelOp::sum ? StepKind::add : StepKind::multiply;
-          push({kind, k == 1 ? x : out, emit(node.operands[k].node(), out + 1), out});
-        }
-        return out;
-      default:
-        return x;
-    }
+  std::size_t map(StepKind kind, std::size_t x, std::size_t out, double a, double b = 0,
+                  double degree = 1) {
+    return push({kind, x, x, out, a, b, static_cast<unsigned>(degree)});
   }
 
+  /// Where the distances are needed anyway, the dot products follow from them and the norms.
+  std::size_t dot(const ColumnScope& scope, std::size_t out) {
+    if (std::find(with_distance_.begin(), with_distance_.end(), scope) == with_distance_.end()) {
+      return measure(MeasureKind::dot, scope);
+    }
+    const std::size_t distance = measure(MeasureKind::squared_distance, scope);
+    return push({StepKind::add, distance, measure(MeasureKind::mean_self_value, scope), out, -0.5});
+  }
+
+  std::size_t strings(const KernelNode& leaf, std::size_t out) {
+    const auto terms = kmer_terms(leaf);
+    for (std::size_t t = 0; t < terms.size(); ++t) {
+      const std::size_t counts =
+          measure({MeasureKind::kmers, std::nullopt, linear_, terms[t].second});
+      if (leaf.op != KernelOp::mismatch) return counts;
+      push({t == 0 ? StepKind::power : StepKind::add, counts, t == 0 ? counts : out, out,
+            terms[t].first});
+    }
+    return out;
+  }
+
+  std::size_t chain(const KernelNode& node, const ColumnScope& scope, std::size_t out) {
+    std::size_t so_far = emit(node.operands[0], scope, out);
+    for (std::size_t k = 1; k < node.operands.size(); ++k) {
+      const StepKind kind = node.op == KernelOp::sum ? StepKind::add : StepKind::multiply;
+      so_far = push({kind, emit(node.operands[k], scope, out + 1), so_far, out});
+    }
+    return so_far;
+  }
+
+  /// Returns the register that holds the kernel's value. Those from `out` up are free to use.
+  std::size_t emit(const Kernel& kernel, const ColumnScope& scope, std::size_t out) {
+    const KernelNode& node = kernel.node();
+    const auto operand = [&] { return emit(node.operands[0], scope, out); };
+    const auto decay = [&](MeasureKind kind) {
+      return map(StepKind::decay, measure(kind, scope), out, node.value("gamma"));
+    };
+    const auto rescale = [&](std::size_t x, const Kernel& inner) {
+      return push(
+          {StepKind::rescale, x, measure({MeasureKind::inverse_lengths, scope, inner}), out});
+    };
+    switch (node.op) {
+      case KernelOp::linear:
+        return dot(scope, out);
+      case KernelOp::poly:
+        return map(StepKind::power, dot(scope, out), out, node.value("gamma"), node.value("coef0"),
+                   node.value("degree"));
+      case KernelOp::sigmoid:
+        return map(StepKind::tanh, dot(scope, out), out, node.value("gamma"), node.value("coef0"));
+      case KernelOp::rbf:
+        return decay(MeasureKind::squared_distance);
+      case KernelOp::laplacian:
+        return decay(MeasureKind::l1_distance);
+      case KernelOp::chi2:
+        return decay(MeasureKind::chi2_distance);
+      case KernelOp::matern:
+        return map(StepKind::matern, measure(MeasureKind::squared_distance, scope), out,
+                   2 * node.value("nu") / std::pow(node.value("length_scale"), 2), 0,
+                   node.value("nu") - 0.5);
+      case KernelOp::cosine:
+        // From the true product: a short row's would be lost in its distance from a long one.
+        return rescale(measure(MeasureKind::dot, scope), linear_);
+      case KernelOp::intersection:
+        return measure(MeasureKind::intersection, scope);
+      case KernelOp::spectrum:
+      case KernelOp::mismatch:
+      case KernelOp::weighted_degree:
+        return strings(node, out);
+      case KernelOp::precomputed:
+        return measure(MeasureKind::precomputed, scope);
+      case KernelOp::function:
+        return measure({MeasureKind::function, scope, kernel});
+      case KernelOp::constant:
+        return map(StepKind::constant, out, out, 0, node.value("value"));
+      case KernelOp::sum:
+      case KernelOp::product:
+        return chain(node, scope, out);
+      case KernelOp::scale:
+        return map(StepKind::power, operand(), out, node.value("weight"));
+      case KernelOp::power:
+        return map(StepKind::power, operand(), out, 1, 0, node.value("exponent"));
+      case KernelOp::exp:
+        return map(StepKind::exp, operand(), out, 1);
+      case KernelOp::normalize: {
+        const auto outer_distances = std::exchange(with_distance_, {});
+        const std::size_t inner = operand();
+        with_distance_ = outer_distances;
+        return rescale(inner, node.operands[0]);
+      }
+      case KernelOp::columns:
+        return emit(node.operands[0], narrowed(scope, node), out);
+      case KernelOp::learned:
+        break;
+    }
+    return operand();
+  }
+
+  const Kernel linear_ = Kernel::linear();
+  std::vector<ColumnScope> with_distance_;
   TileProgram program_;
 };
 
@@ -87,22 +167,11 @@ class Compiler {
 
 TileProgram compile(const Kernel& kernel) { return Compiler(kernel).program(); }
 
-double evaluate(const Step& step, double x, double y) {
-  switch (step.kind) {
-    case StepKind::constant:
-      return step.b;
-    case StepKind::power:
-      return std::pow(step.a * x + step.b, step.degree);
-    case StepKind::decay:
-      return std::exp(-step.a * x);
-    case StepKind::tanh:
-      return std::tanh(step.a * x + step.b);
-    case StepKind::add:
-      return x + y;
-    case StepKind::multiply:
-      break;
-  }
-  return x * y;
+double steepness(const Step& step) {
+  // The Matérn kernel of order 1/2 has a cusp at zero.
+  if (step.kind == StepKind::matern && step.degree == 0)
+    return std::numeric_limits<double>::infinity();
+  return step.kind == StepKind::decay || step.kind == StepKind::matern ? step.a : 0;
 }
 
 ValueBound propagate(const Step& step, ValueBound x, ValueBound y) {
@@ -116,11 +185,17 @@ ValueBound propagate(const Step& step, ValueBound x, ValueBound y) {
       return {std::pow(inner, step.degree),
               step.degree * std::pow(inner, step.degree - 1) * inner_error};
     case StepKind::decay:
-      return {1, 2 + step.a * x.error};
+    case StepKind::matern:
+      return {1, 2 + std::min(steepness(step), 1e4 * step.a) * x.error +
+                     (std::isinf(steepness(step)) ? 1e4 : 0)};
+    case StepKind::exp:
+      return {std::exp(inner), std::exp(inner) * (2 + inner_error)};
     case StepKind::tanh:
       return {std::tanh(inner), 2 * std::tanh(inner) + inner_error};
     case StepKind::add:
-      return {x.magnitude + y.magnitude, x.error + y.error + x.magnitude + y.magnitude};
+      return {inner + y.magnitude, inner_error + y.error + y.magnitude};
+    case StepKind::rescale:
+      return {1, 3 + (x.magnitude > 0 ? x.error / x.magnitude : 0)};
     case StepKind::multiply:
       break;
   }

@@ -4,16 +4,30 @@
 #include <cstddef>
 #include <vector>
 
-#include "gramian/kernel.h"
+#include "kernel/binding.h"
+#include "kernel/kmers.h"
 
 namespace gramian {
 
 /// A number that comes straight from two rows. These are the costly part of a kernel.
-enum class MeasureKind { dot, squared_distance, precomputed };
+enum class MeasureKind {
+  dot,
+  squared_distance,
+  l1_distance,
+  chi2_distance,
+  intersection,
+  kmers,            ///< The dot product of counts.
+  mean_self_value,  ///< (K(x, x) + K(z, z)) / 2
+  inverse_lengths,  ///< 1 / sqrt(K(x, x) K(z, z)), or 0
+  function,
+  precomputed
+};
 
 struct MeasureSpec {
   MeasureKind kind = MeasureKind::dot;
-  bool operator==(const MeasureSpec&) const = default;
+  ColumnScope columns = {};
+  Kernel kernel = Kernel::linear();  ///< K above, or the function.
+  KmerSpec kmers = {};
 };
 
 /// An operation on every entry of a tile. x and y are the entries of the step's two inputs.
@@ -21,9 +35,12 @@ enum class StepKind {
   constant,  ///< b
   power,     ///< (a x + b)^degree
   decay,     ///< exp(-a x), for x >= 0
+  exp,       ///< exp(x)
+  matern,    ///< exp(-r) times a polynomial of that degree in r = sqrt(a x)
   tanh,      ///< tanh(a x + b)
-  add,       ///< x + y
-  multiply
+  add,       ///< a x + y
+  multiply,  ///< x y
+  rescale    ///< x y, where y normalises x
 };
 
 struct Step {
@@ -47,8 +64,8 @@ struct TileProgram {
 
 TileProgram compile(const Kernel& kernel);
 
-/// One entry of a step, in plain double precision.
-double evaluate(const Step& step, double x, double y);
+/// The most that a step on a distance changes for a unit change of it; 0 for other steps.
+double steepness(const Step& step);
 
 /// How large a value can be, and its rounding error in units of the machine epsilon.
 struct ValueBound {

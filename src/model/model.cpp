@@ -9,7 +9,7 @@
 
 #include "data/row_storage.h"
 #include "gramian/error.h"
-#include "kernel/kernel_node.h"
+#include "kernel/binding.h"
 #include "model/decision_functions.h"
 #include "model/model_shape.h"
 #include "model/probabilities.h"
@@ -97,6 +97,7 @@ bool Model::has_probabilities() const {
 
 Predictions Model::evaluate(const Rows& rows, Outputs outputs, const Context& context) const {
   const ModelData& model = data();
+  check_domain(model.kernel, rows, model.support_vectors);
   check_width(model, rows);
   if (outputs.probabilities && !has_probabilities()) {
     throw InputError("this model was not trained to give probabilities");

@@ -32,6 +32,41 @@ std::vector<KernelCase> kernel_cases() {
   };
 }
 
+Point sizes_of(Point x) {
+  for (auto& entry : x) entry.second = std::abs(entry.second);
+  return x;
+}
+
+/// For non-negative rows.
+std::vector<KernelCase> further_cases() {
+  const auto summed = [](auto term) {
+    return [term](const Point& x, const Point& z) { return sum_over_columns(x, z, term); };
+  };
+  const auto l1 = summed([](double a, double b) { return std::abs(a - b); });
+  const auto chi2 = summed([](double a, double b) { return (a - b) * (a - b) / (a + b); });
+  const auto two = [](Point x) { return Point{{0, x[2]}, {1, x[0]}}; };
+  return {
+      {Kernel::laplacian(0.3),
+       [=](const Point& x, const Point& z) { return std::exp(-0.3 * l1(x, z)); }},
+      {Kernel::chi2(0.4),
+       [=](const Point& x, const Point& z) { return std::exp(-0.4 * chi2(x, z)); }},
+      {Kernel::intersection(), summed([](double a, double b) { return std::min(a, b); })},
+      {Kernel::matern(2, 2.5),
+       [](const Point& x, const Point& z) {
+         const double r = std::sqrt(5 * squared_distance(x, z)) / 2;
+         return (1 + r + r * r / 3) * std::exp(-r);
+       }},
+      {pow(exp(Kernel::cosine()) + 1, 2),
+       [](const Point& x, const Point& z) {
+         return std::pow(std::exp(dot(x, z) / std::sqrt(dot(x, x) * dot(z, z))) + 1, 2);
+       }},
+      {on_columns(Kernel::rbf(1) + Kernel::linear(), {2, 0}),
+       [=](const Point& x, const Point& z) {
+         return plain_rbf(1)(two(x), two(z)) + dot(two(x), two(z));
+       }},
+  };
+}
+
 template <class T>
 std::vector<std::vector<T>> block_of(const GramColumns<T>& columns, RowSet rows, std::size_t count,
                                      const Runtime& runtime) {
@@ -92,9 +127,10 @@ void check_operations(const Gram& gram, const Rows& left, std::size_t count, con
   }
 }
 
-void check_tiles(const Rows& left, const Rows& right) {
+void check_tiles(const Rows& left, const Rows& right,
+                 const std::vector<KernelCase>& cases = kernel_cases()) {
   const Runtime runtime({});
-  for (const KernelCase& test : kernel_cases()) {
+  for (const KernelCase& test : cases) {
     SCOPED_TRACE(test.kernel.str());
     const Matrix expected = plain_matrix(test.plain, left, right);
     const auto gram = make_cpu_gram(test.kernel, right, RowRole::training, runtime);
@@ -137,6 +173,18 @@ TEST(Tiles, IndicesUpToTwoBillion) {
 
 TEST(Tiles, ColumnsThatOnlyTheLeftRowsHave) {
   check_tiles(sparse_from(points_of(random_dense(9, 7, 1)), 7), random_dense(20, 4, 2));
+}
+
+TEST(Tiles, FurtherLeavesAndCombinatorsOnEveryLayout) {
+  const auto positive = [](const Rows& rows) {
+    std::vector<Point> points = points_of(rows);
+    std::transform(points.begin(), points.end(), points.begin(), sizes_of);
+    return sparse_from(points, rows.columns());
+  };
+  check_tiles(positive(random_dense(13, 9, 1)), positive(random_dense(70, 7, 2)), further_cases());
+  check_tiles(positive(random_dense(13, 60, 1, 0.2)), positive(random_dense(70, 60, 2, 0.2)),
+              further_cases());
+  check_tiles(random_text(13, 6e4, 1), random_text(200, 6e4, 2), further_cases());
 }
 
 TEST(Tiles, PixelsAreMultipliedAsIntegers) {

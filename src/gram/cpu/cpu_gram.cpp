@@ -7,9 +7,11 @@
 #include "data/duplicates.h"
 #include "data/row_storage.h"
 #include "gram/cached_gram.h"
+#include "gram/cpu/derived_measures.h"
 #include "gram/cpu/feature_measure.h"
 #include "gram/cpu/matrix_measure.h"
 #include "gram/cpu/tiled_columns.h"
+#include "kernel/self_values.h"
 
 namespace gramian {
 namespace {
@@ -18,26 +20,45 @@ namespace {
 double sensitivity(const TileProgram& program, std::size_t measure) {
   double steepest = 0;
   for (const Step& step : program.steps) {
-    if (step.x == measure) steepest = std::max(steepest, step.a);
+    if (step.x == measure) steepest = std::max(steepest, steepness(step));
   }
   return steepest;
+}
+
+std::unique_ptr<Measure> bind_measure(const TileProgram& program, std::size_t number,
+                                      const Rows& rows, RowRole role, const Runtime& runtime) {
+  const MeasureSpec& spec = program.measures[number];
+  switch (spec.kind) {
+    case MeasureKind::precomputed:
+      return make_matrix_measure(rows, role);
+    case MeasureKind::function:
+      return make_function_measure(spec, rows);
+    case MeasureKind::kmers:
+      return make_kmer_measure(spec.kmers, rows, role, runtime);
+    case MeasureKind::mean_self_value:
+    case MeasureKind::inverse_lengths:
+      return make_outer_measure(spec, rows, runtime);
+    default:
+      return make_feature_measure(spec, rows, role, sensitivity(program, number), runtime);
+  }
 }
 
 class CpuGram final : public Gram {
  public:
   CpuGram(const Kernel& kernel, Rows rows, RowRole role, const Runtime& runtime)
       : rows_(std::move(rows)) {
+    check_domain(kernel, rows_, rows_);
     plan_.program = compile(kernel);
-    for (const MeasureSpec& spec : plan_.program.measures) {
-      plan_.measures.push_back(
-          spec.kind == MeasureKind::precomputed
-              ? make_matrix_measure(rows_, role == RowRole::support_vectors)
-              : make_feature_measure(spec, rows_, role,
-                                     sensitivity(plan_.program, plan_.measures.size()), runtime));
+    for (std::size_t m = 0; m < plan_.program.measures.size(); ++m) {
+      plan_.measures.push_back(bind_measure(plan_.program, m, rows_, role, runtime));
     }
-    derive_traits();
+    derive_traits(role);
     if (role != RowRole::training) return;
-    compute_diagonal();
+    diagonal_ = self_values(kernel, std::nullopt, rows_, runtime);
+    // A function's size was judged from a sample only.
+    for (const double value : diagonal_)
+      traits_.magnitude = std::max(traits_.magnitude, std::abs(value));
+    traits_.fits_float &= traits_.magnitude < 1e15;
     rank_rows(runtime);
   }
 
@@ -67,7 +88,7 @@ class CpuGram final : public Gram {
     for (Index& rank : ranks_) rank = place[rank];
   }
 
-  void derive_traits() {
+  void derive_traits(RowRole role) {
     // Float must hold the squares and reciprocals that SMO forms from the entries.
     const auto in_float_range = [](double magnitude) {
       return magnitude == 0 || (magnitude > 1e-15 && magnitude < 1e15);
@@ -78,6 +99,7 @@ class CpuGram final : public Gram {
       traits_.entry_cost += measure.entry_cost;
       traits_.column_size += measure.column_size;
       traits_.fits_float &= in_float_range(measure.bound.magnitude);
+      traits_.fits_float &= !measure.opaque || role == RowRole::training;
       plan_.wide_tiles |= measure.wide_tiles;
       bounds[m] = measure.bound;
     }
@@ -85,26 +107,12 @@ class CpuGram final : public Gram {
       bounds[step.out] = propagate(step, bounds[step.x], bounds[step.y]);
       traits_.fits_float &=
           in_float_range(bounds[step.out].magnitude) && in_float_range(std::abs(step.a));
-      traits_.entry_cost += step.kind == StepKind::decay || step.kind == StepKind::tanh ? 10 : 3;
+      traits_.entry_cost += step.kind >= StepKind::decay && step.kind <= StepKind::tanh ? 10 : 3;
     }
     traits_.magnitude = bounds[plan_.program.result].magnitude;
     traits_.error = bounds[plan_.program.result].error;
     traits_.fits_float &= traits_.error <= 4000 * traits_.magnitude;
     plan_.entry_cost = traits_.entry_cost;
-  }
-
-  void compute_diagonal() {
-    diagonal_.resize(rows_.size());
-    std::vector<double> values(plan_.program.registers);
-    for (std::size_t row = 0; row < rows_.size(); ++row) {
-      for (std::size_t m = 0; m < plan_.measures.size(); ++m) {
-        values[m] = plan_.measures[m]->self(row);
-      }
-      for (const Step& step : plan_.program.steps) {
-        values[step.out] = evaluate(step, values[step.x], values[step.y]);
-      }
-      diagonal_[row] = values[plan_.program.result];
-    }
   }
 
   [[nodiscard]] std::unique_ptr<GramColumns<float>> float_columns(

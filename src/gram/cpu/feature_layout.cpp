@@ -53,7 +53,10 @@ constexpr double posting_cost = 60;
 
 }  // namespace
 
-FeatureLayout::FeatureLayout(const RowStorage& rows, bool centre, const Runtime& runtime) {
+FeatureLayout::FeatureLayout(const RowStorage& rows, const ColumnScope& scope, bool centre,
+                             const Runtime& runtime)
+    : sorted_scope_(scope) {
+  if (sorted_scope_) std::sort(sorted_scope_->begin(), sorted_scope_->end());
   const std::size_t near = std::min(rows.columns, rows.stored_values() + 1024);
   if (near < rows.columns) {
     std::copy_if(rows.indices.begin(), rows.indices.end(), std::back_inserter(far_columns_),
@@ -68,10 +71,17 @@ FeatureLayout::FeatureLayout(const RowStorage& rows, bool centre, const Runtime&
         std::lower_bound(far_columns_.begin(), far_columns_.end(), static_cast<Index>(column));
     return near + static_cast<std::size_t>(found - far_columns_.begin());
   };
-  const ColumnTotals totals =
-      far_columns_.empty() ? column_totals(
-                                 rows, places, [](std::size_t column) { return column; }, runtime)
-                           : column_totals(rows, places, far_place, runtime);
+  ColumnTotals totals = far_columns_.empty()
+                            ? column_totals(
+                                  rows, places, [](std::size_t column) { return column; }, runtime)
+                            : column_totals(rows, places, far_place, runtime);
+
+  std::vector<std::uint32_t> slot_at(places, unused);
+  for (std::size_t at = 0; scope && at < places; ++at) {
+    if (in_scope(at < near ? at : static_cast<std::size_t>(far_columns_[at - near]))) continue;
+    totals.nonzeros[at] = 0;
+    slot_at[at] = ignored;
+  }
 
   const auto count = static_cast<double>(std::max<std::size_t>(rows.size, 1));
   const auto& nonzeros = totals.nonzeros;
@@ -90,7 +100,7 @@ FeatureLayout::FeatureLayout(const RowStorage& rows, bool centre, const Runtime&
     if (centre && (dense_ || nonzeros[at] > 0.8 * count)) return centred;
     return all_in_panels || nonzeros[at] >= count / 12 ? panel : indexed;
   };
-  std::vector<std::uint32_t> slot_at(places, unused);
+
   double panel_nonzeros = 0;
   for (const Tier tier : {centred, panel, indexed}) {
     for (std::size_t at = 0; at < places; ++at) {
@@ -113,10 +123,16 @@ FeatureLayout::FeatureLayout(const RowStorage& rows, bool centre, const Runtime&
   near_slots_ = std::move(slot_at);
 }
 
+bool FeatureLayout::in_scope(std::size_t column) const {
+  return !sorted_scope_ || std::binary_search(sorted_scope_->begin(), sorted_scope_->end(),
+                                              static_cast<Index>(column));
+}
+
 std::uint32_t FeatureLayout::far_slot(std::size_t column) const {
   const auto found =
       std::lower_bound(far_columns_.begin(), far_columns_.end(), static_cast<Index>(column));
-  if (found == far_columns_.end() || static_cast<std::size_t>(*found) != column) return unused;
+  if (found == far_columns_.end() || static_cast<std::size_t>(*found) != column)
+    return in_scope(column) ? unused : ignored;
   return far_slots_[static_cast<std::size_t>(found - far_columns_.begin())];
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/runtime.h"
 #include "data/row_storage.h"
+#include "kernel/binding.h"
 
 namespace gramian {
 
@@ -19,9 +20,12 @@ namespace gramian {
 class FeatureLayout {
  public:
   /// Of a column that is zero throughout the table.
-  static constexpr std::uint32_t unused = 0xffffffff;
+  static constexpr std::uint32_t unused = 0xfffffffe;
+  /// Of a column that the kernel does not look at.
+  static constexpr std::uint32_t ignored = 0xffffffff;
 
-  FeatureLayout(const RowStorage& rows, bool centre, const Runtime& runtime);
+  FeatureLayout(const RowStorage& rows, const ColumnScope& scope, bool centre,
+                const Runtime& runtime);
 
   [[nodiscard]] std::uint32_t slot(std::size_t column) const {
     return column < near_slots_.size() ? near_slots_[column] : far_slot(column);
@@ -51,7 +55,7 @@ class FeatureLayout {
         const std::uint32_t found = slot(column);
         if (found < leading.size()) {
           out[found] = value;
-        } else {
+        } else if (found != ignored) {
           rest(found, value);
         }
       });
@@ -60,12 +64,14 @@ class FeatureLayout {
   }
 
  private:
+  [[nodiscard]] bool in_scope(std::size_t column) const;
   [[nodiscard]] std::uint32_t far_slot(std::size_t column) const;
 
   std::vector<std::uint32_t> near_slots_;
   /// Columns too far out for a table, such as a stray index of two billion. Sorted.
   std::vector<Index> far_columns_;
   std::vector<std::uint32_t> far_slots_;
+  ColumnScope sorted_scope_;
   std::vector<double> centres_;
   std::size_t slots_ = 0;
   std::size_t panel_slots_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "gram/cpu/feature_rows.h"
 #include "gram/cpu/grid_measure.h"
@@ -10,24 +11,39 @@
 namespace gramian {
 namespace {
 
-double direct_squared_distance(std::span<const Rows::Entry> left, const RowStorage& rows,
+double direct_squared_distance(std::span<const Rows::Entry> left, const FeatureRows& features,
                                std::size_t row) {
   double sum = 0;
+  const auto add = [&](std::size_t column, double difference) {
+    if (features.layout().slot(column) != FeatureLayout::ignored) sum += difference * difference;
+  };
   auto next = left.begin();
-  rows.for_each_nonzero(row, [&](std::size_t column, double value) {
-    for (; next != left.end() && static_cast<std::size_t>(next->column) < column; ++next) {
-      sum += next->value * next->value;
-    }
+  features.table().storage().for_each_nonzero(row, [&](std::size_t column, double value) {
+    for (; next != left.end() && static_cast<std::size_t>(next->column) < column; ++next)
+      add(next->column, next->value);
     if (next != left.end() && static_cast<std::size_t>(next->column) == column) {
       value -= (next++)->value;
     }
-    sum += value * value;
+    add(column, value);
   });
-  for (; next != left.end(); ++next) sum += next->value * next->value;
+  for (; next != left.end(); ++next) add(next->column, next->value);
   return sum;
 }
 
-/// Dot products, and squared distances as |x|² + |z|² - 2 x·z on centred rows.
+FeatureTerm term_of(MeasureKind kind) {
+  switch (kind) {
+    case MeasureKind::l1_distance:
+      return FeatureTerm::l1;
+    case MeasureKind::chi2_distance:
+      return FeatureTerm::chi2;
+    case MeasureKind::intersection:
+      return FeatureTerm::minimum;
+    default:
+      return FeatureTerm::product;
+  }
+}
+
+/// Squared distances are |x|² + |z|² - 2 x·z, on centred rows.
 template <class T>
 class FeatureColumns final : public MeasureColumns<T> {
  public:
@@ -53,8 +69,9 @@ class FeatureColumns final : public MeasureColumns<T> {
   void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const override {
     const ProductOperands<T> operands = {rows.rows.data(), values_.data() + first_column * depth_,
                                          terms_.data() + first_column, depth_};
-    (features_.layout().dense() ? ops_.dense_product : ops_.sparse_product)(operands, tile);
-    if (!indexes_.empty()) add_rare_features(rows, indexes_[first_column / wide_tile], tile);
+    const FeatureTerm term = term_of(features_.kind());
+    (features_.layout().dense() ? ops_.dense_product : ops_.sparse_product)(term, operands, tile);
+    if (!indexes_.empty()) add_rare_features(term, rows, indexes_[first_column / wide_tile], tile);
     if (mends_cancellation_) mend_cancellation(rows, first_column, tile);
   }
 
@@ -99,8 +116,27 @@ class FeatureColumns final : public MeasureColumns<T> {
     if (!indexes_.empty()) indexes_[begin / wide_tile] = {rare, features_.layout().slots()};
   }
 
-  static void add_rare_features(const PackedRows<T>& rows, const InvertedIndex<T>& index,
-                                Tile<T> tile) {
+  /// The terms are those of sparse_product.
+  static void add_rare_features(FeatureTerm term, const PackedRows<T>& rows,
+                                const InvertedIndex<T>& index, Tile<T> tile) {
+    switch (term) {
+      case FeatureTerm::product:
+        return add_postings(rows, index, tile, [](T x, T z) { return x * z; });
+      case FeatureTerm::l1:
+        return add_postings(rows, index, tile,
+                            [](T x, T z) { return std::abs(x - z) - (std::abs(x) + std::abs(z)); });
+      case FeatureTerm::chi2:
+        return add_postings(rows, index, tile, [](T x, T z) {
+          return -4 * (x * z) / (x + z + std::numeric_limits<T>::min());
+        });
+      case FeatureTerm::minimum:
+        return add_postings(rows, index, tile, [](T x, T z) { return std::min(x, z); });
+    }
+  }
+
+  template <class Shared>
+  static void add_postings(const PackedRows<T>& rows, const InvertedIndex<T>& index, Tile<T> tile,
+                           Shared shared) {
     for (std::size_t r = 0; r < tile.rows; ++r) {
       const TileRow<T> row = rows.rows[r];
       T* out = tile.row(r);
@@ -113,11 +149,11 @@ class FeatureColumns final : public MeasureColumns<T> {
           T sums[4];
           for (std::size_t p = 0; p < 4; ++p) {
             places[p] = out + postings[p].column;
-            sums[p] = *places[p] + value * postings[p].value;
+            sums[p] = *places[p] + shared(value, postings[p].value);
           }
           for (std::size_t p = 0; p < 4; ++p) *places[p] = sums[p];
         }
-        for (const auto& posting : postings) out[posting.column] += value * posting.value;
+        for (const auto& posting : postings) out[posting.column] += shared(value, posting.value);
       }
     }
   }
@@ -132,8 +168,8 @@ class FeatureColumns final : public MeasureColumns<T> {
       for (std::size_t c = 0; c < columns; ++c) {
         if (out[c] > trusted_share * (rows.rows[r].term + terms_[first_column + c])) continue;
         if (entries.empty()) entries = rows.source.rows->entries(rows.source.ids[r]);
-        out[c] = static_cast<T>(
-            direct_squared_distance(entries, features_.table().storage(), ids_[first_column + c]));
+        out[c] =
+            static_cast<T>(direct_squared_distance(entries, features_, ids_[first_column + c]));
       }
       std::fill(out + columns, out + tile.columns, T{0});
     }
@@ -152,26 +188,22 @@ class FeatureColumns final : public MeasureColumns<T> {
 
 class FeatureMeasure final : public Measure {
  public:
-  FeatureMeasure(MeasureKind kind, const Rows& rows, RowRole role, double sensitivity,
+  FeatureMeasure(const MeasureSpec& spec, const Rows& rows, RowRole role, double sensitivity,
                  const Runtime& runtime)
-      : features_(kind, rows, role, runtime), is_distance_(kind == MeasureKind::squared_distance) {
-    for (const double norm : features_.squared_norms())
-      largest_norm_ = std::max(largest_norm_, norm);
-    mends_cancellation_ = is_distance_ && !(sensitivity * largest_norm_ < 1000);
-  }
+      : features_(spec, rows, role, runtime),
+        is_distance_(spec.kind == MeasureKind::squared_distance),
+        largest_norm_(features_.largest_norm()),
+        mends_cancellation_(is_distance_ && !(sensitivity * largest_norm_ < 1000)) {}
 
   [[nodiscard]] MeasureTraits traits() const override {
     const FeatureLayout& layout = features_.layout();
     const auto depth = static_cast<double>(features_.depth());
     const double terms = layout.dense() ? depth : layout.mean_nonzeros();
-    return {layout.product_cost(),
+    constexpr double term_costs[] = {1, 2, 12, 1};
+    return {layout.product_cost() * term_costs[static_cast<int>(term_of(features_.kind()))],
             depth + (layout.has_index() ? 3 * layout.mean_nonzeros() : 0),
             {(is_distance_ ? 4 : 1) * largest_norm_, largest_norm_ * (1 + std::sqrt(terms) / 2)},
             layout.has_index()};
-  }
-
-  [[nodiscard]] double self(std::size_t row) const override {
-    return is_distance_ ? 0 : features_.squared_norms()[row];
   }
 
   std::vector<Index> arrange(double far, const Runtime& runtime) override {
@@ -195,8 +227,8 @@ class FeatureMeasure final : public Measure {
 
   FeatureRows features_;
   bool is_distance_;
-  double largest_norm_ = 0;
-  bool mends_cancellation_ = false;
+  double largest_norm_;
+  bool mends_cancellation_;
   bool boxed_ = false;
 };
 
@@ -205,10 +237,12 @@ class FeatureMeasure final : public Measure {
 std::unique_ptr<Measure> make_feature_measure(const MeasureSpec& spec, const Rows& rows,
                                               RowRole role, double sensitivity,
                                               const Runtime& runtime) {
-  const auto grid = role == RowRole::training ? find_grid(rows, runtime) : std::nullopt;
+  const bool on_grid =
+      role == RowRole::training && !spec.columns && term_of(spec.kind) == FeatureTerm::product;
+  const auto grid = on_grid ? find_grid(rows, runtime) : std::nullopt;
   // With a grid, no float copy of the rows is needed.
   auto general = std::make_unique<FeatureMeasure>(
-      spec.kind, rows, grid ? RowRole::support_vectors : role, sensitivity, runtime);
+      spec, rows, grid ? RowRole::support_vectors : role, sensitivity, runtime);
   if (!grid) return general;
   return make_grid_measure(spec.kind, rows, *grid, std::move(general), runtime);
 }

@@ -1,6 +1,7 @@
 #include "gram/cpu/feature_rows.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -16,6 +17,11 @@ double sum_of_squares(std::span<const double> values) {
   }
   for (; k < values.size(); ++k) sums[0] += values[k] * values[k];
   return std::accumulate(sums, sums + 8, 0.0);
+}
+
+double sum_of_sizes(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0,
+                         [](double sum, double value) { return sum + std::abs(value); });
 }
 
 std::size_t count_entries(RowSet rows) {
@@ -34,11 +40,13 @@ std::size_t count_entries(RowSet rows) {
 
 }  // namespace
 
-FeatureRows::FeatureRows(MeasureKind kind, Rows table, RowRole role, const Runtime& runtime)
-    : kind_(kind),
+FeatureRows::FeatureRows(const MeasureSpec& spec, Rows table, RowRole role, const Runtime& runtime)
+    : kind_(spec.kind),
       table_(std::move(table)),
-      layout_(table_.storage(), kind == MeasureKind::squared_distance, runtime),
-      squared_norms_(table_.size()) {
+      layout_(table_.storage(), spec.columns,
+              kind_ == MeasureKind::squared_distance || kind_ == MeasureKind::l1_distance,
+              runtime) {
+  std::vector<double> norms(table_.size());
   const bool keep = role == RowRole::training;
   const std::vector<Index> ids = all_indices(table_.size());
   const double row_size = layout_.dense() ? static_cast<double>(depth()) : layout_.mean_nonzeros();
@@ -49,12 +57,12 @@ FeatureRows::FeatureRows(MeasureKind kind, Rows table, RowRole role, const Runti
   kept_rows_.resize(keep ? ids.size() : 0);
   runtime.for_ranges(ids.size(), share, [&](std::size_t begin, std::size_t end) {
     runtime.check_stop();
-    PackedRows<float> part =
-        convert<float>(RowSet{&table_, ids}.slice(begin, end), &squared_norms_[begin]);
+    PackedRows<float> part = convert<float>(RowSet{&table_, ids}.slice(begin, end), &norms[begin]);
     if (!keep) return;
     std::copy(part.rows.begin(), part.rows.end(), &kept_rows_[begin]);
     kept_storage_[begin / share] = {{}, {}, std::move(part.values), std::move(part.slots)};
   });
+  for (const double norm : norms) largest_norm_ = std::max(largest_norm_, norm);
 }
 
 template <class T>
@@ -71,8 +79,9 @@ PackedRows<T> FeatureRows::pack(RowSet rows) const {
 }
 
 template <class T>
-PackedRows<T> FeatureRows::convert(RowSet rows, double* squared_norms) const {
+PackedRows<T> FeatureRows::convert(RowSet rows, double* norms) const {
   const bool dense = layout_.dense();
+  const bool squared = kind_ == MeasureKind::dot || kind_ == MeasureKind::squared_distance;
   std::vector<double> leading(dense ? depth() : layout_.centres().size());
   const std::size_t capacity = rows.size() * leading.size() + (dense ? 0 : count_entries(rows));
   PackedRows<T> packed = {rows,
@@ -89,24 +98,27 @@ PackedRows<T> FeatureRows::convert(RowSet rows, double* squared_norms) const {
       slots[size] = slot;
       values[size++] = static_cast<T>(value);
     };
-    double squares = 0;
+    double rest = 0;
     rare.clear();
     layout_.split_row(rows.rows->storage(), row, leading, [&](std::uint32_t slot, double value) {
-      squares += value * value;
+      rest += squared ? value * value : std::abs(value);
       if (slot < layout_.panel_slots()) {
         append(slot, value);
       } else if (slot != FeatureLayout::unused) {
         rare.emplace_back(slot, value);
       }
     });
-    squares += sum_of_squares(leading);
+    const double norm = rest + (squared ? sum_of_squares(leading) : sum_of_sizes(leading));
     std::copy(leading.begin(), leading.end(), values);
     if (!dense) std::iota(slots, slots + leading.size(), 0U);
     const std::uint32_t in_panels = size;
     for (const auto& [slot, value] : rare) append(slot, value);
-    const auto term = static_cast<T>(kind_ == MeasureKind::squared_distance ? squares : 0);
-    packed.rows.push_back({values, slots, in_panels, size, term});
-    if (squared_norms != nullptr) *squared_norms++ = squares;
+    // A distance starts from the row's distance from zero, unless every feature is visited.
+    const double term = kind_ == MeasureKind::dot || kind_ == MeasureKind::intersection ? 0
+                        : dense && !squared                                             ? rest
+                                                                                        : norm;
+    packed.rows.push_back({values, slots, in_panels, size, static_cast<T>(term)});
+    if (norms != nullptr) *norms++ = norm;
     values += size;
     if (!dense) slots += size;
   }

@@ -11,7 +11,7 @@ namespace gramian {
 /// A table as one measure sees it: centred, renumbered, and in the precision of the tiles.
 class FeatureRows {
  public:
-  FeatureRows(MeasureKind kind, Rows table, RowRole role, const Runtime& runtime);
+  FeatureRows(const MeasureSpec& spec, Rows table, RowRole role, const Runtime& runtime);
 
   /// Takes rows of any table. Those of a training table are kept in float, and cost nothing here.
   template <class T>
@@ -24,19 +24,19 @@ class FeatureRows {
   [[nodiscard]] std::size_t depth() const {
     return std::max<std::size_t>(layout_.panel_slots(), 1);
   }
-  /// Of each row, after centring.
-  [[nodiscard]] const std::vector<double>& squared_norms() const { return squared_norms_; }
+  /// After centring: the squared length for products and squared distances, and otherwise Σ|x|.
+  [[nodiscard]] double largest_norm() const { return largest_norm_; }
 
   [[nodiscard]] std::span<const TileRow<float>> kept_rows() const { return kept_rows_; }
 
  private:
   template <class T>
-  PackedRows<T> convert(RowSet rows, double* squared_norms) const;
+  PackedRows<T> convert(RowSet rows, double* norms) const;
 
   MeasureKind kind_;
   Rows table_;
   FeatureLayout layout_;
-  std::vector<double> squared_norms_;
+  double largest_norm_ = 0;
   std::vector<TileRow<float>> kept_rows_;
   std::vector<PackedRows<float>> kept_storage_;
 };

@@ -112,8 +112,6 @@ class GridMeasure final : public Measure {
     return traits;
   }
 
-  [[nodiscard]] double self(std::size_t row) const override { return general_->self(row); }
-
  private:
   [[nodiscard]] std::unique_ptr<MeasureColumns<float>> float_columns(
       std::span<const Index> ids, const Runtime& runtime) const override {

@@ -13,7 +13,11 @@ namespace {
 template <class T>
 class MatrixColumns final : public MeasureColumns<T> {
  public:
-  explicit MatrixColumns(std::vector<std::size_t> columns) : columns_(std::move(columns)) {}
+  MatrixColumns(const std::vector<std::size_t>& column_of_row, std::span<const Index> ids,
+                const Runtime&)
+      : columns_(ids.size()) {
+    for (std::size_t c = 0; c < ids.size(); ++c) columns_[c] = column_of_row[ids[c]];
+  }
 
   [[nodiscard]] PackedRows<T> pack(RowSet rows) const override { return {rows}; }
 
@@ -45,56 +49,21 @@ class MatrixColumns final : public MeasureColumns<T> {
   std::vector<std::size_t> columns_;
 };
 
-class MatrixMeasure final : public Measure {
- public:
-  MatrixMeasure(Rows rows, bool numbered) : rows_(std::move(rows)), numbered_(numbered) {
-    if (numbered_) return;
-    for (const double value : rows_.storage().doubles) {
-      largest_ = std::max(largest_, std::abs(value));
-    }
-    for (const double value : rows_.storage().floats) {
-      largest_ = std::max(largest_, std::abs(value));
-    }
-  }
-
-  [[nodiscard]] MeasureTraits traits() const override {
-    constexpr double gather_cost = 30;
-    const double magnitude = numbered_ ? std::numeric_limits<double>::max() : largest_;
-    return {gather_cost, 2, {magnitude, magnitude}, true};
-  }
-
-  [[nodiscard]] double self(std::size_t row) const override {
-    return numbered_ ? 0 : rows_.storage().at(row, row);
-  }
-
- private:
-  [[nodiscard]] std::vector<std::size_t> columns_of(std::span<const Index> ids) const {
-    std::vector<std::size_t> columns(ids.begin(), ids.end());
-    if (!numbered_) return columns;
-    for (std::size_t& column : columns) {
-      column = static_cast<std::size_t>(rows_.storage().at(column, 0));
-    }
-    return columns;
-  }
-
-  [[nodiscard]] std::unique_ptr<MeasureColumns<float>> float_columns(
-      std::span<const Index> ids, const Runtime&) const override {
-    return std::make_unique<MatrixColumns<float>>(columns_of(ids));
-  }
-  [[nodiscard]] std::unique_ptr<MeasureColumns<double>> double_columns(
-      std::span<const Index> ids, const Runtime&) const override {
-    return std::make_unique<MatrixColumns<double>>(columns_of(ids));
-  }
-
-  Rows rows_;
-  bool numbered_;
-  double largest_ = 0;
-};
-
 }  // namespace
 
-std::unique_ptr<Measure> make_matrix_measure(const Rows& rows, bool rows_hold_column_numbers) {
-  return std::make_unique<MatrixMeasure>(rows, rows_hold_column_numbers);
+std::unique_ptr<Measure> make_matrix_measure(const Rows& rows, RowRole role) {
+  const bool square = role == RowRole::training;
+  std::vector<std::size_t> columns(rows.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    columns[row] = square ? row : static_cast<std::size_t>(rows.storage().at(row, 0));
+  }
+  // Nothing is known of the values that a model will be given.
+  double largest = square ? 0 : std::numeric_limits<double>::max();
+  for (const double value : rows.storage().doubles) largest = std::max(largest, std::abs(value));
+  for (const double value : rows.storage().floats) largest = std::max(largest, std::abs(value));
+  constexpr double gather_cost = 30;
+  return make_measure<MatrixColumns>(std::move(columns),
+                                     {gather_cost, 2, {largest, largest}, true});
 }
 
 }  // namespace gramian

@@ -9,7 +9,7 @@ namespace gramian {
 
 /// Reads precomputed kernel values. `rows` is either a square matrix, whose row j stands for column
 /// j of any row given later, or a model's support vectors, which each hold their column's number.
-std::unique_ptr<Measure> make_matrix_measure(const Rows& rows, bool rows_hold_column_numbers);
+std::unique_ptr<Measure> make_matrix_measure(const Rows& rows, RowRole role);
 
 }  // namespace gramian
 

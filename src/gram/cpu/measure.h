@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "gram/cpu/locality.h"
@@ -55,6 +56,8 @@ struct MeasureTraits {
   ValueBound bound;
   /// Tiles must then start at multiples of wide_tile, and be no wider.
   bool wide_tiles = false;
+  /// Whether it is a user's code, which prediction takes in full precision.
+  bool opaque = false;
 };
 
 /// One of a tile program's measures, bound to the rows of a Gram matrix.
@@ -63,8 +66,6 @@ class Measure {
   virtual ~Measure() = default;
 
   [[nodiscard]] virtual MeasureTraits traits() const = 0;
-  /// The measure between a bound row and itself.
-  [[nodiscard]] virtual double self(std::size_t row) const = 0;
 
   /// If the measure between most rows is above `far`, an order of the rows in which whole tiles can
   /// be shown to be so. Otherwise empty.
@@ -87,6 +88,30 @@ class Measure {
   [[nodiscard]] virtual std::unique_ptr<MeasureColumns<double>> double_columns(
       std::span<const Index> ids, const Runtime& runtime) const = 0;
 };
+
+/// A measure whose columns are made as Columns<T>(state, ids, runtime).
+template <template <class> class Columns, class State>
+std::unique_ptr<Measure> make_measure(State state, const MeasureTraits& traits) {
+  class Bound final : public Measure {
+   public:
+    Bound(State bound, const MeasureTraits& known) : state_(std::move(bound)), traits_(known) {}
+    [[nodiscard]] MeasureTraits traits() const override { return traits_; }
+
+   private:
+    [[nodiscard]] std::unique_ptr<MeasureColumns<float>> float_columns(
+        std::span<const Index> ids, const Runtime& runtime) const override {
+      return std::make_unique<Columns<float>>(state_, ids, runtime);
+    }
+    [[nodiscard]] std::unique_ptr<MeasureColumns<double>> double_columns(
+        std::span<const Index> ids, const Runtime& runtime) const override {
+      return std::make_unique<Columns<double>>(state_, ids, runtime);
+    }
+
+    State state_;
+    MeasureTraits traits_;
+  };
+  return std::make_unique<Bound>(std::move(state), traits);
+}
 
 }  // namespace gramian
 

@@ -30,6 +30,30 @@ struct Tanh {
   HWY_INLINE Vector<T> operator()(Vector<T> x) const { return tanh<T>(hn::MulAdd(a, x, b)); }
 };
 
+template <class T>
+struct Exp {
+  HWY_INLINE Vector<T> operator()(Vector<T> x) const {
+    constexpr double limit = (std::numeric_limits<T>::max_exponent - 3) * std::numbers::ln2;
+    const auto within = hn::Min(hn::Max(x, splat<T>(-limit)), splat<T>(limit));
+    const auto value = Exp2<T>(within, splat<T>(std::numbers::log2e)).value();
+    // Overflow, and NaN, must stay visible.
+    return hn::IfThenElse(hn::Le(x, splat<T>(limit)), value, splat<T>(HUGE_VAL));
+  }
+};
+
+template <class T>
+struct Matern {
+  Vector<T> a;
+  Vector<T> linear;
+  Vector<T> quadratic;
+  HWY_INLINE Vector<T> operator()(Vector<T> x) const {
+    // Beyond this the decay has levelled off, and must not be multiplied up again.
+    const auto far = splat<T>(sizeof(T) == sizeof(float) ? 42 : 700);
+    const auto r = hn::Min(hn::Sqrt(hn::Max(hn::Mul(a, x), splat<T>(0))), far);
+    return hn::Mul(hn::MulAdd(hn::MulAdd(quadratic, r, linear), r, splat<T>(1)), Decay<T>(1)(r));
+  }
+};
+
 template <class T, class Map>
 HWY_INLINE void map_entries(const Map& map, const T* x, T* out, std::size_t count) {
   const Tag<T> d;
@@ -60,14 +84,21 @@ void apply(const Step& step, const T* x, const T* y, T* out, std::size_t count) 
       return map_entries(Power<T>{a, b, step.degree}, x, out, count);
     case StepKind::decay:
       return map_entries(Decay<T>(step.a), x, out, count);
+    case StepKind::exp:
+      return map_entries(Exp<T>(), x, out, count);
+    case StepKind::matern:
+      return map_entries(
+          Matern<T>{a, splat<T>(step.degree > 0 ? 1 : 0), splat<T>(step.degree > 1 ? 1.0 / 3 : 0)},
+          x, out, count);
     case StepKind::tanh:
       return map_entries(Tanh<T>{a, b}, x, out, count);
     case StepKind::add:
       for (std::size_t i = 0; i < count; i += lanes<T>) {
-        hn::Store(hn::Add(hn::Load(d, x + i), hn::Load(d, y + i)), d, out + i);
+        hn::Store(hn::MulAdd(a, hn::Load(d, x + i), hn::Load(d, y + i)), d, out + i);
       }
       return;
     case StepKind::multiply:
+    case StepKind::rescale:
       for (std::size_t i = 0; i < count; i += lanes<T>) {
         hn::Store(hn::Mul(hn::Load(d, x + i), hn::Load(d, y + i)), d, out + i);
       }
@@ -186,14 +217,9 @@ void add_row_dots(Tile<T> tile, std::size_t first, const T* weights, std::size_t
 }
 
 template <class T>
-constexpr TileOps<T> ops = {pack_scaled_strips<T>,
-                            dense_product<T, ProductTerm>,
-                            sparse_product<T, ProductTerm>,
-                            apply<T>,
-                            store<T>,
-                            add_rows<T>,
-                            add_decayed_rows<T>,
-                            add_row_dots<T>};
+constexpr TileOps<T> ops = {
+    pack_scaled_strips<T>, dense_measure<T>,    sparse_measure<T>, apply<T>, store<T>,
+    add_rows<T>,           add_decayed_rows<T>, add_row_dots<T>};
 
 const GridOps* integer_ops() {
 #if HWY_TARGET == HWY_SCALAR

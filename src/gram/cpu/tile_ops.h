@@ -31,7 +31,9 @@ struct TileRow {
   T term;
 };
 
-/// entry(r, c) = rows[r].term + column_terms[c] + Σ_k row(r, k) · column(c, k)
+enum class FeatureTerm { product, l1, chi2, minimum };
+
+/// entry(r, c) = rows[r].term + column_terms[c] + Σ_k term(row(r, k), column(c, k))
 template <class T>
 struct ProductOperands {
   const TileRow<T>* rows;
@@ -46,9 +48,10 @@ struct TileOps {
   /// Interleaves a panel's worth of dense rows, times a factor, into strips of two vectors.
   void (*pack_strips)(const TileRow<T>* rows, std::size_t depth, T factor, T* out);
   /// Dense rows by strips. The tile has room for its rows rounded up to twice the patch height.
-  void (*dense_product)(const ProductOperands<T>& operands, Tile<T> tile);
-  /// Sparse rows by columns interleaved in whole panels.
-  void (*sparse_product)(const ProductOperands<T>& operands, Tile<T> tile);
+  void (*dense_product)(FeatureTerm term, const ProductOperands<T>& operands, Tile<T> tile);
+  /// Sparse rows by columns interleaved in whole panels. A term here is only what a feature adds
+  /// by being in both, so a distance must start from the two rows' distances from zero.
+  void (*sparse_product)(FeatureTerm term, const ProductOperands<T>& operands, Tile<T> tile);
   void (*apply)(const Step& step, const T* x, const T* y, T* out, std::size_t count);
 
   /// out[r][offset + c] = tile(r, c)

@@ -21,11 +21,38 @@ constexpr std::size_t strip_width = 2 * lanes<T>;
 template <class T>
 constexpr std::size_t row_vectors = std::min<std::size_t>(8, panel_width / lanes<T>);
 
-/// A term says what one feature of a row and of a column adds to their measure.
+/// A term says what one feature of a row and of a column adds to their measure. A `Shared` term is
+/// zero if either is.
 struct ProductTerm {
   template <class V>
   static HWY_INLINE V add(V x, V z, V sum) {
     return hn::MulAdd(x, z, sum);
+  }
+};
+
+struct MinimumTerm {
+  template <class V>
+  static HWY_INLINE V add(V x, V z, V sum) {
+    return hn::Add(sum, hn::Min(x, z));
+  }
+};
+
+template <bool Shared>
+struct L1Term {
+  template <class V>
+  static HWY_INLINE V add(V x, V z, V sum) {
+    const auto apart = hn::Abs(hn::Sub(x, z));
+    return hn::Add(sum, Shared ? hn::Sub(apart, hn::Add(hn::Abs(x), hn::Abs(z))) : apart);
+  }
+};
+
+template <class T, bool Shared>
+struct Chi2Term {
+  static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> z, Vector<T> sum) {
+    const auto top =
+        Shared ? hn::Mul(splat<T>(-4), hn::Mul(x, z)) : hn::Mul(hn::Sub(x, z), hn::Sub(x, z));
+    const auto bottom = hn::Max(hn::Add(x, z), splat<T>(std::numeric_limits<T>::min()));
+    return hn::Add(sum, hn::Div(top, bottom));
   }
 };
 
@@ -116,7 +143,7 @@ HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::siz
 }
 
 template <class T, class Term, std::size_t Height = patch_height>
-void dense_product(const ProductOperands<T>& operands, Tile<T> tile) {
+HWY_NOINLINE void dense_product(const ProductOperands<T>& operands, Tile<T> tile) {
   const ProductOperands<T> in = operands;  // A local copy cannot alias the tile.
   // One or two rows left over are cheaper alone than as a padded patch.
   const std::size_t left_over = tile.rows % Height;
@@ -146,7 +173,7 @@ void dense_product(const ProductOperands<T>& operands, Tile<T> tile) {
 }
 
 template <class T, class Term>
-void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
+HWY_NOINLINE void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
   const ProductOperands<T> in = operands;
   const Tag<T> d;
   constexpr std::size_t width = row_vectors<T>;
@@ -174,6 +201,34 @@ void sparse_product(const ProductOperands<T>& operands, Tile<T> tile) {
         hn::Store(sums[v], d, tile.row(row) + column + v * lanes<T>);
       }
     }
+  }
+}
+
+template <class T>
+void dense_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T> tile) {
+  switch (term) {
+    case FeatureTerm::product:
+      return dense_product<T, ProductTerm>(operands, tile);
+    case FeatureTerm::l1:
+      return dense_product<T, L1Term<false>, 4>(operands, tile);
+    case FeatureTerm::chi2:
+      return dense_product<T, Chi2Term<T, false>, 4>(operands, tile);
+    case FeatureTerm::minimum:
+      return dense_product<T, MinimumTerm, 4>(operands, tile);
+  }
+}
+
+template <class T>
+void sparse_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T> tile) {
+  switch (term) {
+    case FeatureTerm::product:
+      return sparse_product<T, ProductTerm>(operands, tile);
+    case FeatureTerm::l1:
+      return sparse_product<T, L1Term<true>>(operands, tile);
+    case FeatureTerm::chi2:
+      return sparse_product<T, Chi2Term<T, true>>(operands, tile);
+    case FeatureTerm::minimum:
+      return sparse_product<T, MinimumTerm>(operands, tile);
   }
 }
 

@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "gram/cpu/derived_measures.h"
+#include "kernel/self_values.h"
+
+namespace gramian {
+namespace {
+
+struct BoundFunction {
+  MeasureSpec spec;
+  Rows table;
+};
+
+template <class T>
+class FunctionColumns final : public MeasureColumns<T> {
+ public:
+  FunctionColumns(const BoundFunction& function, std::span<const Index> ids, const Runtime&)
+      : spec_(function.spec) {
+    for (std::size_t first = 0; first < ids.size(); first += wide_tile) {
+      tiles_.push_back(rows_in_scope(function.table,
+                                     ids.subspan(first, std::min(wide_tile, ids.size() - first)),
+                                     spec_.columns));
+    }
+  }
+
+  [[nodiscard]] PackedRows<T> pack(RowSet rows) const override { return {rows}; }
+
+  void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const override {
+    const Rows left = rows_in_scope(*rows.source.rows, rows.source.ids, spec_.columns);
+    const Matrix block = call_function(spec_.kernel.node(), left, tiles_[first_column / wide_tile]);
+    for (std::size_t r = 0; r < tile.rows; ++r) {
+      T* end = std::copy_n(&block.values[r * block.columns], block.columns, tile.row(r));
+      std::fill(end, tile.row(r + 1), T{0});
+    }
+  }
+
+ private:
+  const MeasureSpec& spec_;
+  std::vector<Rows> tiles_;
+};
+
+}  // namespace
+
+std::unique_ptr<Measure> make_function_measure(const MeasureSpec& spec, const Rows& rows) {
+  // Nothing is known of a function but what it returns, so its size is judged from a sample.
+  std::vector<Index> sample(std::min(rows.size(), rows_per_sum));
+  for (std::size_t k = 0; k < sample.size(); ++k)
+    sample[k] = static_cast<Index>(k * rows.size() / sample.size());
+  double magnitude = 0;
+  if (!sample.empty()) {
+    const Rows some = rows_in_scope(rows, sample, spec.columns);
+    for (const double value : call_function(spec.kernel.node(), some, some).values) {
+      magnitude = std::max(magnitude, std::abs(value));
+    }
+  }
+  constexpr double call_cost = 1000;
+  const auto width = static_cast<double>(std::min<std::size_t>(rows.columns(), 1024));
+  return make_measure<FunctionColumns>(BoundFunction{spec, rows},
+                                       {call_cost, 2 * width, {magnitude, magnitude}, true, true});
+}
+
+}  // namespace gramian
