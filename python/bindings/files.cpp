@@ -5,6 +5,7 @@
 #include "bindings.h"
 #include "gramian/libsvm_format.h"
 #include "io/model_sections.h"
+#include "kernel_functions.h"
 
 namespace gramian::python {
 namespace {
@@ -25,6 +26,12 @@ nb::bytes get_text(const Sections& sections, std::string_view name) {
   return nb::bytes(text.data(), text.size());
 }
 
+Model read_model(const Sections& sections, const nb::dict& callables) {
+  const auto functions = to_functions(callables);
+  const nb::gil_scoped_release released;
+  return get_model(sections, functions);
+}
+
 FirstIndex first_index(bool zero_based) { return zero_based ? FirstIndex::zero : FirstIndex::one; }
 
 }  // namespace
@@ -41,7 +48,7 @@ void bind_files(nb::module_& module) {
       .def("get_text", get_text)
       .def("put_text", [](Sections& sections, const std::string& name,
                           const std::string& text) { sections[name] = text; })
-      .def("get_model", get_model, WithoutGil())
+      .def("get_model", read_model, nb::arg("functions") = nb::dict())
       .def(
           "put_model", [](Sections& sections, const Model& model) { put_model(model, sections); },
           WithoutGil());

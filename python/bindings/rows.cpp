@@ -1,3 +1,6 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -19,6 +22,13 @@ Rows view(const InputArray<T, 2>& array) {
 Rows sparse(const InputArray<std::int64_t>& offsets, const InputArray<Index>& indices,
             const InputArray<double>& values, std::size_t columns) {
   return Rows::sparse(to_vector(offsets), to_vector(indices), to_vector(values), columns);
+}
+
+Rows strings(const std::vector<nb::bytes>& encoded) {
+  std::vector<std::string> texts;
+  texts.reserve(encoded.size());
+  for (const nb::bytes& text : encoded) texts.emplace_back(text.c_str(), text.size());
+  return Rows::strings(std::move(texts));
 }
 
 /// Sums by blocks, which keeps the rounding error of a long sum small.
@@ -60,9 +70,12 @@ void bind_rows(nb::module_& module) {
       .def_static("view", view<double>, nb::arg("values").noconvert())
       .def_static("view", view<float>, nb::arg("values").noconvert())
       .def_static("sparse", sparse, WithoutGil())
+      .def_static("strings", strings)
       .def_prop_ro("size", &Rows::size)
       .def_prop_ro("columns", &Rows::columns)
       .def_prop_ro("is_sparse", &Rows::is_sparse)
+      .def_prop_ro("is_text", &Rows::is_text)
+      .def("texts", [](const Rows& rows) { return rows.storage().strings; })
       .def("variance", variance, WithoutGil())
       .def("values", stored_values)
       .def("indices", [](const Rows& rows) { return to_array(rows.storage().indices); })

@@ -18,9 +18,11 @@ _PARAMETERS = {
     ),
     "epsilon": ("float", "An error of up to this size costs nothing."),
     "kernel": (
-        "{'linear', 'poly', 'rbf', 'sigmoid', 'precomputed'} or callable",
+        "str, Kernel or callable",
+        "A name such as 'rbf', an expression such as 'rbf(gamma=2) + poly', or an object from "
+        "``gramian.kernels``. What it leaves out of gamma, coef0 and degree is the estimator's. "
         "With 'precomputed', X holds kernel values against the training rows. A callable takes "
-        "two sequences of rows and returns their kernel matrix.",
+        "two blocks of rows and returns their kernel matrix.",
     ),
     "degree": ("int", "The power of the 'poly' kernel, ``(gamma * x @ z + coef0) ** degree``."),
     "gamma": (
@@ -69,6 +71,15 @@ _ATTRIBUTES = {
         "The sorted labels, without any class whose weight is zero.",
     ),
     "class_weight_": ("ndarray of shape (n_classes,)", "The factor that each class was given."),
+    "kernel_": (
+        "Kernel",
+        "The kernel as used: with defaults filled in, columns by position and learnt weights.",
+    ),
+    "kernel_weights_": (
+        "ndarray",
+        "The weight of each multiple in ``kernel_``, learnt or given, from left to right.",
+    ),
+    "margin_": ("float", "The margin's width in feature space, 2/‖w‖. Only with two classes."),
     "support_": ("ndarray of shape (n_SV,)", "The training row of each support vector."),
     "support_vectors_": (
         "{ndarray, sparse matrix} of shape (n_SV, n_features)",
@@ -97,17 +108,21 @@ _ATTRIBUTES = {
 
 
 def documented(cls: _Class) -> _Class:
-    """Adds the sections Parameters and Attributes before the docstring's Examples."""
+    """Adds the sections Parameters and Attributes before the docstring's Examples.
+
+    A class's ``_descriptions`` add to those here, or replace them.
+    """
     if cls.__doc__ is None:  # Python runs with -OO.
         return cls
+    known = _PARAMETERS | _ATTRIBUTES | getattr(cls, "_descriptions", {})
     parameters = [
-        _entry(name, f"{_PARAMETERS[name][0]}, default={value.default!r}", _PARAMETERS[name][1])
+        _entry(name, f"{known[name][0]}, default={value.default!r}", known[name][1])
         for name, value in inspect.signature(cls).parameters.items()
     ]
     attributes = [
         _entry(name, *description)
-        for name, description in _ATTRIBUTES.items()
-        if name in cls._plain_attributes or hasattr(cls, name)
+        for name, description in known.items()
+        if name.endswith("_") and (name in cls._plain_attributes or hasattr(cls, name))
     ]
     summary, heading, examples = inspect.cleandoc(cls.__doc__).partition("Examples\n")
     sections = ["Parameters\n----------\n", *parameters, "Attributes\n----------\n", *attributes]

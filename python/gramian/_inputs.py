@@ -4,13 +4,15 @@ scikit-learn's validation costs more than a small prediction. Input that plainly
 from it goes round it; all else goes through it, so the errors and warnings are scikit-learn's.
 """
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn import get_config
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.base import BaseEstimator
+from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from gramian._core import Rows
@@ -27,7 +29,7 @@ def training_rows(estimator: Any, X: Any) -> Rows:
     """Also records the number and the names of the features on the estimator."""
     rows = _plain_rows(X)
     if rows is None:
-        return _to_rows(validate_data(estimator, X, **_LAYOUT))
+        return _text_rows(X) if is_text(X) else _to_rows(validate_data(estimator, X, **_LAYOUT))
     estimator.n_features_in_ = rows.columns
     return rows
 
@@ -35,6 +37,8 @@ def training_rows(estimator: Any, X: Any) -> Rows:
 def training_rows_and_targets(estimator: Any, X: Any, y: Any) -> tuple[Rows, NDArray[Any]]:
     """As training_rows, with one target for each row."""
     rows = _plain_rows(X) if _is_plain_target(y) else None
+    if rows is None and is_text(X):
+        return _text_rows(X), targets_of_objects(X, y)
     if rows is None or rows.size != len(y):
         X, y = validate_data(estimator, X, y, **_LAYOUT)
         return _to_rows(X), y
@@ -43,9 +47,10 @@ def training_rows_and_targets(estimator: Any, X: Any, y: Any) -> tuple[Rows, NDA
 
 
 def targets_of_objects(X: Any, y: Any) -> NDArray[Any]:
-    """One target for each item of X, whose items only a callable kernel understands."""
+    """One target for each item of X, whose items are not rows of numbers."""
     check_consistent_length(X, y)
     targets: NDArray[Any] = column_or_1d(y, warn=True)
+    assert_all_finite(targets, input_name="y")
     return targets
 
 
@@ -53,17 +58,30 @@ def prediction_rows(estimator: Any, X: Any) -> Rows:
     """Checks the number and the names of the features against those of training."""
     fitted = vars(estimator)
     rows = None if "feature_names_in_" in fitted else _plain_rows(X)
+    if rows is None and "n_features_in_" not in fitted and is_text(X):
+        return _text_rows(X)
     if rows is None or rows.columns != fitted.get("n_features_in_", rows.columns):
         return _to_rows(validate_data(estimator, X, reset=False, **_LAYOUT))
     return rows
 
 
-def kernel_values(values: Any, shape: tuple[int, int]) -> Rows:
-    """What a callable kernel returned, which must have the given shape."""
-    values = values.toarray() if sparse.issparse(values) else np.asarray(values)
-    if values.shape != shape:
-        raise ValueError(f"The kernel must return an array of shape {shape}, not {values.shape}.")
-    return _to_rows(check_array(values, input_name="kernel(X, Z)", **_LAYOUT))
+def comparable_rows(tables: Sequence[Any]) -> tuple[list[Rows], list[str]]:
+    """The rows of tables that must have the same columns, and the names of those, if any."""
+    records = [BaseEstimator() for _ in tables]
+    rows = [training_rows(record, table) for record, table in zip(records, tables, strict=True)]
+    widths = [part.columns for part in rows if not part.is_text]
+    if len(set(widths)) > 1:
+        raise ValueError(f"The tables must have the same number of features, but have {widths}.")
+    names = {tuple(vars(record).get("feature_names_in_", ())) for record in records} - {()}
+    if len(names) > 1:
+        raise ValueError("The frames must have the same column names, in the same order.")
+    return rows, list(next(iter(names), ()))
+
+
+def is_text(X: Any) -> bool:
+    """Whether X is a flat sequence that starts with a string."""
+    is_flat = isinstance(X, (list, tuple)) or len(getattr(X, "shape", ())) == 1
+    return is_flat and not sparse.issparse(X) and isinstance(next(iter(X), None), str)
 
 
 def row_weights(sample_weight: Any, rows: int) -> Doubles:
@@ -93,7 +111,9 @@ def to_csr(parts: Any, shape: tuple[int, int] | None = None) -> Any:
 
 
 def from_rows(rows: Rows, columns: int) -> Any:
-    """A float64 copy. Sparse rows are widened to `columns`."""
+    """A float64 copy. Sparse rows are widened to `columns`. Strings stay strings."""
+    if rows.is_text:
+        return np.array(rows.texts(), dtype=object)
     if rows.is_sparse:
         return to_csr((rows.values(), rows.indices(), rows.offsets()), (rows.size, columns))
     return rows.values().reshape(rows.size, columns)
@@ -110,6 +130,14 @@ def _plain_rows(X: Any) -> Rows | None:
         return _view(X)
     except ValueError:  # Not finite, which scikit-learn is to report.
         return None
+
+
+def _text_rows(X: Any) -> Rows:
+    strings = list(X)
+    for row, item in enumerate(strings):
+        if not isinstance(item, str):
+            raise ValueError(f"X holds strings, but its row {row} is {item!r}.")
+    return Rows.strings([item.encode() for item in strings])
 
 
 def _is_plain_target(y: Any) -> bool:

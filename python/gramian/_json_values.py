@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gramian import kernels
+
 
 def dumps(values: dict[str, Any]) -> str:
     """Raises TypeError, naming the value, if it has no exact form."""
@@ -52,6 +54,8 @@ def _encode(value: Any) -> Any:
         return {"scalar": _encode_array(np.asarray(value))}
     if isinstance(value, np.ndarray):
         return {"array": _encode_array(value)}
+    if kind is kernels.Kernel and not value._functions:
+        return {"kernel": str(value)}
     if kind is np.random.RandomState:
         state = value.get_state(legacy=False)
         if state["bit_generator"] == "MT19937":
@@ -85,6 +89,8 @@ def _decode(value: Any) -> Any:
             return _decode_array(content)[()]
         case "array":
             return _decode_array(content)
+        case "kernel":
+            return kernels.parse(content)
         case "random_state":
             generator = np.random.RandomState()
             generator.set_state(_decode(content))

@@ -1,35 +1,96 @@
-"""Resolves an estimator's ``kernel``, ``gamma``, ``degree`` and ``coef0`` for the engine."""
+"""Turns a ``kernel`` parameter and the caller's data into the engine's kernel and rows.
 
-from collections.abc import Callable
+An estimator calls fit_input, and later prediction_input. If its kernel has Python functions, the
+first leaves them on it as ``_kernel_functions``, which pickles with it and which StoredEstimator
+looks after. Code with no estimator calls bind_kernel.
+"""
+
 from typing import Any, Literal, TypeAlias
 
-from gramian import _inputs
-from gramian._core import Kernel, Rows
+from numpy.typing import NDArray
+from scipy import sparse
 
-KernelFunction: TypeAlias = Callable[[Any, Any], Any]
-KernelParameter: TypeAlias = str | KernelFunction
+from gramian import _core, _inputs, kernels
+from gramian._core import Rows
+from gramian._kernel_functions import BlockFunction, KernelFunction, KernelFunctions, parts
+from gramian._parameters import InvalidParameterError
+
+KernelParameter: TypeAlias = str | kernels.Kernel | KernelFunction
 Gamma: TypeAlias = float | Literal["scale", "auto"]
 
 KERNEL_NAMES = ("linear", "poly", "rbf", "sigmoid", "precomputed")
+_NO_TARGETS: Any = object()
 
 
-def resolve_kernel(estimator: Any, rows: Rows) -> Kernel:
-    """The kernel to train on `rows` with. A callable's rows hold its values already."""
-    match estimator.kernel:
-        case "linear":
-            return Kernel.linear()
-        case "poly":
-            gamma = _resolve_gamma(estimator.gamma, rows)
-            return Kernel.poly(int(estimator.degree), gamma, float(estimator.coef0))
-        case "rbf":
-            return Kernel.rbf(_resolve_gamma(estimator.gamma, rows))
-        case "sigmoid":
-            return Kernel.sigmoid(_resolve_gamma(estimator.gamma, rows), float(estimator.coef0))
-        case _:
-            return Kernel.precomputed()
+def as_kernel(kernel: KernelParameter) -> kernels.Kernel:
+    if isinstance(kernel, kernels.Kernel):
+        return kernel
+    return kernels.parse(kernel) if isinstance(kernel, str) else kernels.function(kernel)
 
 
-def kernel_parameters(kernel: Kernel) -> dict[str, Any]:
+def is_precomputed(kernel: Any) -> bool:
+    """Takes any value, since an estimator's tags are read before its parameters are checked."""
+    is_written = isinstance(kernel, (str, kernels.Kernel))
+    return is_written and str(kernel).lower().strip("() \t\r\n") == "precomputed"
+
+
+def bind_kernel(kernel: KernelParameter, *tables: Any) -> tuple[_core.Kernel, list[Rows]]:
+    """The engine's kernel and each table's rows. gamma, coef0 and degree default to 1, 1, 3."""
+    return as_kernel(kernel)._bind(*tables)
+
+
+def fit_input(
+    estimator: Any, X: Any, y: Any = _NO_TARGETS
+) -> tuple[_core.Kernel, Rows, NDArray[Any]]:
+    """The resolved kernel, the rows and, if y is given, one checked target for each row.
+
+    Records on the estimator what prediction_input needs.
+    """
+    kernel = _checked_kernel(estimator)
+    expression = kernel._expression
+    if expression.name == "precomputed" and sparse.issparse(X):
+        raise TypeError("Sparse precomputed kernels are not supported; pass a dense matrix.")
+    vars(estimator).pop("_kernel_functions", None)
+    if kernel._functions:
+        estimator._kernel_functions = KernelFunctions(expression, kernel._functions)
+        expression = estimator._kernel_functions.bind(expression)
+    if takes_items(estimator):
+        y = _inputs.NO_VALUES if y is _NO_TARGETS else _inputs.targets_of_objects(X, y)
+        rows = estimator._kernel_functions.keep(X)
+    elif y is _NO_TARGETS:
+        rows, y = _inputs.training_rows(estimator, X), _inputs.NO_VALUES
+    else:
+        rows, y = _inputs.training_rows_and_targets(estimator, X, y)
+    return _resolved(expression, estimator, rows), rows, y
+
+
+def prediction_input(estimator: Any, X: Any, *, keep: bool = False) -> Rows:
+    """Rows like those of training. With `keep` they may join the model, as in a partial fit."""
+    if not takes_items(estimator):
+        return _inputs.prediction_rows(estimator, X)
+    functions: KernelFunctions = estimator._kernel_functions
+    return functions.keep(X) if keep else functions.lend(X)
+
+
+def takes_items(estimator: Any) -> bool:
+    """Whether the engine's rows only point to the caller's items, and mean nothing outside."""
+    functions = vars(estimator).get("_kernel_functions")
+    return functions is not None and functions.takes_items
+
+
+def engine_functions(estimator: Any) -> dict[str, BlockFunction]:
+    """What the engine needs to read the estimator's stored kernel back."""
+    functions = vars(estimator).get("_kernel_functions")
+    return {} if functions is None else functions.for_engine()
+
+
+def fitted_kernel(estimator: Any, expression: _core.Kernel) -> kernels.Kernel:
+    """The value of ``kernel_``, given the kernel of the estimator's model."""
+    functions = vars(estimator).get("_kernel_functions")
+    return kernels.parse(str(expression), None if functions is None else functions.by_name)
+
+
+def kernel_parameters(kernel: _core.Kernel) -> dict[str, Any]:
     """The estimator parameters that say this kernel."""
     if kernel.name not in KERNEL_NAMES:
         return {"kernel": str(kernel)}
@@ -40,20 +101,30 @@ def kernel_parameters(kernel: Kernel) -> dict[str, Any]:
     return parameters
 
 
-def evaluate_function(function: KernelFunction, X: Any, training_items: Any) -> Rows:
-    """The rows that a precomputed kernel needs for X."""
-    values = function(X, training_items)
-    return _inputs.kernel_values(
-        values, (_inputs.count_rows(X), _inputs.count_rows(training_items))
-    )
+def _checked_kernel(estimator: Any) -> kernels.Kernel:
+    try:
+        return as_kernel(estimator.kernel)
+    except ValueError as error:
+        raise InvalidParameterError(
+            f"The 'kernel' parameter of {type(estimator).__name__} must be a valid {error}"
+        ) from None
 
 
-def _resolve_gamma(gamma: Gamma, rows: Rows) -> float:
-    if gamma == "auto":
-        return 1 / rows.columns
+def _resolved(expression: _core.Kernel, estimator: Any, rows: Rows) -> _core.Kernel:
+    # gamma="scale" takes a pass over the data, and may fail.
+    given = (part.given_parameters() for part in parts(expression))
+    lacks_gamma = any(p.get("gamma", 0) is None and p.get("sigma") is None for p in given)
+    gamma = _resolve_gamma(estimator.gamma, rows) if lacks_gamma else 1.0
+    expression = expression.with_defaults(gamma, float(estimator.coef0), int(estimator.degree))
+    return kernels._with_columns(expression, vars(estimator).get("feature_names_in_", ()), rows)
+
+
+def _resolve_gamma(gamma: Gamma | None, rows: Rows) -> float:
+    if gamma is None or gamma == "auto":
+        return 1 / max(rows.columns, 1)
     if gamma != "scale":
         return float(gamma)
-    variance = rows.variance()
+    variance = 0 if rows.is_text else rows.variance()
     if not variance < float("inf"):
         raise ValueError('gamma="scale" needs the variance of X, which overflows; scale X down.')
     return 1 / (rows.columns * variance) if variance > 0 else 1.0

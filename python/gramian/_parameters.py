@@ -1,13 +1,11 @@
 """What each estimator parameter may be. A name means the same in every estimator."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-
-from gramian._kernel_parameter import KERNEL_NAMES
 
 
 class InvalidParameterError(ValueError, TypeError):
@@ -43,10 +41,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "C": ("a float in the range (0, inf]", lambda v: _is_real(v) and v > 0),
     "nu": ("a float in the range (0, 1]", lambda v: _is_real(v) and 0 < v <= 1),
     "epsilon": ("a float in the range [0, inf)", _is_finite_size),
-    "kernel": (
-        f"a callable or one of {KERNEL_NAMES}",
-        lambda v: _is_one_of(v, *KERNEL_NAMES) or callable(v),
-    ),
+    "kernel": ("text, a Kernel or a callable", lambda v: isinstance(v, str) or callable(v)),
     "degree": ("an int in the range [0, 2**31)", lambda v: _is_int(v) and 0 <= v < 2**31),
     "gamma": (
         "'scale', 'auto' or a float in the range [0, inf)",
@@ -69,16 +64,28 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "max_iter": ("an int in the range [-1, 2**63)", lambda v: _is_int(v) and -1 <= v < 2**63),
     "decision_function_shape": ("'ovr' or 'ovo'", lambda v: _is_one_of(v, "ovr", "ovo")),
     "break_ties": ("a bool", _is_bool),
+    "alpha": (
+        "a float in the range [0, inf), or one for each target",
+        lambda v: all(map(_is_finite_size, np.asarray(v, dtype=object).flat)),
+    ),
+    "fit_intercept": ("a bool", _is_bool),
+    "fit_inverse_transform": ("a bool", _is_bool),
+    "remove_zero_eig": ("a bool", _is_bool),
+    "n_components": (
+        "None or an int in the range [1, 2**31)",
+        lambda v: v is None or (_is_int(v) and 1 <= v < 2**31),
+    ),
+    "shuffle": ("a bool", _is_bool),
     "random_state": ("None, an int in the range [0, 2**32) or a RandomState", _is_random_state),
     "n_jobs": ("None or an int other than 0", lambda v: v is None or (_is_int(v) and v != 0)),
 }
 
 
-def check_parameters(estimator: Any, names: Iterable[str]) -> None:
+def check_parameters(estimator: Any, names: Iterable[str], or_none: Container[str] = ()) -> None:
     for name in names:
         allowed, holds = _RULES[name]
         value = getattr(estimator, name)
-        if not holds(value):
+        if not ((value is None and name in or_none) or holds(value)):
             raise InvalidParameterError(
                 f"The {name!r} parameter of {type(estimator).__name__} must be {allowed}. "
                 f"Got {value!r} instead."

@@ -1,5 +1,6 @@
 """Stores any of gramian's estimators in the sections of the model format."""
 
+import copy
 import functools
 import inspect
 from abc import ABCMeta, abstractmethod
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator
 
 from gramian import _json_values
 from gramian._core import Sections
+from gramian._kernel_parameter import as_kernel
 
 # Pickles hold this key, so it can never change.
 _PICKLED_SECTIONS = "_gramian_sections"
@@ -34,10 +36,34 @@ class StoredEstimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
 
     def _check_savable(self) -> None:
         """Raises TypeError if the machine is of no use without something only pickle can hold."""
+        if "_kernel_functions" in vars(self):
+            raise TypeError(
+                "A model with a callable kernel cannot be saved, because a model file holds data "
+                "and never code. Use pickle, which stores the function by reference."
+            )
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. ``kernel__name`` changes a copy of the kernel, as others may share it.
+
+        Parameters
+        ----------
+        **params : dict
+            From name to value.
+
+        Returns
+        -------
+        self : object
+            This estimator.
+        """
+        if "kernel" in vars(self) and any(name.startswith("kernel__") for name in params):
+            params["kernel"] = copy.copy(as_kernel(params.get("kernel", vars(self)["kernel"])))
+        super().set_params(**params)
+        return self
 
     def _forget_fit(self) -> None:
         for name in _fitted_names(type(self)).intersection(vars(self)):
             delattr(self, name)
+        self.__dict__.pop("_kernel_functions", None)
 
     def _to_sections(self, attributes: dict[str, Any]) -> Sections:
         sections = Sections()

@@ -13,21 +13,26 @@ from gramian import _calls, _core, _inputs
 from gramian._inputs import Doubles
 from gramian._kernel_parameter import (
     Gamma,
-    KernelFunction,
     KernelParameter,
-    evaluate_function,
+    engine_functions,
+    fit_input,
+    fitted_kernel,
+    is_precomputed,
     kernel_parameters,
-    resolve_kernel,
+    prediction_input,
+    takes_items,
 )
+from gramian._kernel_weights import KernelWeightsMixin
 from gramian._parameters import check_parameters
 from gramian._persistence import StoredEstimator
+from gramian.kernels import Kernel
 
 SHARED_PARAMETERS = tuple(
     "kernel degree gamma coef0 tol shrinking cache_size verbose max_iter n_jobs".split()
 )
 
 
-class SupportVectorMachine(StoredEstimator):
+class SupportVectorMachine(KernelWeightsMixin, StoredEstimator):
     """The fitted attributes are copies, made from the engine's model when first asked for."""
 
     _formulation: ClassVar[_core.Formulation]
@@ -55,8 +60,6 @@ class SupportVectorMachine(StoredEstimator):
     _model: _core.Model
     # In scikit-learn's class order, which a model from a file need not have.
     _model_by_label: _core.Model
-    # A callable kernel and the items it was trained on. Pickles hold this name.
-    _kernel_function: tuple[KernelFunction, Any] | None = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on X. Ctrl-C stops the fit; a fit that fails leaves the estimator unfitted.
@@ -64,8 +67,8 @@ class SupportVectorMachine(StoredEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows. With ``kernel="precomputed"``, their square kernel matrix; with a callable
-            kernel, any sequence that it accepts.
+            The rows. With ``kernel="precomputed"``, their square kernel matrix; with a string
+            kernel, a sequence of strings; with a callable kernel, any sequence that it accepts.
         y : array-like of shape (n_samples,)
             Class labels or regression targets.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -87,33 +90,22 @@ class SupportVectorMachine(StoredEstimator):
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         check_parameters(self, self._checked_parameters)
         self._forget_fit()
-        rows, y = self._training_data(X, y)
+        has_targets = self._formulation != _core.Formulation.one_class
+        kernel, rows, y = fit_input(self, X, y) if has_targets else fit_input(self, X)
         weights = _inputs.row_weights(sample_weight, rows.size)
         options = _core.Options()
         options.formulation = self._formulation
-        options.kernel = resolve_kernel(self, rows)
+        options.kernel = kernel
         options.tolerance = float(self.tol)
         options.shrinking = bool(self.shrinking)
         options.max_iterations = int(self.max_iter)
         self._set_model(self._train(rows, y, weights, options))
-        if callable(self.kernel):
-            self._kernel_function = (self.kernel, X)
+        if takes_items(self) or rows.is_text:
             self.shape_fit_ = tuple(getattr(X, "shape", (rows.size,)))
         else:
             self.shape_fit_ = (rows.size, rows.columns)
         _calls.emit_warnings(self._model.warnings(), stacklevel=3)
         return self
-
-    def _training_data(self, X: Any, y: Any) -> tuple[_core.Rows, NDArray[Any]]:
-        has_targets = self._formulation != _core.Formulation.one_class
-        if callable(self.kernel):
-            y = _inputs.targets_of_objects(X, y) if has_targets else _inputs.NO_VALUES
-            return evaluate_function(self.kernel, X, X), y
-        if self.kernel == "precomputed" and sparse.issparse(X):
-            raise TypeError("Sparse precomputed kernels are not supported; pass a dense matrix.")
-        if has_targets:
-            return _inputs.training_rows_and_targets(self, X, y)
-        return _inputs.training_rows(self, X), _inputs.NO_VALUES
 
     def _run_solver(
         self, rows: _core.Rows, targets: Doubles, weights: Doubles, options: _core.Options
@@ -133,11 +125,9 @@ class SupportVectorMachine(StoredEstimator):
         return self._model
 
     def _prediction_input(self, X: Any) -> tuple[_core.Rows, _core.Call]:
-        if self._kernel_function is not None:
-            function, training_items = self._kernel_function
-            return evaluate_function(function, X, training_items), _calls.make_call(self)
-        rows = _inputs.prediction_rows(self, X)
-        if "n_features_in_" not in vars(self) and not rows.is_sparse and rows.columns < self._width:
+        rows = prediction_input(self, X)
+        is_dense = not (rows.is_sparse or rows.is_text)
+        if "n_features_in_" not in vars(self) and is_dense and rows.columns < self._width:
             raise ValueError(
                 f"X has {rows.columns} features, but {type(self).__name__} is expecting at least "
                 f"{self._width} features as input."
@@ -175,6 +165,10 @@ class SupportVectorMachine(StoredEstimator):
         raise AttributeError("This model does not record how it was trained.")
 
     @cached_property
+    def kernel_(self) -> Kernel:
+        return fitted_kernel(self, self._fitted_model().kernel())
+
+    @cached_property
     def support_(self) -> NDArray[np.int32]:
         model = self._sorted_model
         if self._is_precomputed():
@@ -186,7 +180,7 @@ class SupportVectorMachine(StoredEstimator):
 
     @cached_property
     def support_vectors_(self) -> Any:
-        if self._is_precomputed():
+        if self._is_precomputed() or takes_items(self):
             return np.empty((0, 0))
         return _inputs.from_rows(self._sorted_model.support_vectors(), self._width)
 
@@ -240,26 +234,15 @@ class SupportVectorMachine(StoredEstimator):
         estimator = cls(tol=model.tolerance(), **kernel_parameters(model.kernel()))
         estimator._set_model(model)
         vectors = model.support_vectors()
-        if not (vectors.is_sparse or estimator._is_precomputed()):
+        if not (vectors.is_sparse or vectors.is_text or estimator._is_precomputed()):
             estimator.n_features_in_ = vectors.columns
         return estimator
-
-    def _forget_fit(self) -> None:
-        super()._forget_fit()
-        self.__dict__.pop("_kernel_function", None)
-
-    def _check_savable(self) -> None:
-        if self._kernel_function is not None:
-            raise TypeError(
-                "A model with a callable kernel cannot be saved, because a model file holds data "
-                "and never code. Use pickle, which stores the function by reference."
-            )
 
     def _put_machine(self, sections: _core.Sections) -> None:
         sections.put_model(self._model)
 
     def _get_machine(self, sections: _core.Sections) -> None:
-        model = sections.get_model()
+        model = sections.get_model(engine_functions(self))
         if model.formulation() != self._formulation:
             raise ValueError(
                 f"{type(self).__name__} cannot hold a {model.formulation().name} model"
@@ -271,6 +254,6 @@ class SupportVectorMachine(StoredEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.pairwise = is_precomputed(self.kernel)
         tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags

@@ -145,7 +145,7 @@ def test_a_callable_kernel_takes_any_objects():
 
     model = SVC(kernel=shared_letters).fit(["abc", "abd", "xyz", "xyw"], [0, 0, 1, 1])
     assert model.predict(["ab", "zy"]).tolist() == [0, 1]
-    with pytest.raises(ValueError, match=r"shape \(60, 60\)"):
+    with pytest.raises(ValueError, match="must return an array of shape"):
         fit(kernel=lambda left, right: left)
 
 

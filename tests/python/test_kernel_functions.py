@@ -1,0 +1,117 @@
+"""Python functions as kernels."""
+
+import gc
+import pickle
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import svm
+from sklearn.metrics.pairwise import rbf_kernel
+
+import gramian
+from gramian import SVC
+from gramian import kernels as k
+
+X = np.random.default_rng(0).normal(size=(3000, 3))
+Y = (X**2).sum(axis=1) > 2.4
+
+alone_and_composed = pytest.mark.parametrize(
+    "compose", [lambda f: f, lambda f: f + k.rbf()], ids=["alone", "composed"]
+)
+
+
+def shared_members(left, right):
+    return [[len(a & b) for b in right] for a in left]
+
+
+@alone_and_composed
+def test_the_function_never_sees_the_whole_matrix(compose):
+    sizes = []
+
+    def recorded(left, right):
+        sizes.append(len(left) * len(right))
+        return rbf_kernel(left, right)
+
+    model = SVC(kernel=compose(recorded), n_jobs=2).fit(X, Y)
+    assert model.score(X, Y) > 0.98
+    assert max(sizes) < len(X) ** 2 / 8
+
+
+@alone_and_composed
+@pytest.mark.parametrize("rows", [30, 3000])
+def test_its_exception_reaches_the_caller(compose, rows):
+    raised = KeyError("mine")
+
+    def failing(left, right):
+        raise raised
+
+    model = SVC(kernel=compose(failing), n_jobs=2)
+    with pytest.raises(KeyError) as caught:
+        model.fit(X[:rows], Y[:rows])
+    assert caught.value is raised
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda left, right: left[:, 0], "@?lambda.*shape"),
+        (lambda left, right: left @ right.T * np.nan, "NaN"),
+        (lambda left, right: left @ right.T * 1j, "real numbers"),
+    ],
+)
+def test_a_bad_result_is_explained(function, message):
+    with pytest.raises(ValueError, match=message):
+        SVC(kernel=function).fit(X[:30], Y[:30])
+
+
+def test_alone_it_gets_the_items_as_they_were_given():
+    table = rbf_kernel(X[:200])
+    numbers = np.arange(200)[:, None]
+
+    def look_up(left, right):
+        return table[np.ix_(left[:, 0], right[:, 0])]
+
+    ours = SVC(kernel=look_up, tol=1e-7).fit(numbers[:150], Y[:150])
+    theirs = svm.SVC(kernel="precomputed", tol=1e-7).fit(table[:150, :150], Y[:150])
+    expected = theirs.decision_function(table[150:, :150])
+    assert_allclose(ours.decision_function(numbers[150:]), expected, atol=1e-4)
+    assert_array_equal(ours.support_, theirs.support_)
+
+
+def test_a_frame_stays_a_frame():
+    frame = pd.DataFrame({"town": list("abab"), "size": [1, 2, 3, None]}, index=[7, 5, 3, 1])
+    same_town = k.function(lambda x, z: x["town"].to_numpy()[:, None] == z["town"].to_numpy())
+    assert_array_equal((2 * same_town)(frame, frame[:1]), [[2], [0], [2], [0]])
+
+
+def test_functions_of_one_name_stay_apart():
+    kernel = k.function(lambda x, z: x @ z.T) + k.function(lambda x, z: (x @ z.T) ** 2) * 3
+    products = X[:5] @ X[:5].T
+    assert_allclose(kernel(X[:5]), products + 3 * products**2)
+
+
+def test_a_model_of_objects_pickles_but_does_not_save(tmp_path):
+    sets = [{1, 2}, {1, 3}, {7, 8}, {8, 9}]
+    model = SVC(kernel=k.normalize(shared_members)).fit(sets, [0, 0, 1, 1])
+    with pytest.raises(TypeError, match="never code"):
+        gramian.save(model, tmp_path / "model")
+    copy = pickle.loads(pickle.dumps(model))
+    del model
+    assert copy.predict([{8}, {1, 5}]).tolist() == [1, 0]
+
+
+def test_a_model_whose_function_leads_back_to_it_is_freed():
+    class Owner:
+        def kernel(self, left, right):
+            return left @ right.T
+
+    owner, test = Owner(), X[30:40].copy()
+    owner.model = SVC(kernel=owner.kernel).fit(X[:30], Y[:30])
+    owner.model.predict(test)
+    references = [weakref.ref(owner), weakref.ref(test)]
+    del owner, test
+    gc.collect()
+    assert [reference() for reference in references] == [None, None]
