@@ -19,6 +19,7 @@ from gramian import _core
 from gramian._docstrings import documented
 from gramian._inputs import Doubles
 from gramian._kernel_parameter import Gamma, KernelParameter
+from gramian._margins import MarginMixin
 from gramian._svm import SHARED_PARAMETERS, SupportVectorMachine
 
 ClassWeight: TypeAlias = dict[Any, float] | Literal["balanced"] | None
@@ -79,7 +80,7 @@ def _one_against_rest(pairwise: Doubles, classes: int) -> Doubles:
     return scores
 
 
-class SupportVectorClassifier(ClassifierMixin, SupportVectorMachine):  # type: ignore[misc]
+class SupportVectorClassifier(ClassifierMixin, MarginMixin):  # type: ignore[misc]
     _plain_attributes = (*SupportVectorMachine._plain_attributes, "classes_", "class_weight_")
 
     probability: bool

@@ -23,6 +23,7 @@ class Runtime {
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
+  [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] std::size_t threads() const;
   [[nodiscard]] std::size_t memory_budget() const;
 

@@ -5,6 +5,7 @@
 
 #include "gramian/error.h"
 #include "gramian/train.h"
+#include "kernel/kernel_node.h"
 #include "learn/folds.h"
 #include "learn/svm_trainer.h"
 #include "model/model_shape.h"
@@ -29,6 +30,17 @@ void append(const FoldResult& fold, CrossValidation& all) {
     if (std::none_of(all.warnings.begin(), all.warnings.end(), same))
       all.warnings.push_back(warning);
   }
+}
+
+/// Learns the kernel's weights afresh, so that the rows held out have no say in them.
+ModelData fit_with_own_kernel(const TrainingSet& whole, const std::vector<Index>& rows,
+                              const Options& options, const Runtime& runtime) {
+  Dataset data = {whole.data.rows, whole.data.targets, std::vector<double>(whole.data.rows.size())};
+  for (const Index row : rows) data.weights[row] = whole.row_weight(row);
+  const TrainingSet set(data, options, runtime);
+  ModelData model = fit_svm(set, set.counted_rows, options, runtime);
+  model.warnings.insert(model.warnings.begin(), set.warnings.begin(), set.warnings.end());
+  return model;
 }
 
 }  // namespace
@@ -62,8 +74,9 @@ CrossValidation cross_validate(const Dataset& data, const Options& options, int 
   fold_options.probability = options.probability && is_classifier(options.formulation);
   result.predictions.resize(data.rows.size());
   std::vector<FoldResult> results(count);
-  // Where there are class pairs, they fill the threads and the budget.
-  const std::size_t width = set.classes.size() > 2 || fold_options.probability
+  const bool learns_kernel = contains(options.kernel, KernelOp::learned);
+  // Class pairs fill the threads and the budget, and so does a fold with a cache of its own.
+  const std::size_t width = set.classes.size() > 2 || fold_options.probability || learns_kernel
                                 ? 1
                                 : parallel_problems(2 * counted.size(), *set.gram, runtime);
   runtime.for_each_job(count, width, [&](std::size_t fold) {
@@ -72,7 +85,8 @@ CrossValidation cross_validate(const Dataset& data, const Options& options, int 
     std::vector<Index> trained;
     std::set_difference(counted.begin(), counted.end(), tested.begin(), tested.end(),
                         std::back_inserter(trained));
-    const Model model(fit_svm(set, trained, fold_options, runtime));
+    const Model model(learns_kernel ? fit_with_own_kernel(set, trained, fold_options, runtime)
+                                    : fit_svm(set, trained, fold_options, runtime));
     const bool by_probability = model.has_probabilities();
     const Predictions predicted =
         model.evaluate(data.rows.select(tested), {.probabilities = by_probability}, context);

@@ -16,7 +16,9 @@ from sklearn.exceptions import NotFittedError
 import gramian
 from gramian import SVC, SVR, NuSVC, NuSVR, OneClassSVM, _core
 
-pytestmark = pytest.mark.filterwarnings("ignore::gramian.ProbabilityMismatchWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::gramian.ProbabilityMismatchWarning", "ignore:.*Mercer's condition"
+)
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 RANDOM = np.random.default_rng(0)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from gramian import SVR, NuSVR, OneClassSVM
 from random_problems import ESTIMATORS, KERNELS
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*Mercer's condition")
 
 
 @pytest.mark.parametrize("choices", [(1, 2, 5), (0, 1), (0, 1, 3)], ids=str)

@@ -1,0 +1,282 @@
+"""Nystroem, RandomFourierFeatures and SpectrumRepair."""
+
+from abc import abstractmethod
+from functools import cached_property
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from gramian import _calls, _core
+from gramian._inputs import Doubles
+from gramian._kernel_parameter import (
+    Gamma,
+    KernelParameter,
+    engine_functions,
+    fit_input,
+    fitted_kernel,
+    is_precomputed,
+    prediction_input,
+)
+from gramian._parameters import InvalidParameterError, check_parameters
+from gramian._persistence import StoredEstimator
+from gramian.kernels import Kernel
+
+_SHARED_PARAMETERS = ("kernel", "degree", "gamma", "coef0", "cache_size", "n_jobs")
+
+
+class _KernelTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StoredEstimator):  # type: ignore[misc]
+    _machine_attributes = ("_map",)
+    _checked_parameters: ClassVar[tuple[str, ...]] = (*_SHARED_PARAMETERS, "random_state")
+
+    kernel: KernelParameter
+    _map: _core.KernelProjection | _core.FourierFeatures
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fix the map.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, in any form that the kernel takes.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        check_parameters(self, self._checked_parameters)
+        self._forget_fit()
+        kernel, rows, _ = fit_input(self, X)
+        self._map = self._make_map(kernel, rows, _calls.make_call(self))
+        return self
+
+    def transform(self, X: Any) -> Doubles:
+        """Map each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their precomputed kernel values against the training rows.
+
+        Returns
+        -------
+        values : ndarray of shape (n_samples, n_outputs)
+            In double precision.
+        """
+        check_is_fitted(self)
+        return self._map.transform(prediction_input(self, X), _calls.make_call(self))
+
+    @abstractmethod
+    def _make_map(
+        self, kernel: _core.Kernel, rows: _core.Rows, call: _core.Call
+    ) -> _core.KernelProjection | _core.FourierFeatures: ...
+
+    def _components_and_seed(self) -> tuple[int, int]:
+        count = self.n_components
+        if not (isinstance(count, Integral) and 1 <= int(count) < 2**31):
+            self._refuse("n_components", "an int in the range [1, 2**31)")
+        return int(count), int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _refuse(self, name: str, allowed: str) -> None:
+        raise InvalidParameterError(
+            f"The {name!r} parameter of {type(self).__name__} must be {allowed}. "
+            f"Got {getattr(self, name)!r} instead."
+        )
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._map.outputs()
+
+    def _put_machine(self, sections: _core.Sections) -> None:
+        self._map.put(sections)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_map" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = is_precomputed(self.kernel)
+        tags.input_tags.sparse = not tags.input_tags.pairwise
+        return tags
+
+
+class _Projection(_KernelTransformer):
+    _map: _core.KernelProjection
+
+    @cached_property
+    def kernel_(self) -> Kernel:
+        check_is_fitted(self)
+        return fitted_kernel(self, self._map.kernel())
+
+    def _get_machine(self, sections: _core.Sections) -> None:
+        self._map = _core.KernelProjection.get(sections, engine_functions(self))
+
+
+class Nystroem(_Projection):
+    """Features whose dot products approximate any kernel, from a random sample of the rows.
+
+    Parameters
+    ----------
+    kernel : str, Kernel or callable, default='rbf'
+        As for ``SVC``. The negative part of an indefinite kernel is dropped.
+    n_components : int, default=100
+        The number of features, or the number of training rows if that is less.
+    degree, gamma, coef0
+        As for ``SVC``: the values of what the kernel leaves out.
+    random_state : int, RandomState or None, default=None
+        Draws the sample.
+    cache_size, n_jobs
+        As for ``SVC``: the memory budget and the threads.
+
+    Attributes
+    ----------
+    kernel_ : Kernel
+        The kernel as it was used.
+
+    Examples
+    --------
+    >>> Nystroem("laplacian", n_components=2).fit_transform([[0.0], [1.0], [4.0]]).shape
+    (3, 2)
+    """
+
+    def __init__(
+        self,
+        kernel: KernelParameter = "rbf",
+        *,
+        n_components: int = 100,
+        degree: int = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        random_state: int | np.random.RandomState | None = None,
+        cache_size: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.n_components = n_components
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.random_state = random_state
+        self.cache_size = cache_size
+        self.n_jobs = n_jobs
+
+    def _make_map(
+        self, kernel: _core.Kernel, rows: _core.Rows, call: _core.Call
+    ) -> _core.KernelProjection:
+        return _core.KernelProjection.nystroem(kernel, rows, *self._components_and_seed(), call)
+
+
+class RandomFourierFeatures(_KernelTransformer):
+    """Random cosines whose dot products approximate a kernel that depends only on ``x - z``.
+
+    Parameters
+    ----------
+    kernel : str or Kernel, default='rbf'
+        ``rbf``, ``laplacian`` or ``matern``, or their sums, products, multiples, powers,
+        normalised forms and column subsets.
+    n_components : int, default=100
+        The number of features. The error falls with its square root.
+    gamma
+        As for ``SVC``: the value of a gamma that the kernel leaves out.
+    random_state : int, RandomState or None, default=None
+        Draws the frequencies.
+    cache_size, n_jobs
+        As for ``SVC``: the memory budget and the threads.
+
+    Examples
+    --------
+    >>> RandomFourierFeatures("matern", n_components=8).fit_transform([[0.0], [1.0]]).shape
+    (2, 8)
+    """
+
+    # Resolving a kernel reads these, though none that is taken here has them.
+    degree = 3
+    coef0 = 0.0
+
+    def __init__(
+        self,
+        kernel: KernelParameter = "rbf",
+        *,
+        n_components: int = 100,
+        gamma: Gamma = "scale",
+        random_state: int | np.random.RandomState | None = None,
+        cache_size: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.n_components = n_components
+        self.gamma = gamma
+        self.random_state = random_state
+        self.cache_size = cache_size
+        self.n_jobs = n_jobs
+
+    def _make_map(
+        self, kernel: _core.Kernel, rows: _core.Rows, call: _core.Call
+    ) -> _core.FourierFeatures:
+        return _core.FourierFeatures.draw(kernel, rows.columns, *self._components_and_seed(), call)
+
+    def _get_machine(self, sections: _core.Sections) -> None:
+        self._map = _core.FourierFeatures.get(sections)
+
+
+class SpectrumRepair(_Projection):
+    """Makes an indefinite kernel positive semi-definite, for ``kernel="precomputed"`` to follow.
+
+    It maps any row to its repaired kernel values against the training rows. Fitting takes the
+    whole matrix and all its eigenvectors, so it suits some thousands of rows.
+
+    Parameters
+    ----------
+    kernel : str, Kernel or callable, default='precomputed'
+        As for ``SVC``. It must be symmetric.
+    method : {'clip', 'flip'}, default='clip'
+        Whether a negative eigenvalue becomes zero or its absolute value.
+    degree, gamma, coef0
+        As for ``SVC``: the values of what the kernel leaves out.
+    cache_size, n_jobs
+        As for ``SVC``: the memory budget and the threads.
+
+    Attributes
+    ----------
+    kernel_ : Kernel
+        The kernel as it was used, before the repair.
+
+    Examples
+    --------
+    >>> SpectrumRepair(method="flip").fit_transform([[1.0, 2.0], [2.0, 1.0]]).round(6).tolist()
+    [[2.0, 1.0], [1.0, 2.0]]
+    """
+
+    _checked_parameters = _SHARED_PARAMETERS
+
+    def __init__(
+        self,
+        kernel: KernelParameter = "precomputed",
+        *,
+        method: Literal["clip", "flip"] = "clip",
+        degree: int = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        cache_size: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.method = method
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.cache_size = cache_size
+        self.n_jobs = n_jobs
+
+    def _make_map(
+        self, kernel: _core.Kernel, rows: _core.Rows, call: _core.Call
+    ) -> _core.KernelProjection:
+        if not (isinstance(self.method, str) and self.method in ("clip", "flip")):
+            self._refuse("method", "'clip' or 'flip'")
+        return _core.KernelProjection.repair(kernel, rows, self.method == "flip", call)
