@@ -36,4 +36,6 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_training(module);
   bind_files(module);
+  bind_machines(module);
+  bind_analysis(module);
 }

@@ -1,17 +1,32 @@
 """Support vector machines with scikit-learn's interface, on all cores."""
 
+from gramian import kernels
 from gramian._classifiers import SVC, NuSVC, ProbabilityMismatchWarning
 from gramian._files import load, load_libsvm_model, save, save_libsvm_model
+from gramian._mercer import MercerReport, check_kernel
 from gramian._one_class import OneClassSVM
+from gramian._pca import KernelPCA
+from gramian._perceptron import KernelPerceptron
 from gramian._regressors import SVR, NuSVR
+from gramian._ridge import KernelRidge
+from gramian._transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
 
 __all__ = [
     "SVC",
     "SVR",
+    "KernelPCA",
+    "KernelPerceptron",
+    "KernelRidge",
+    "MercerReport",
     "NuSVC",
     "NuSVR",
+    "Nystroem",
     "OneClassSVM",
     "ProbabilityMismatchWarning",
+    "RandomFourierFeatures",
+    "SpectrumRepair",
+    "check_kernel",
+    "kernels",
     "load",
     "load_libsvm_model",
     "save",

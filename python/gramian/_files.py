@@ -9,15 +9,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from gramian import _core, _persistence
 from gramian._classifiers import SVC, NuSVC, SupportVectorClassifier
+from gramian._machine import ExpansionMachine
 from gramian._one_class import OneClassSVM
+from gramian._pca import KernelPCA
+from gramian._perceptron import KernelPerceptron
 from gramian._persistence import StoredEstimator
 from gramian._regressors import SVR, NuSVR
+from gramian._ridge import KernelRidge
 from gramian._svm import SupportVectorMachine
+from gramian._transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
 
 _Path: TypeAlias = str | os.PathLike[str]
 
 _MACHINES: tuple[type[SupportVectorMachine], ...] = (SVC, NuSVC, OneClassSVM, SVR, NuSVR)
-_ESTIMATORS: dict[str, type[StoredEstimator]] = {cls.__name__: cls for cls in _MACHINES}
+_OTHER_MACHINES: tuple[type[ExpansionMachine[Any]], ...] = (
+    KernelPerceptron,
+    KernelRidge,
+    KernelPCA,
+)
+_TRANSFORMERS = (Nystroem, RandomFourierFeatures, SpectrumRepair)
+_STORED: tuple[type[StoredEstimator], ...] = (*_MACHINES, *_OTHER_MACHINES, *_TRANSFORMERS)
+_ESTIMATORS = {cls.__name__: cls for cls in _STORED}
 
 
 def save(estimator: StoredEstimator, path: _Path) -> None:
@@ -66,6 +78,9 @@ def load(path: _Path) -> Any:
     try:
         if "python.class" in sections:
             return _persistence.from_file_sections(sections, _ESTIMATORS)
+        for cls in _OTHER_MACHINES:
+            if sections.get_text("machine") == cls._machine_name.encode():
+                return cls._from_sections(sections)
         return _to_estimator(sections.get_model())
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from error

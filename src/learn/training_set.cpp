@@ -12,6 +12,7 @@
 #include "gram/cpu/cpu_gram.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
+#include "learn/prepare_kernel.h"
 #include "model/model_shape.h"
 #include "solver/solver.h"
 
@@ -128,10 +129,21 @@ void find_classes(TrainingSet& set, const Options& options) {
   for (const Index row : set.counted_rows) set.class_of[row] = numbers[labels[row]];
 }
 
+TargetKind targets_of(Formulation formulation) {
+  if (is_classifier(formulation)) return TargetKind::classes;
+  return is_regression(formulation) ? TargetKind::numbers : TargetKind::none;
+}
+
+Dataset with_class_weights(const TrainingSet& set) {
+  Dataset weighted = {set.data.rows, set.data.targets, std::vector<double>(set.data.rows.size())};
+  for (const Index row : set.counted_rows) weighted.weights[row] = set.weight(row);
+  return weighted;
+}
+
 }  // namespace
 
 TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime)
-    : data(dataset) {
+    : data(dataset), kernel(options.kernel) {
   validate(options);
   check_data(data, options);
   for (Index row = 0; static_cast<std::size_t>(row) < data.rows.size(); ++row) {
@@ -140,7 +152,9 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
   if (is_classifier(options.formulation)) find_classes(*this, options);
   if (counted_rows.empty()) throw InputError("every row has a weight of zero");
   if (is_precomputed(options.kernel)) check_symmetry(data.rows.storage(), runtime);
-  gram = make_cpu_gram(options.kernel, data.rows, RowRole::training, runtime);
+  kernel = prepare_kernel(kernel, with_class_weights(*this), targets_of(options.formulation),
+                          warnings, runtime);
+  gram = make_cpu_gram(kernel, data.rows, RowRole::training, runtime);
   check_overflow(*gram, counted_rows);
   if (gram->traits().entry_cost > least_cost_to_cache) {
     // The remaining quarter is for the solvers' work space.
@@ -152,6 +166,22 @@ std::vector<std::vector<Index>> TrainingSet::by_class(std::span<const Index> row
   std::vector<std::vector<Index>> groups(std::max<std::size_t>(classes.size(), 1));
   for (const Index row : rows) groups[classes.empty() ? 0 : class_of[row]].push_back(row);
   return groups;
+}
+
+void check_training_rows(const Dataset& data, const Kernel& kernel, const Runtime& runtime) {
+  check_data(data, {.formulation = Formulation::one_class, .kernel = kernel});
+  if (is_precomputed(kernel)) check_symmetry(data.rows.storage(), runtime);
+}
+
+std::unique_ptr<Gram> make_training_gram(const Kernel& kernel, const Rows& rows,
+                                         const Runtime& runtime) {
+  std::unique_ptr<Gram> gram = make_cpu_gram(kernel, rows, RowRole::training, runtime);
+  check_overflow(*gram, all_indices(rows.size()));
+  return gram;
+}
+
+Rows rows_to_keep(const Kernel& kernel, const Rows& rows, std::span<const Index> ids) {
+  return is_precomputed(kernel) ? Rows::dense({ids.begin(), ids.end()}, 1) : rows.select(ids);
 }
 
 std::size_t parallel_problems(std::size_t variables, const Gram& gram, const Runtime& runtime) {

@@ -32,9 +32,20 @@ struct TrainingSet {
   std::vector<double> classes;      ///< Empty unless a classifier is trained.
   std::vector<double> class_weights;
   std::vector<Index> class_of;  ///< For each counted row, by its number in `data`.
+  Kernel kernel;                ///< That of the options, as prepare_kernel() leaves it.
   std::unique_ptr<Gram> gram;
   std::vector<Warning> warnings;
 };
+
+/// TrainingSet's checks of the rows and the weights, for learners that have other targets.
+void check_training_rows(const Dataset& data, const Kernel& kernel, const Runtime& runtime);
+
+/// A Gram without a cache. Throws InputError if the kernel overflows.
+std::unique_ptr<Gram> make_training_gram(const Kernel& kernel, const Rows& rows,
+                                         const Runtime& runtime);
+
+/// What a model holds of some training rows: a copy, or with a precomputed kernel their numbers.
+Rows rows_to_keep(const Kernel& kernel, const Rows& rows, std::span<const Index> ids);
 
 /// How many problems of so many variables may be solved at once, within the memory budget.
 std::size_t parallel_problems(std::size_t variables, const Gram& gram, const Runtime& runtime);

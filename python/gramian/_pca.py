@@ -1,0 +1,249 @@
+"""KernelPCA."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_array, check_random_state
+
+from gramian import _calls, _core, _inputs
+from gramian._docstrings import documented
+from gramian._inputs import Doubles
+from gramian._kernel_parameter import (
+    Gamma,
+    KernelParameter,
+    engine_functions,
+    fit_input,
+    takes_items,
+)
+from gramian._machine import (
+    OPTIONAL_GAMMA,
+    PASSES,
+    SHARED_PARAMETERS,
+    TRAINING_ROWS,
+    ExpansionMachine,
+)
+from gramian._parameters import check_parameters
+
+_INVERSE_SECTIONS = "python.inverse"
+_OWN_PARAMETERS = "n_components alpha fit_inverse_transform max_iter remove_zero_eig random_state"
+
+
+@documented
+class KernelPCA(
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    ExpansionMachine[_core.PcaModel],
+):
+    """Principal components in the kernel's feature space. A few of them need no Gram matrix.
+
+    Examples
+    --------
+    >>> from gramian import KernelPCA
+    >>> KernelPCA(1).fit_transform([[0.0], [1.0], [5.0]]).round(2).tolist()
+    [[-2.0], [-1.0], [3.0]]
+    """
+
+    _machine_name = "pca"
+    _model_type = _core.PcaModel
+    _machine_attributes = ("_model", "_inverse")
+    _descriptions: ClassVar = {
+        "n_components": (
+            "int or None",
+            "None keeps all that are not zero, which takes the whole Gram matrix and cubic time.",
+        ),
+        "gamma": OPTIONAL_GAMMA,
+        "alpha": ("float", "The penalty of the ridge regression that is the inverse transform."),
+        "fit_inverse_transform": ("bool", "Also learn to map the components back to the rows."),
+        "tol": (
+            "float",
+            "Iteration stops at residuals of this share of the largest eigenvalue. 0 is 1e-9.",
+        ),
+        "max_iter": ("int or None", "The most passes over the Gram matrix. None is 1000."),
+        "remove_zero_eig": ("bool", "Leave out the components whose eigenvalue is zero."),
+        "random_state": (
+            "int, RandomState or None",
+            "Draws the vectors that iteration starts from. None always draws the same.",
+        ),
+        "eigenvalues_": (
+            "ndarray of shape (n_components,)",
+            "Of the centred Gram matrix, falling.",
+        ),
+        "eigenvectors_": ("ndarray of shape (n_samples, n_components)", "Their unit vectors."),
+        "X_fit_": TRAINING_ROWS,
+        "n_iter_": PASSES,
+    }
+    _inverse: _core.Expansion | None = None
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: KernelParameter = "linear",
+        gamma: Gamma | None = None,
+        degree: int = 3,
+        coef0: float = 1,
+        alpha: float = 1.0,
+        fit_inverse_transform: bool = False,
+        tol: float = 0,
+        max_iter: int | None = None,
+        remove_zero_eig: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        cache_size: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.alpha = alpha
+        self.fit_inverse_transform = fit_inverse_transform
+        self.tol = tol
+        self.max_iter = max_iter
+        self.remove_zero_eig = remove_zero_eig
+        self.random_state = random_state
+        self.cache_size = cache_size
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the components. A fit that fails leaves the estimator unfitted.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, their square kernel matrix, or whatever else the kernel takes.
+        y : object, default=None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        names = [*_OWN_PARAMETERS.split(), *SHARED_PARAMETERS, *([] if self.tol == 0 else ["tol"])]
+        check_parameters(self, names, or_none=("gamma", "max_iter"))
+        self._forget_fit()
+        kernel, rows, _ = fit_input(self, X)
+        is_opaque = kernel.name == "precomputed" or rows.is_text or takes_items(self)
+        if self.fit_inverse_transform and is_opaque:
+            raise ValueError(
+                "Cannot fit_inverse_transform with a precomputed, string or callable kernel."
+            )
+        model = _core.train_pca(rows, self._options(kernel), _calls.make_call(self))
+        _calls.emit_warnings(model.warnings(), stacklevel=2)
+        if self.fit_inverse_transform:
+            self._inverse = self._fit_inverse(model, rows)
+        self._model = model
+        return self
+
+    def _options(self, kernel: _core.Kernel) -> _core.PcaOptions:
+        options = _core.PcaOptions()
+        options.kernel = kernel
+        options.components = int(self.n_components or 0)
+        options.remove_zero_components = bool(self.remove_zero_eig)
+        if self.tol != 0:
+            options.tolerance = float(self.tol)
+        if self.max_iter not in (None, -1):
+            options.max_iterations = int(self.max_iter)
+        if self.random_state is not None:
+            options.seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        return options
+
+    def _fit_inverse(self, model: _core.PcaModel, rows: _core.Rows) -> _core.Expansion:
+        options = _core.RidgeOptions()
+        options.kernel, options.alpha = model.expansion().kernel(), [float(self.alpha)]
+        originals = _inputs.from_rows(rows, rows.columns)
+        targets = originals.toarray() if rows.is_sparse else originals
+        components = _core.Rows.view(_training_components(model))
+        call = _calls.make_call(self)
+        ridge = _core.train_ridge(components, targets, _inputs.NO_VALUES, options, call)
+        _calls.emit_warnings(ridge.warnings(), stacklevel=3)
+        return ridge.expansion()
+
+    def fit_transform(self, X: Any, y: Any = None) -> Doubles:
+        """Fit, and give the training rows' components without computing the kernel again.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            As for ``fit``.
+        y : object, default=None
+            Ignored.
+
+        Returns
+        -------
+        components : ndarray of shape (n_samples, n_components)
+            The coordinates of X.
+        """
+        return _training_components(self.fit(X)._model)
+
+    def transform(self, X: Any) -> Doubles:
+        """Project onto the components.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their precomputed kernel values against the training rows.
+
+        Returns
+        -------
+        components : ndarray of shape (n_samples, n_components)
+            The coordinates of X.
+        """
+        return self._evaluate(X)
+
+    def inverse_transform(self, X: Any) -> Doubles:
+        """Estimate the rows that have these components. Requires ``fit_inverse_transform``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_components)
+            The coordinates.
+
+        Returns
+        -------
+        rows : ndarray of shape (n_samples, n_features)
+            Approximate pre-images.
+        """
+        if self._inverse is None:
+            raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True.")
+        components = _inputs.doubles(check_array(X, dtype=np.float64))
+        return self._inverse(_core.Rows.view(components), _calls.make_call(self))
+
+    @cached_property
+    def eigenvalues_(self) -> Doubles:
+        return self._fitted_model().eigenvalues()
+
+    @cached_property
+    def eigenvectors_(self) -> Doubles:
+        return self._fitted_model().eigenvectors()
+
+    @cached_property
+    def X_fit_(self) -> Any:
+        return self._centres()
+
+    @cached_property
+    def n_iter_(self) -> int:
+        return max(self._fitted_model().iterations, 1)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.eigenvalues_)
+
+    def _put_machine(self, sections: _core.Sections) -> None:
+        super()._put_machine(sections)
+        if self._inverse is not None:
+            self._inverse.put(_INVERSE_SECTIONS, sections)
+
+    def _get_machine(self, sections: _core.Sections) -> None:
+        super()._get_machine(sections)
+        if f"{_INVERSE_SECTIONS}.offsets" in sections:
+            self._inverse = _core.Expansion.get(sections, _INVERSE_SECTIONS, engine_functions(self))
+
+
+def _training_components(model: _core.PcaModel) -> Doubles:
+    components: Doubles = model.eigenvectors() * np.sqrt(model.eigenvalues())
+    return components
