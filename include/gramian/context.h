@@ -16,7 +16,9 @@ struct Progress {
   double gap = 0;                 ///< KKT gap of the problem that reported last.
 };
 
-/// The resources a call may use. They change its speed, never its result.
+/// The resources a call may use. They never change a support vector machine. The budget may move
+/// ridge regression and PCA within their tolerance, by deciding between a direct and an iterative
+/// method.
 struct Context {
   /// 0 takes the cores this process may run on, capped by OMP_NUM_THREADS.
   int threads = 0;

@@ -295,6 +295,7 @@ class CachedGram final : public Gram {
 std::unique_ptr<Gram> with_row_cache(std::unique_ptr<Gram> gram,
                                      const std::vector<std::vector<Index>>& groups,
                                      std::size_t budget) {
+  if (gram->traits().sums_are_cheap) return gram;
   return std::make_unique<CachedGram>(std::move(gram), groups, budget);
 }
 

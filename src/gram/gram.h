@@ -60,11 +60,12 @@ class GramColumns {
 
 /// What a solver needs to know about a Gram matrix to choose its method.
 struct GramTraits {
-  double entry_cost = 0;   ///< In multiply-adds of a dense product.
-  double column_size = 0;  ///< Values held for each column that is made ready.
-  double magnitude = 0;    ///< A bound on the entries.
-  double error = 0;        ///< An estimate of an entry's rounding error, in machine epsilons.
-  bool fits_float = true;  ///< Whether float entries would be in range and fairly accurate.
+  double entry_cost = 0;        ///< In multiply-adds of a dense product.
+  double column_size = 0;       ///< Values held for each column that is made ready.
+  double magnitude = 0;         ///< A bound on the entries.
+  double error = 0;             ///< An estimate of an entry's rounding error, in machine epsilons.
+  bool sums_are_cheap = false;  ///< Whether accumulate() costs one row however many it is given.
+  bool fits_float = true;       ///< Whether float entries would be in range and fairly accurate.
 };
 
 /// Whether the whole rows behind a set of columns will be asked for again.

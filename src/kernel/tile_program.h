@@ -60,6 +60,10 @@ struct TileProgram {
   std::vector<Step> steps;
   std::size_t registers = 0;
   std::size_t result = 0;
+
+  [[nodiscard]] bool is_linear() const {
+    return steps.empty() && measures[0].kind == MeasureKind::dot;
+  }
 };
 
 TileProgram compile(const Kernel& kernel);

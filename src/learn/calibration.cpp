@@ -60,6 +60,46 @@ class SigmoidLoss {
   double negative_ = 0;
 };
 
+struct Fold {
+  Task task;
+  Restart start;
+  std::vector<std::size_t> origin;  ///< Of each row, in the whole task.
+  double kept_share = 1;            ///< Of the weight of the rows that the fold trains on.
+};
+
+/// Held-out rows stay in at a weight of zero, which gives their decision values for free. Rows well
+/// clear of the margin are left out, since losing a fifth of the data hardly ever makes them count.
+Fold make_fold(const Task& whole, const Machine& machine, std::span<const Index> held_out,
+               bool classifier) {
+  constexpr double well_clear = 1.5;
+  std::vector<double> weights = whole.weights;
+  for (const Index k : held_out) weights[k] = 0;
+  const auto matters = [&](std::size_t k) {
+    return !classifier || weights[k] == 0 || machine.coefficients[k] != 0 ||
+           whole.targets[k] * machine.decisions[k] < well_clear;
+  };
+  // A class that would keep no row keeps them all, and so does a small task.
+  double kept[2] = {};
+  for (std::size_t k = 0; k < weights.size(); ++k)
+    kept[whole.targets[k] > 0 ? 1 : 0] += matters(k) ? weights[k] : 0;
+  Fold fold;
+  double kept_weight = 0;
+  double all_weight = 0;
+  for (std::size_t k = 0; k < weights.size(); ++k) {
+    all_weight += weights[k];
+    if (!matters(k) && kept[whole.targets[k] > 0 ? 1 : 0] > 0 && weights.size() > 256) continue;
+    kept_weight += weights[k];
+    fold.origin.push_back(k);
+    fold.task.rows.push_back(whole.rows[k]);
+    fold.task.targets.push_back(whole.targets[k]);
+    fold.task.weights.push_back(weights[k]);
+    fold.start.coefficients.push_back(machine.restart.coefficients[k]);
+    fold.start.kernel_sums.push_back(machine.restart.kernel_sums[k]);
+  }
+  fold.kept_share = kept_weight / all_weight;
+  return fold;
+}
+
 }  // namespace
 
 std::vector<double> held_out_decisions(const Task& task, const Machine& machine,
@@ -76,19 +116,19 @@ std::vector<double> held_out_decisions(const Task& task, const Machine& machine,
   runtime.add_problems(folds.size());
   // Class pairs already run side by side, so only a task that is all the data adds folds to that.
   const bool alone = task.rows.size() == gram.rows().size();
-  const std::size_t width =
-      alone ? parallel_problems(machine.restart.beta.size(), gram, runtime) : 1;
+  const std::size_t width = alone ? parallel_problems(2 * task.rows.size(), gram, runtime) : 1;
   runtime.for_each_job(folds.size(), width, [&](std::size_t fold) {
-    Task part = task;
-    for (const Index k : folds[fold]) part.weights[k] = 0;
+    const Fold part = make_fold(task, machine, folds[fold], classifier);
     Options loose = options;
     // These values only feed a fit of one or two numbers, whose sampling error is far larger.
-    loose.tolerance = std::max(options.tolerance, 0.02);
+    loose.tolerance = classifier ? std::max(options.tolerance, 0.1) : 20 * options.tolerance;
     if (options.formulation == Formulation::nu_svc) {
-      loose.nu = std::min(options.nu, largest_feasible_nu(part));
+      loose.nu = std::min(options.nu / part.kept_share, largest_feasible_nu(part.task));
     }
-    const Machine fitted = fit_machine(part, loose, machine.restart, gram, runtime);
-    for (const Index k : folds[fold]) decisions[k] = fitted.decisions[k];
+    const Machine fitted = fit_machine(part.task, loose, part.start, gram, runtime);
+    for (std::size_t k = 0; k < part.origin.size(); ++k) {
+      if (part.task.weights[k] == 0) decisions[part.origin[k]] = fitted.decisions[k];
+    }
     runtime.finish_problem();
   });
   return decisions;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "gramian/error.h"
@@ -52,6 +53,21 @@ DualProblem state_problem(const Task& task, const Options& options) {
   if (kind == Formulation::nu_svc || kind == Formulation::nu_svr)
     problem.sums = {mass / 2, -mass / 2};
   return problem;
+}
+
+WarmStart warm_start(const Restart& restart, const MergedTask& merged, const DualProblem& problem) {
+  if (restart.coefficients.empty()) return {};
+  const std::size_t rows = merged.task.rows.size();
+  WarmStart start = {std::vector<double>(problem.size()), problem.linear};
+  for (std::size_t k = 0; k < merged.place.size(); ++k) {
+    const auto first = static_cast<std::size_t>(merged.place[k]);
+    const bool falls = problem.size() > rows && restart.coefficients[k] < 0;
+    start.beta[falls ? rows + first : first] += restart.coefficients[k];
+    for (std::size_t v = first; v < problem.size(); v += rows) {
+      start.gradient[v] = problem.linear[v] - restart.kernel_sums[k];
+    }
+  }
+  return start;
 }
 
 double nu_svc_margin(const Solution& solution) {
@@ -110,6 +126,19 @@ double nu_svc_scale(const Solution& solution, const Options& options) {
                   options.nu));
 }
 
+/// Where ν-SVR cannot spend all its budget, its tube is empty and the surplus sits in pairs of huge
+/// variables that cancel, along with their digits. ε-SVR with ε = 0 has the same answer without
+/// them.
+std::optional<Machine> fit_without_tube(const Task& task, const Options& options, const Gram& gram,
+                                        const Runtime& runtime) {
+  Options plain = options;
+  plain.formulation = Formulation::epsilon_svr;
+  plain.epsilon = 0;
+  Machine machine = fit_machine(task, plain, {}, gram, runtime);
+  if (std::exchange(machine.report.equivalent_parameter, 0) > options.nu) return std::nullopt;
+  return machine;
+}
+
 }  // namespace
 
 double largest_feasible_nu(const Task& task) {
@@ -120,16 +149,21 @@ double largest_feasible_nu(const Task& task) {
   return 2 * std::min(sides[0], sides[1]) / (sides[0] + sides[1]);
 }
 
-Machine fit_machine(const Task& task, const Options& options, WarmStart start, const Gram& gram,
-                    const Runtime& runtime) {
+Machine fit_machine(const Task& task, const Options& options, const Restart& start,
+                    const Gram& gram, const Runtime& runtime) {
   const Formulation kind = options.formulation;
   const MergedTask merged(task, is_classifier(kind), gram);
   const DualProblem problem = state_problem(merged.task, options);
-  Solution solution = solve_to_scale(problem, task, options, std::move(start), gram, runtime);
+  Solution solution =
+      solve_to_scale(problem, task, options, warm_start(start, merged, problem), gram, runtime);
   if (solution.reason == StopReason::unbounded) {
     throw InputError(
         "the classes are not separable with this kernel, at least not by a margin that double "
         "precision can resolve, so there is no hard-margin classifier; give C a finite value");
+  }
+  if (kind == Formulation::nu_svr && solution.reason != StopReason::converged &&
+      solution.reason != StopReason::step_limit) {
+    if (auto tubeless = fit_without_tube(task, options, gram, runtime)) return std::move(*tubeless);
   }
   const double scale = kind == Formulation::nu_svc ? nu_svc_scale(solution, options) : 1;
   const auto [first, second] = solution.offsets;
@@ -139,6 +173,7 @@ Machine fit_machine(const Task& task, const Options& options, WarmStart start, c
   machine.rho = 0 - (two_groups ? (first + second) / 2 : first) / scale;
   machine.reason = solution.reason;
   machine.noise = solution.noise;
+  machine.tolerance = solution.tolerance;
   FitReport& report = machine.report;
   report = {solution.steps, 0 - solution.objective / (scale * scale), solution.gap,
             solution.reason == StopReason::converged};
@@ -148,12 +183,14 @@ Machine fit_machine(const Task& task, const Options& options, WarmStart start, c
   const double unit = bound_per_weight(options);
   machine.coefficients = merged.share_out(std::move(net), task.weights, unit);
   machine.decisions.resize(task.rows.size());
+  machine.restart = {machine.coefficients, machine.decisions};
   double mass = 0;
   for (std::size_t k = 0; k < task.rows.size(); ++k) {
     const Index v = merged.place[k];
     const double beta = machine.coefficients[k];
     machine.coefficients[k] = beta / scale;
-    machine.decisions[k] = (problem.linear[v] - solution.gradient[v]) / scale - machine.rho;
+    machine.restart.kernel_sums[k] = problem.linear[v] - solution.gradient[v];
+    machine.decisions[k] = machine.restart.kernel_sums[k] / scale - machine.rho;
     if (beta == 0) continue;
     mass += std::abs(beta);
     ++report.support_vectors;
@@ -166,7 +203,7 @@ Machine fit_machine(const Task& task, const Options& options, WarmStart start, c
   } else {
     report.equivalent_parameter = mass / (unit * total_weight(task));
   }
-  machine.restart = {std::move(solution.beta), std::move(solution.gradient)};
+
   return machine;
 }
 

@@ -26,6 +26,7 @@ struct Fitted {
   FitReport report;
   StopReason reason = StopReason::converged;
   double noise = 0;
+  double tolerance = 0;
   Sigmoid sigmoid;
   bool calibrated_in_sample = false;
   std::vector<double> density_marks;
@@ -37,7 +38,7 @@ class SvmTrainer {
              const Runtime& runtime)
       : set_(set), options_(options), runtime_(runtime), groups_(set.by_class(rows)) {
     model_.formulation = options.formulation;
-    model_.kernel = options.kernel;
+    model_.kernel = set.kernel;
     model_.tolerance = options.tolerance;
     for (std::size_t c = 0; c < set.classes.size(); ++c) {
       if (!groups_[c].empty()) model_.classes.push_back(set.classes[c]);
@@ -115,6 +116,7 @@ class SvmTrainer {
     fitted.report = machine.report;
     fitted.reason = machine.reason;
     fitted.noise = machine.noise;
+    fitted.tolerance = machine.tolerance;
     if (options_.probability) calibrate(task, machine, function);
   }
 
@@ -219,8 +221,8 @@ class SvmTrainer {
   }
 
   [[nodiscard]] std::string shortfall(const Fitted& fitted) const {
-    const std::string outcome = fmt::format("with a KKT gap of {:.3g}, for a tolerance of {:g}",
-                                            fitted.report.kkt_gap, options_.tolerance);
+    const std::string outcome = fmt::format("with a KKT gap of {:.3g}, for a tolerance of {:.3g}",
+                                            fitted.report.kkt_gap, fitted.tolerance);
     if (fitted.reason == StopReason::step_limit) {
       return fmt::format(
           "the solver reached its limit of {} iterations {}; raise the limit, or "

@@ -50,11 +50,11 @@ double rounding_noise(const Variables& variables, const Extremes& extremes, cons
     const double share = std::abs(diagonal[variables.rows[i]]) / magnitude;
     const double term = variables.beta[i] * magnitude;
     squares += term * share * term;
-    if (share > longest && variables.is_candidate(i, extremes, std::numeric_limits<double>::min()))
-      longest = share;
-    if (share > longest && variables.is_free(i)) longest = share;
+    if (!variables.is_free(i) && !variables.is_candidate(i, extremes)) continue;
+    longest = std::max(longest, share);
   }
-  return std::numeric_limits<double>::epsilon() * std::sqrt(squares * longest);
+  const double level = std::max(std::abs(extremes.middle(0)), std::abs(extremes.middle(1)));
+  return std::numeric_limits<double>::epsilon() * (std::sqrt(squares * longest) + level);
 }
 
 bool is_unbounded(const Variables& variables, const Gram& gram) {

@@ -59,7 +59,9 @@ class Smo {
       row_j = block_.row(j);
       const double curvature = (double{row_i[i]} - row_i[j]) + (double{row_j[j]} - row_j[i]);
       step = move(i, j, range.top, falling(range.group)[j], curvature);
-      if (step == 0) return steps + 1;
+      // A step without end shows an unbounded problem, which the caller must see before it
+      // overflows.
+      if (step == 0 || step * least_curvature_ > 1e30) return steps + 1;
     }
   }
 

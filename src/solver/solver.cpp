@@ -144,6 +144,7 @@ class Driver {
     solution.noise = rounding_noise(variables_, extremes, gram_);
     solution.steps = effort_.steps;
     solution.reason = reason;
+    solution.tolerance = settings_.tolerance;
     solution.beta = std::move(variables_.beta);
     solution.gradient = std::move(variables_.gradient);
     return solution;
@@ -172,8 +173,8 @@ std::size_t solver_memory(std::size_t variables, const Gram& gram) {
   constexpr double state_per_variable = 256;
   const double entry = starts_in_float(gram) ? sizeof(float) : sizeof(double);
   const auto block = static_cast<double>(
-      std::min(variables,
-               gram.traits().entry_cost > least_cost_to_cache ? largest_block : largest_block / 2));
+      std::min(variables, gram.traits().entry_cost > least_cost_to_cache ? largest_block
+                                                                         : largest_block * 3 / 4));
   return static_cast<std::size_t>(static_cast<double>(variables) *
                                       (state_per_variable + entry * gram.traits().column_size) +
                                   block * block * entry);

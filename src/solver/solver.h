@@ -66,6 +66,7 @@ struct Solution {
   double noise = 0;  ///< The rounding error to expect in a gradient, and so in the gap.
   std::int64_t steps = 0;
   StopReason reason = StopReason::converged;
+  double tolerance = 0;  ///< That was asked for.
 };
 
 /// Ensures, if the reason is `converged`, a true KKT gap of at most twice the tolerance.

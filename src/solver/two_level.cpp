@@ -6,6 +6,7 @@
 #include "data/row_storage.h"
 #include "gram/cached_gram.h"
 #include "gram/cpu/tile_ops.h"
+#include "solver/certificate.h"
 #include "solver/inner_smo.h"
 #include "solver/level_columns.h"
 #include "solver/selection.h"
@@ -27,7 +28,6 @@ class TwoLevelSolver {
         effort_(effort),
         runtime_(runtime),
         costly_(gram.traits().entry_cost > least_cost_to_cache),
-        block_size_(costly_ ? 256 : 512),
         whole_size_(costly_ && sizeof(T) == sizeof(float) ? largest_block : 2048),
         block_(gram, runtime) {}
 
@@ -37,6 +37,9 @@ class TwoLevelSolver {
       runtime_.check_stop();
       const Extremes extremes = variables.extremes();
       if (extremes.gap() <= target) return StopReason::converged;
+      if (sizeof(T) == sizeof(double) && is_unbounded(variables, gram_)) {
+        return StopReason::unbounded;
+      }
       if (const auto reason = effort_.interruption(settings_)) return *reason;
 
       if (worth_shrinking(variables.size(), variables.count_candidates(extremes))) {
@@ -60,6 +63,13 @@ class TwoLevelSolver {
     std::vector<Index> last_set;
     bool has_block = false;
   };
+
+  /// Larger sets need fewer rounds, each of which passes over all variables on one thread.
+  [[nodiscard]] std::size_t block_size(std::size_t variables) const {
+    if (costly_) return 256;
+    if (gram_.traits().sums_are_cheap) return 512;
+    return variables < 12000 ? 512 : variables < 80000 ? 1024 : 2048;
+  }
 
   [[nodiscard]] bool worth_shrinking(std::size_t size, std::size_t candidates) const {
     const double share = static_cast<double>(candidates) / static_cast<double>(size);
@@ -86,9 +96,13 @@ class TwoLevelSolver {
       variables.beta[i] = part.beta[k];
       variables.gradient[i] = part.gradient[k++];
     }
-    count_entries(moves.rows.size() * rest.size());
+    count_entries((rows_to_sum(moves) + round_overhead) * rest.size());
     apply_moves<T>(moves, rest, variables, gram_, Reuse::likely, runtime_);
     return reason;
+  }
+
+  [[nodiscard]] std::size_t rows_to_sum(const Moves& moves) const {
+    return gram_.traits().sums_are_cheap ? 1 : moves.rows.size();
   }
 
   void count_entries(std::size_t entries) {
@@ -137,15 +151,16 @@ class TwoLevelSolver {
                          double target) {
     if (!level.columns)
       level.columns = std::make_unique<LevelColumns<T>>(variables, gram_, runtime_);
-    const SelectionRule rule = costly_ ? SelectionRule::worst : chooser_.next();
+    const SelectionRule rule =
+        costly_ || gram_.traits().sums_are_cheap ? SelectionRule::worst : chooser_.next();
     std::vector<Index> members;
     if (rule == SelectionRule::worst) {
-      members = select_worst(variables, extremes, level.last_set, block_size_);
+      members = select_worst(variables, extremes, level.last_set, block_size(variables.size()));
     } else {
       const Index centre = worst_violator(variables, extremes, chooser_.rounds() % 2 == 0);
-      members =
-          select_closest(variables, extremes,
-                         level.columns->closeness(variables.rows[centre], variables), block_size_);
+      members = select_closest(variables, extremes,
+                               level.columns->closeness(variables.rows[centre], variables),
+                               block_size(variables.size()));
     }
     Variables set = variables.subset(members);
     block_.reset(set.rows, Reuse::unlikely);
@@ -163,18 +178,18 @@ class TwoLevelSolver {
     }
     effort_.add(moves);
     level.columns->apply(moves, variables);
-    count_entries((moves.rows.size() + round_overhead) * variables.size());
+    count_entries((rows_to_sum(moves) + round_overhead) * variables.size());
     double gain = 0;
     for (std::size_t k = 0; k < members.size(); ++k) {
       double& beta = variables.beta[members[k]];
       gain += (set.beta[k] - beta) * (set.gradient[k] + variables.gradient[members[k]]) / 2;
       beta = set.beta[k];
     }
-    const auto moved = static_cast<double>(moves.rows.size());
-    chooser_.record(rule, gain, moved + round_overhead);
+
+    chooser_.record(rule, gain, static_cast<double>(rows_to_sum(moves) + round_overhead));
     moved_share_ = released / bounded;
     level.last_set = std::move(members);
-    return rule == SelectionRule::closest || moved > 0;
+    return rule == SelectionRule::closest || !moves.rows.empty();
   }
 
   [[nodiscard]] static std::vector<Index> likely_to_move(const Variables& set, bool all) {
@@ -190,7 +205,7 @@ class TwoLevelSolver {
   Effort& effort_;
   const Runtime& runtime_;
   bool costly_;  ///< Whether an entry costs so much that the number of distinct rows decides.
-  std::size_t block_size_;
+
   std::size_t whole_size_;
   std::size_t depth_ = 0;
   /// Of the last working set's variables at a bound.

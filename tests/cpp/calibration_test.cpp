@@ -4,6 +4,7 @@
 
 #include "data/row_storage.h"
 #include "gram/cpu/cpu_gram.h"
+#include "learn/folds.h"
 #include "model/probabilities.h"
 #include "reference.h"
 
@@ -43,6 +44,32 @@ TEST(Calibration, LaplaceScaleIgnoresAnOutlier) {
   predictions[0] = 1000;
   EXPECT_DOUBLE_EQ(
       laplace_scale(predictions, std::vector<double>(100), std::vector<double>(100, 1)), 2);
+}
+
+TEST(Calibration, HeldOutValuesAreCloseToThoseOfExactFolds) {
+  const Dataset data = noisy_data(1500, 3, 2, 1);
+  const Runtime runtime({});
+  const Options options = {.kernel = Kernel::rbf(1), .c = 5};
+  const auto gram = make_cpu_gram(options.kernel, data.rows, RowRole::training, runtime);
+  Task task = {all_indices(1500), {}, std::vector<double>(1500, 1)};
+  std::vector<std::vector<Index>> sides(2);
+  for (Index k = 0; k < 1500; ++k) {
+    task.targets.push_back(2 * data.targets[k] - 1);
+    sides[task.targets[k] < 0 ? 1 : 0].push_back(k);
+  }
+  std::vector<double> exact(1500);
+  for (const auto& fold : deal_folds(sides, 5, 9)) {
+    Task part = task;
+    for (const Index k : fold) part.weights[k] = 0;
+    const Machine machine = fit_machine(part, options, {}, *gram, runtime);
+    for (const Index k : fold) exact[k] = machine.decisions[k];
+  }
+  const Machine whole = fit_machine(task, options, {}, *gram, runtime);
+  const Sigmoid found = fit_sigmoid(held_out_decisions(task, whole, options, 9, *gram, runtime),
+                                    task.targets, task.weights);
+  const Sigmoid expected = fit_sigmoid(exact, task.targets, task.weights);
+  EXPECT_NEAR(found.a, expected.a, 0.02 * -expected.a);
+  EXPECT_NEAR(found.b, expected.b, 0.02);
 }
 
 TEST(WarmStart, ReachesTheColdSolutionInFewerSteps) {

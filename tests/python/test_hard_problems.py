@@ -64,7 +64,7 @@ def test_overlapping_classes_have_no_hard_margin(kernel, rows):
         SVC(kernel=kernel, degree=2, C=np.inf).fit(*overlapping_classes(rows))
 
 
-@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "sigmoid"])
 def test_a_row_with_both_labels_has_no_hard_margin(kernel):
     X, y = overlapping_classes(100)
     X[:, 0] += 5 * y

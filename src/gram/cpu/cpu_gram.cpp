@@ -39,7 +39,8 @@ std::unique_ptr<Measure> bind_measure(const TileProgram& program, std::size_t nu
     case MeasureKind::inverse_lengths:
       return make_outer_measure(spec, rows, runtime);
     default:
-      return make_feature_measure(spec, rows, role, sensitivity(program, number), runtime);
+      return make_feature_measure(spec, rows, role,
+                                  {sensitivity(program, number), program.is_linear()}, runtime);
   }
 }
 
@@ -113,6 +114,7 @@ class CpuGram final : public Gram {
     traits_.error = bounds[plan_.program.result].error;
     traits_.fits_float &= traits_.error <= 4000 * traits_.magnitude;
     plan_.entry_cost = traits_.entry_cost;
+    traits_.sums_are_cheap = plan_.program.is_linear();
   }
 
   [[nodiscard]] std::unique_ptr<GramColumns<float>> float_columns(

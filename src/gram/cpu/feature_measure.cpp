@@ -75,6 +75,10 @@ class FeatureColumns final : public MeasureColumns<T> {
     if (mends_cancellation_) mend_cancellation(rows, first_column, tile);
   }
 
+  [[nodiscard]] PackedRows<T> combine(RowSet rows, std::span<const double> weights) const override {
+    return features_.combine<T>(rows, weights);
+  }
+
   void enclose(PackedRows<T>& rows) const override {
     rows.box = Box(std::span<const TileRow<T>>(rows.rows), depth_);
   }
@@ -235,14 +239,15 @@ class FeatureMeasure final : public Measure {
 }  // namespace
 
 std::unique_ptr<Measure> make_feature_measure(const MeasureSpec& spec, const Rows& rows,
-                                              RowRole role, double sensitivity,
+                                              RowRole role, FeatureNeeds needs,
                                               const Runtime& runtime) {
-  const bool on_grid =
-      role == RowRole::training && !spec.columns && term_of(spec.kind) == FeatureTerm::product;
+  // Sums of rows leave the grid.
+  const bool on_grid = role == RowRole::training && !needs.sums_of_rows && !spec.columns &&
+                       term_of(spec.kind) == FeatureTerm::product;
   const auto grid = on_grid ? find_grid(rows, runtime) : std::nullopt;
   // With a grid, no float copy of the rows is needed.
   auto general = std::make_unique<FeatureMeasure>(
-      spec, rows, grid ? RowRole::support_vectors : role, sensitivity, runtime);
+      spec, rows, grid ? RowRole::support_vectors : role, needs.sensitivity, runtime);
   if (!grid) return general;
   return make_grid_measure(spec.kind, rows, *grid, std::move(general), runtime);
 }

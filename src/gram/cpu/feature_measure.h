@@ -7,10 +7,16 @@
 
 namespace gramian {
 
-/// A measure that sums over the features of two rows. `sensitivity` is the most that the kernel
-/// changes for a unit change of the measure; it tells how exact small distances have to be.
+struct FeatureNeeds {
+  /// The most that the kernel changes for a unit change of a distance, which tells how exact small
+  /// distances have to be.
+  double sensitivity = 0;
+  bool sums_of_rows = false;  ///< Whether combine() will be called.
+};
+
+/// A measure that sums over the features of two rows.
 std::unique_ptr<Measure> make_feature_measure(const MeasureSpec& spec, const Rows& rows,
-                                              RowRole role, double sensitivity,
+                                              RowRole role, FeatureNeeds needs,
                                               const Runtime& runtime);
 
 }  // namespace gramian

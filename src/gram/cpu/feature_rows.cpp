@@ -125,6 +125,35 @@ PackedRows<T> FeatureRows::convert(RowSet rows, double* norms) const {
   return packed;
 }
 
+template <class T>
+PackedRows<T> FeatureRows::combine(RowSet rows, std::span<const double> weights) const {
+  const bool dense = layout_.dense();
+  std::vector<double> sums(std::max(layout_.slots(), depth()));
+  for (std::size_t first = 0; first < rows.size(); first += rows_per_sum) {
+    const PackedRows<T> some =
+        pack<T>(rows.slice(first, std::min(rows.size(), first + rows_per_sum)));
+    for (std::size_t r = 0; r < some.rows.size(); ++r) {
+      const TileRow<T> row = some.rows[r];
+      const double weight = weights[first + r];
+      for (std::size_t k = 0; k < row.size; ++k)
+        sums[dense ? k : row.slots[k]] += weight * row.values[k];
+    }
+  }
+  PackedRows<T> packed = {
+      rows.slice(0, 1), {}, Buffer<T>(sums.size()), Buffer<std::uint32_t>(sums.size())};
+  TileRow<T> row = {packed.values.data(), dense ? nullptr : packed.slots.data(), 0, 0, 0};
+  for (std::uint32_t slot = 0; slot < sums.size(); ++slot) {
+    if (!dense && sums[slot] == 0) continue;
+    packed.slots[row.size] = slot;
+    packed.values[row.size++] = static_cast<T>(sums[slot]);
+    if (slot < layout_.panel_slots()) row.in_panels = row.size;
+  }
+  packed.rows = {row};
+  return packed;
+}
+
+template PackedRows<float> FeatureRows::combine<float>(RowSet, std::span<const double>) const;
+template PackedRows<double> FeatureRows::combine<double>(RowSet, std::span<const double>) const;
 template PackedRows<float> FeatureRows::pack<float>(RowSet) const;
 template PackedRows<double> FeatureRows::pack<double>(RowSet) const;
 

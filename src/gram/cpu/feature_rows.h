@@ -17,6 +17,10 @@ class FeatureRows {
   template <class T>
   [[nodiscard]] PackedRows<T> pack(RowSet rows) const;
 
+  /// The weighted sum of some rows, as one row. Requires a layout that is not centred.
+  template <class T>
+  [[nodiscard]] PackedRows<T> combine(RowSet rows, std::span<const double> weights) const;
+
   [[nodiscard]] MeasureKind kind() const { return kind_; }
   [[nodiscard]] const Rows& table() const { return table_; }
   [[nodiscard]] const FeatureLayout& layout() const { return layout_; }

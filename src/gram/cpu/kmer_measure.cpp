@@ -49,7 +49,7 @@ struct CountedStrings {
       }
     }
     counts = builder.finish(columns.size());
-    product = make_feature_measure({}, counts, role, 0, runtime);
+    product = make_feature_measure({}, counts, role, {}, runtime);
   }
 
   /// A k-mer that the table lacks adds nothing to a product with it.

@@ -42,6 +42,13 @@ class MeasureColumns {
   [[nodiscard]] virtual PackedRows<T> pack(RowSet rows) const = 0;
   virtual void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const = 0;
 
+  /// For a dot product: the weighted sum of some rows, as one row. Only a measure made for that
+  /// implements it.
+  [[nodiscard]] virtual PackedRows<T> combine(RowSet /*rows*/,
+                                              std::span<const double> /*weights*/) const {
+    return {};
+  }
+
   /// After Measure::arrange has succeeded: prepares rows for least(), which bounds the measure
   /// between them and the panel at `column` from below.
   virtual void enclose(PackedRows<T>& /*rows*/) const {}

@@ -32,6 +32,7 @@ class TiledColumns final : public GramColumns<T> {
 
   void accumulate(RowSet rows, std::span<const double> coefficients, std::span<double> out,
                   const Runtime& runtime) const override {
+    if (plan_.program.is_linear()) return accumulate_linear(rows, coefficients, out, runtime);
     const std::vector<T> factors(coefficients.begin(), coefficients.end());
     const std::vector<Step>& steps = plan_.program.steps;
     if (!steps.empty() && steps.back().kind == StepKind::decay) {
@@ -139,6 +140,24 @@ class TiledColumns final : public GramColumns<T> {
             }
           });
     }
+  }
+
+  /// Σ c (x·z) is (Σ c x)·z, so one row does the work of all.
+  void accumulate_linear(RowSet rows, std::span<const double> coefficients, std::span<double> out,
+                         const Runtime& runtime) const {
+    if (rows.size() == 0) return;
+    const PackedRows<T> sum = measures_[0]->combine(rows, coefficients);
+    // A lone row waits on memory, which makes each entry several times dearer.
+    runtime.for_ranges(width_, column_share(4, wide_tile, runtime),
+                       [&](std::size_t begin, std::size_t end) {
+                         runtime.check_stop();
+                         const Buffer<T> registers = make_registers(1, wide_tile);
+                         for (std::size_t column = begin; column < end; column += wide_tile) {
+                           const Tile<T> tile = compute(&sum, column, wide_tile, 0, registers);
+                           for (std::size_t c = 0; c < tile.columns; ++c)
+                             out[column + c] += tile.values[c];
+                         }
+                       });
   }
 
   [[nodiscard]] std::size_t column_share(std::size_t rows, std::size_t width,
