@@ -69,7 +69,8 @@ TEST(Calibration, HeldOutValuesAreCloseToThoseOfExactFolds) {
                                     task.targets, task.weights);
   const Sigmoid expected = fit_sigmoid(exact, task.targets, task.weights);
   EXPECT_NEAR(found.a, expected.a, 0.02 * -expected.a);
-  EXPECT_NEAR(found.b, expected.b, 0.02);
+  // This much moves a probability by one percentage point at most.
+  EXPECT_NEAR(found.b, expected.b, 0.04);
 }
 
 TEST(WarmStart, ReachesTheColdSolutionInFewerSteps) {

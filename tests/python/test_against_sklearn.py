@@ -42,6 +42,10 @@ def problem(classes):
 
 
 def fit_both(name, rows, targets, weights=None, **parameters):
+    if name == "NuSVR":
+        # Where nu * rows / 2 is whole, a side may have no free variable, and any intercept in a
+        # range is optimal.
+        parameters.setdefault("nu", 0.47)
     return [
         getattr(module, name)(tol=1e-6, **parameters).fit(rows, targets, sample_weight=weights)
         for module in (gramian, svm)
