@@ -138,7 +138,9 @@ Values self_values(const Kernel& kernel, const ColumnScope& scope, const Rows& r
   const std::vector<Index> ids = all_indices(rows.size());
   Values values(ids.size());
   const std::size_t share =
-      rows.is_text() ? 192 : 192 + 500000 / (1 + rows.storage().stored_values() / (ids.size() + 1));
+      contains(kernel, KernelOp::mismatch) ? 2
+      : rows.is_text()                     ? 48
+                       : 192 + 500000 / (1 + rows.storage().stored_values() / (ids.size() + 1));
   runtime.for_ranges(ids.size(), share, [&](std::size_t begin, std::size_t end) {
     runtime.check_stop();
     const Values some =

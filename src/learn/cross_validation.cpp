@@ -79,6 +79,9 @@ CrossValidation cross_validate(const Dataset& data, const Options& options, int 
   const std::size_t width = set.classes.size() > 2 || fold_options.probability || learns_kernel
                                 ? 1
                                 : parallel_problems(2 * counted.size(), *set.gram, runtime);
+  // Each prediction starts threads of its own, which folds side by side would multiply.
+  Context predicting = context;
+  if (width > 1) predicting.threads = 1;
   runtime.for_each_job(count, width, [&](std::size_t fold) {
     std::vector<Index>& tested = held_out[fold];
     std::sort(tested.begin(), tested.end());
@@ -89,7 +92,7 @@ CrossValidation cross_validate(const Dataset& data, const Options& options, int 
                                     : fit_svm(set, trained, fold_options, runtime));
     const bool by_probability = model.has_probabilities();
     const Predictions predicted =
-        model.evaluate(data.rows.select(tested), {.probabilities = by_probability}, context);
+        model.evaluate(data.rows.select(tested), {.probabilities = by_probability}, predicting);
     for (std::size_t k = 0; k < tested.size(); ++k) {
       result.predictions[tested[k]] =
           (by_probability ? predicted.most_probable : predicted.labels)[k];

@@ -95,13 +95,20 @@ Solution solve_to_scale(const DualProblem& problem, const Task& task, const Opti
   Solution solution = solve(problem, std::move(start), gram, settings, runtime);
   if (kind != Formulation::nu_svc && kind != Formulation::one_class) return solution;
 
-  const double reach = problem.sums[0] * gram.traits().magnitude;
+  double longest = 0;
+  for (std::size_t v = 0; v < problem.size(); ++v) {
+    if (solution.beta[v] != 0)
+      longest = std::max(longest, std::abs(gram.diagonal()[problem.rows[v]]));
+  }
+  const double reach = problem.sums[0] * longest;
+  // However loose the tolerance, the margin must be told from zero.
+  const double share = std::min(options.tolerance, 0.1);
   while (solution.reason == StopReason::converged) {
-    const double finest = std::max(16 * solution.noise, 1e-15 * reach);
+    const double finest = std::max({16 * solution.noise, 1e-15 * reach, 1e-300});
     const double size = kind == Formulation::nu_svc
                             ? std::abs(nu_svc_margin(solution))
                             : std::max(std::abs(solution.offsets[0]), 1e-4 * reach);
-    const double wanted = std::max(options.tolerance * std::max(size, solution.gap), finest);
+    const double wanted = std::max(share * std::max(size, solution.gap), finest);
     if (solution.gap <= 2 * wanted || settings.tolerance <= wanted) break;
     settings.tolerance = wanted;
     const std::int64_t steps = solution.steps;

@@ -41,13 +41,14 @@ MergedTask::MergedTask(const Task& original, bool signs, const Gram& gram)
 
 std::vector<double> MergedTask::share_out(std::vector<double> coefficients,
                                           std::span<const double> weights, double unit) const {
+  const std::vector<double> whole = coefficients;
   std::vector<double> shares(place.size());
   for (std::size_t k = 0; k < place.size(); ++k) {
     double& left = coefficients[place[k]];
     if (left == 0 || weights[k] == 0) continue;
     const double bound = unit * weights[k];
     // The joint bound was rounded, so a share within rounding of its own bound is at it.
-    const double slack = 1e-13 * unit * task.weights[place[k]];
+    const double slack = 1e-13 * std::abs(whole[place[k]]);
     const bool full = std::isfinite(bound) && std::abs(left) >= bound - slack;
     shares[k] = full ? std::copysign(bound, left) : left;
     left = full && std::abs(left) > bound + slack ? left - shares[k] : 0;

@@ -175,6 +175,8 @@ class SvmTrainer {
     for (const Fitted& fitted : fitted_) {
       model_.rho.push_back(fitted.rho);
       model_.reports.push_back(fitted.report);
+      // Small decision values need predictions that are as much finer as their fit was.
+      if (!classifier() && fitted.tolerance > 0) model_.tolerance = fitted.tolerance;
       if (!options_.probability) continue;
       model_.density_marks = fitted.density_marks;
       if (options_.formulation != Formulation::one_class)

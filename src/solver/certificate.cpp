@@ -42,27 +42,28 @@ double rounding_noise(const Variables& variables, const Extremes& extremes, cons
   // An entry is rounded in proportion to sqrt(K(x,x) K(z,z)), and the errors add as a root of
   // squares.
   const std::span<const double> diagonal = gram.diagonal();
-  const double magnitude = gram.traits().magnitude;
-  if (!(magnitude > 0)) return 0;
   double squares = 0;
   double longest = 0;
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    const double share = std::abs(diagonal[variables.rows[i]]) / magnitude;
-    const double term = variables.beta[i] * magnitude;
-    squares += term * share * term;
+    const double own = std::abs(diagonal[variables.rows[i]]);
+    squares += variables.beta[i] * own * variables.beta[i];
     if (!variables.is_free(i) && !variables.is_candidate(i, extremes)) continue;
-    longest = std::max(longest, share);
+    longest = std::max(longest, own);
   }
   const double level = std::max(std::abs(extremes.middle(0)), std::abs(extremes.middle(1)));
-  return std::numeric_limits<double>::epsilon() * (std::sqrt(squares * longest) + level);
+  return std::numeric_limits<double>::epsilon() * (std::sqrt(squares) * std::sqrt(longest) + level);
 }
 
 bool is_unbounded(const Variables& variables, const Gram& gram) {
+  const std::span<const double> diagonal = gram.diagonal();
   double mass = 0;
+  double longest = 0;
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    if (std::isinf(variables.upper[i] - variables.lower[i])) mass += std::abs(variables.beta[i]);
+    if (variables.beta[i] == 0 || !std::isinf(variables.upper[i] - variables.lower[i])) continue;
+    mass += std::abs(variables.beta[i]);
+    longest = std::max(longest, std::abs(diagonal[variables.rows[i]]));
   }
-  return mass > 0 && mass * (gram.traits().magnitude > 0 ? gram.traits().magnitude : 1) > 1e14;
+  return mass * (longest > 0 ? longest : 1) > 1e14;
 }
 
 Auditor::Auditor(const DualProblem& problem, const Gram& gram, double tolerance,

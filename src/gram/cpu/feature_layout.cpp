@@ -23,12 +23,12 @@ ColumnTotals column_totals(const RowStorage& rows, std::size_t places, Place pla
   std::vector<ColumnTotals> parts(shares);
   const double weight = 1.0 / static_cast<double>(std::max<std::size_t>(rows.size, 1));
   runtime.for_each(shares, [&](std::size_t share) {
-    runtime.check_stop();
     parts[share] = {std::vector<std::uint32_t>(places), std::vector<double>(places)};
     std::uint32_t* nonzeros = parts[share].nonzeros.data();
     double* means = parts[share].means.data();
     const std::size_t end = rows.size * (share + 1) / shares;
     for (std::size_t row = rows.size * share / shares; row < end; ++row) {
+      if (row % 1024 == 0) runtime.check_stop();
       rows.for_each_stored(row, [=](std::size_t column, double value) {
         const std::size_t at = place(column);
         nonzeros[at] += value != 0 ? 1 : 0;
@@ -90,15 +90,17 @@ FeatureLayout::FeatureLayout(const RowStorage& rows, const ColumnScope& scope, b
   mean_nonzeros_ = std::accumulate(nonzeros.begin(), nonzeros.end(), 0.0) / count;
   dense_ = static_cast<double>(used) <= mean_nonzeros_ * panel_cost(used);
   // Zeros make the panels larger than the data, which is borne only while they stay small.
-  const bool all_in_panels = static_cast<double>(used) <= 10 * mean_nonzeros_ ||
-                             (used <= 320 && used * rows.size <= (std::size_t{16} << 20));
+  const bool small = used * rows.size <= (std::size_t{16} << 20);
+  const bool all_in_panels =
+      static_cast<double>(used) <= (small ? 10 : 5) * mean_nonzeros_ || (used <= 320 && small);
+  const double least_in_panel = count / (small || used > 320 ? 12 : 6);
 
   enum Tier { centred, panel, indexed, absent };
   const auto tier_of = [&](std::size_t at) {
     if (nonzeros[at] == 0) return absent;
     // Centring a column that is mostly zeros would fill it, and gain little accuracy.
     if (centre && (dense_ || nonzeros[at] > 0.8 * count)) return centred;
-    return all_in_panels || nonzeros[at] >= count / 12 ? panel : indexed;
+    return all_in_panels || nonzeros[at] >= least_in_panel ? panel : indexed;
   };
 
   double panel_nonzeros = 0;

@@ -43,9 +43,7 @@ std::size_t count_entries(RowSet rows) {
 FeatureRows::FeatureRows(const MeasureSpec& spec, Rows table, RowRole role, const Runtime& runtime)
     : kind_(spec.kind),
       table_(std::move(table)),
-      layout_(table_.storage(), spec.columns,
-              kind_ == MeasureKind::squared_distance || kind_ == MeasureKind::l1_distance,
-              runtime) {
+      layout_(table_.storage(), spec.columns, kind_ == MeasureKind::squared_distance, runtime) {
   std::vector<double> norms(table_.size());
   const bool keep = role == RowRole::training;
   const std::vector<Index> ids = all_indices(table_.size());

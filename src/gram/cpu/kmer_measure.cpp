@@ -35,12 +35,13 @@ struct CountedStrings {
     constexpr std::size_t batch = 512;
     for (std::size_t first = 0; first < strings.size(); first += batch) {
       std::vector<Counts> counted(std::min(batch, strings.size() - first));
-      runtime.for_ranges(counted.size(), 32, [&](std::size_t begin, std::size_t end) {
+      runtime.for_ranges(counted.size(), 4, [&](std::size_t begin, std::size_t end) {
         runtime.check_stop();
         for (std::size_t r = begin; r < end; ++r)
           counted[r] = count_kmers(spec, strings.text(first + r));
       });
       for (const Counts& row : counted) {
+        runtime.check_stop();
         for (const auto& [key, count] : row) {
           builder.add(columns.try_emplace(key, static_cast<Index>(columns.size())).first->second,
                       count);
