@@ -181,7 +181,7 @@ TEST(Train, CanBeCancelledFromItsOwnProgressReport) {
   Progress last;
   const auto on_progress = [&](const Progress& progress) {
     last = progress;
-    source.request_stop();
+    if (progress.iterations > 0) source.request_stop();
   };
   EXPECT_THROW(train(noisy_data(100000, 4, 3, 1), {.c = 1000},
                      {.on_progress = on_progress, .stop = source.get_token()}),
