@@ -16,9 +16,12 @@ struct Progress {
   double gap = 0;                 ///< KKT gap of the problem that reported last.
 };
 
-/// The resources a call may use. They never change a support vector machine. The budget may move
-/// ridge regression and PCA within their tolerance, by deciding between a direct and an iterative
-/// method.
+/// Where kernel values are computed. `cuda` is the first GPU that CUDA_VISIBLE_DEVICES leaves.
+enum class Device { cpu, cuda };
+
+/// The resources a call may use. Threads and budget never change a support vector machine. The
+/// device may move a result within its tolerance, and so may the budget for ridge regression and
+/// PCA, by deciding between a direct and an iterative method.
 struct Context {
   /// 0 takes the cores this process may run on, capped by OMP_NUM_THREADS.
   int threads = 0;
@@ -28,6 +31,8 @@ struct Context {
   std::function<void(const Progress&)> on_progress = {};
   /// A stop request makes the call throw Cancelled promptly.
   std::stop_token stop = {};
+  /// The call throws DeviceError if it cannot be used.
+  Device device = Device::cpu;
 };
 
 }  // namespace gramian

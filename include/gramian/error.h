@@ -23,6 +23,12 @@ class FileError : public Error {
   using Error::Error;
 };
 
+/// The device that Context::device names is absent, or has failed.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The work was abandoned because Context::stop asked for it.
 class Cancelled : public Error {
  public:

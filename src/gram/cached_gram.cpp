@@ -236,6 +236,11 @@ class CachedGram final : public Gram {
   template <class T>
   using Segments = std::vector<std::shared_ptr<Segment<T>>>;
 
+  /// A cache computes whole rows, which each share of the columns would do over again.
+  [[nodiscard]] bool takes_columns_whole(Reuse reuse) const override {
+    return reuse == Reuse::likely;
+  }
+
   void add_segment(const std::vector<Index>& ids) {
     const auto number = static_cast<Index>(std::get<0>(segments_).size());
     for (std::size_t k = 0; k < ids.size(); ++k) places_[ids[k]] = {number, static_cast<Index>(k)};

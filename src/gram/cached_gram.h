@@ -9,10 +9,6 @@
 
 namespace gramian {
 
-/// Reading an entry from memory, after the page fault that made room for it, costs about as much as
-/// this many multiply-adds. Cheaper entries are computed afresh.
-constexpr double least_cost_to_cache = 100;
-
 /// Adds a row cache of `budget` bytes, which all class pairs and folds share.
 ///
 /// `groups` are sets of rows that tend to be asked for together, such as classes. A row is cached

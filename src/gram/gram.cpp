@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "gram/cached_gram.h"
-
 namespace gramian {
 
 template <class T>
@@ -12,10 +10,7 @@ void Gram::accumulate(std::span<const Index> row_ids, std::span<const double> co
                       const Runtime& runtime) const {
   if (row_ids.empty()) return;
   // Wide enough to repay preparing the rows again, and narrow enough to be packed in the cache.
-  // A cache computes whole rows, which each share would do over again.
-  const bool cached = reuse == Reuse::likely && traits().entry_cost > least_cost_to_cache &&
-                      !traits().sums_are_cheap;
-  const std::size_t share = cached ? column_ids.size() : 2048;
+  const std::size_t share = takes_columns_whole(reuse) ? column_ids.size() : 2048;
   runtime.for_ranges(column_ids.size(), share, [&](std::size_t begin, std::size_t end) {
     std::vector<double> sums(padded_width(end - begin));
     columns<T>(column_ids.subspan(begin, end - begin), reuse, runtime)

@@ -58,6 +58,10 @@ class GramColumns {
                        const Runtime& runtime) const = 0;
 };
 
+/// Reading an entry from memory, after the page fault that made room for it, costs about as much as
+/// this many multiply-adds. Cheaper entries are computed afresh.
+constexpr double least_cost_to_cache = 100;
+
 /// What a solver needs to know about a Gram matrix to choose its method.
 struct GramTraits {
   double entry_cost = 0;        ///< In multiply-adds of a dense product.
@@ -66,6 +70,10 @@ struct GramTraits {
   double error = 0;             ///< An estimate of an entry's rounding error, in machine epsilons.
   bool sums_are_cheap = false;  ///< Whether accumulate() costs one row however many it is given.
   bool fits_float = true;       ///< Whether float entries would be in range and fairly accurate.
+  /// Whether each request is a round trip to a device, so that a few large ones beat many small.
+  bool remote = false;
+
+  [[nodiscard]] bool is_costly() const { return entry_cost > least_cost_to_cache; }
 };
 
 /// Whether the whole rows behind a set of columns will be asked for again.
@@ -83,6 +91,12 @@ class Gram {
 
   /// For training rows: a number that equal rows share, and by which it pays to sort the rows.
   [[nodiscard]] virtual std::span<const Index> ranks() const = 0;
+
+  /// Whether the work on these rows is over before a second thread has woken, in either precision.
+  [[nodiscard]] bool is_tiny() const {
+    const auto size = static_cast<double>(rows().size());
+    return size * size * traits().entry_cost < 2e6;
+  }
 
   /// The result must not outlive this Gram.
   template <class T>
@@ -103,6 +117,9 @@ class Gram {
                   const Runtime& runtime) const;
 
  protected:
+  /// Whether accumulate() must ask for all its columns at once.
+  [[nodiscard]] virtual bool takes_columns_whole(Reuse /*reuse*/) const { return false; }
+
   [[nodiscard]] virtual std::unique_ptr<GramColumns<float>> float_columns(
       std::span<const Index> ids, Reuse reuse, const Runtime& runtime) const = 0;
   [[nodiscard]] virtual std::unique_ptr<GramColumns<double>> double_columns(

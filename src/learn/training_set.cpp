@@ -156,7 +156,7 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
                           warnings, runtime);
   gram = make_cpu_gram(kernel, data.rows, RowRole::training, runtime);
   check_overflow(*gram, counted_rows);
-  if (gram->traits().entry_cost > least_cost_to_cache) {
+  if (gram->traits().is_costly()) {
     // The remaining quarter is for the solvers' work space.
     gram = with_row_cache(std::move(gram), by_class(counted_rows), runtime.memory_budget() / 4 * 3);
   }
@@ -185,9 +185,7 @@ Rows rows_to_keep(const Kernel& kernel, const Rows& rows, std::span<const Index>
 }
 
 std::size_t parallel_problems(std::size_t variables, const Gram& gram, const Runtime& runtime) {
-  // So little work is done before a second thread has woken.
-  const auto rows = static_cast<double>(gram.rows().size());
-  if (rows * rows * gram.traits().entry_cost < 2e6) return 1;
+  if (gram.is_tiny()) return 1;
   const std::size_t each = solver_memory(variables, gram) + 1;
   if (each * runtime.threads() <= free_allowance) return runtime.threads();
   return std::max<std::size_t>(1, (free_allowance + runtime.memory_budget() / 4) / each);

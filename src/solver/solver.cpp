@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "data/row_storage.h"
-#include "gram/cached_gram.h"
 #include "solver/active_set.h"
 #include "solver/certificate.h"
 #include "solver/two_level.h"
@@ -15,11 +14,7 @@
 namespace gramian {
 namespace {
 
-bool starts_in_float(const Gram& gram) {
-  // A tiny problem takes no time in either precision.
-  const auto rows = static_cast<double>(gram.rows().size());
-  return gram.traits().fits_float && rows * rows * gram.traits().entry_cost > 2e6;
-}
+bool starts_in_float(const Gram& gram) { return gram.traits().fits_float && !gram.is_tiny(); }
 
 bool has_infinite_bound(const DualProblem& problem) {
   for (std::size_t i = 0; i < problem.size(); ++i) {
@@ -173,8 +168,7 @@ std::size_t solver_memory(std::size_t variables, const Gram& gram) {
   constexpr double state_per_variable = 256;
   const double entry = starts_in_float(gram) ? sizeof(float) : sizeof(double);
   const auto block = static_cast<double>(
-      std::min(variables, gram.traits().entry_cost > least_cost_to_cache ? largest_block
-                                                                         : largest_block * 3 / 4));
+      std::min(variables, gram.traits().is_costly() ? largest_block : largest_block * 3 / 4));
   return static_cast<std::size_t>(static_cast<double>(variables) *
                                       (state_per_variable + entry * gram.traits().column_size) +
                                   block * block * entry);

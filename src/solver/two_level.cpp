@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "data/row_storage.h"
-#include "gram/cached_gram.h"
 #include "gram/cpu/tile_ops.h"
 #include "solver/certificate.h"
 #include "solver/inner_smo.h"
@@ -27,7 +26,7 @@ class TwoLevelSolver {
         settings_(settings),
         effort_(effort),
         runtime_(runtime),
-        costly_(gram.traits().entry_cost > least_cost_to_cache),
+        costly_(gram.traits().is_costly()),
         whole_size_(costly_ && sizeof(T) == sizeof(float) ? largest_block : 2048),
         block_(gram, runtime) {}
 

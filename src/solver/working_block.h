@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "data/row_storage.h"
 #include "gram/gram.h"
 
 namespace gramian {
 
 /// The kernel values within a working set. A row is computed when it is first asked for, since most
-/// members of a working set never move.
+/// members of a working set never move; a remote Gram gives them all at once.
 template <class T>
 class WorkingBlock {
  public:
@@ -25,6 +26,7 @@ class WorkingBlock {
     storage_.reserve(ids_.size() * width());
     rows_.assign(ids_.size(), nullptr);
     computed_ = 0;
+    if (gram_.traits().remote) prefetch(all_indices(ids_.size()));
   }
 
   /// Computes rows ahead of need, as a batch, which is faster and uses every thread.

@@ -6,7 +6,6 @@
 
 #include "data/duplicates.h"
 #include "data/row_storage.h"
-#include "gram/cached_gram.h"
 #include "gram/cpu/derived_measures.h"
 #include "gram/cpu/feature_measure.h"
 #include "gram/cpu/matrix_measure.h"
@@ -77,7 +76,7 @@ class CpuGram final : public Gram {
     ranks_ = precomputed ? all_indices(rows_.size()) : first_equal_rows(rows_, runtime);
     // A cache holds whole rows, so skipping is for kernels that are not cached.
     if (program.steps.size() != 1 || program.steps[0].kind != StepKind::decay ||
-        traits_.entry_cost > least_cost_to_cache) {
+        traits_.is_costly()) {
       return;
     }
     const std::vector<Index> order =
