@@ -53,7 +53,7 @@ class ActiveSet {
       if (const auto reason = effort_.interruption(settings_)) return *reason;
       if (basis_.size() >= largest_basis) clear_basis();
 
-      std::vector<Index> members = select_worst(all_, extremes, {}, newcomers);
+      std::vector<Index> members = select_worst(all_, extremes, {}, newcomers, runtime_);
       members.insert(members.end(), basis_.begin(), basis_.end());
       std::sort(members.begin(), members.end());
       members.erase(std::unique(members.begin(), members.end()), members.end());

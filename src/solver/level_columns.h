@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "solver/passes.h"
 #include "solver/variables.h"
 
 namespace gramian {
@@ -31,9 +32,10 @@ class LevelColumns {
       gradient.resize(count);
       return;
     }
-    change_.assign(width_, 0);
+    change_.resize(width_);
+    for_all(width_, [this](std::size_t c) { change_[c] = 0; });
     columns_->accumulate({&gram_.rows(), moves.rows}, moves.coefficients, change_, runtime_);
-    for (std::size_t i = 0; i < count; ++i) gradient[i] += change_[distinct_.places[i]];
+    for_all(count, [&](std::size_t i) { gradient[i] += change_[distinct_.places[i]]; });
   }
 
   /// For each variable, a number that falls with its distance from `row` in feature space.
@@ -49,13 +51,20 @@ class LevelColumns {
     }
     T* entries = entries_.data();
     columns_->block({&gram_.rows(), {&row, 1}}, {&entries, 1}, runtime_);
-    for (std::size_t i = 0; i < closeness_.size(); ++i) {
+    for_all(closeness_.size(), [&](std::size_t i) {
       closeness_[i] = static_cast<float>(entries[distinct_.place_of(i)] - half_diagonal_[i]);
-    }
+    });
     return closeness_;
   }
 
  private:
+  template <class Visit>
+  void for_all(std::size_t count, const Visit& visit) const {
+    runtime_.for_ranges(count, pass_share(count), [&visit](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) visit(i);
+    });
+  }
+
   const Gram& gram_;
   const Runtime& runtime_;
   DistinctRows distinct_;

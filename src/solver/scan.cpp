@@ -1,5 +1,7 @@
 #include "solver/scan.h"
 
+#include <bit>
+#include <cstdint>
 #include <limits>
 
 #include "base/simd_targets.h"
@@ -44,25 +46,44 @@ GradientRange range_of(const VariableRun& run) {
 }
 
 template <class D>
-HWY_INLINE std::size_t count_vectors(D d, const VariableRun& run, std::size_t& i, double above,
-                                     double below) {
-  std::size_t count = 0;
-  for (; i + hn::Lanes(d) <= run.size; i += hn::Lanes(d)) {
-    const auto beta = hn::LoadU(d, run.beta + i);
-    const auto g = hn::LoadU(d, run.gradient + i);
-    const auto rises =
-        hn::And(hn::Lt(beta, hn::LoadU(d, run.upper + i)), hn::Gt(g, hn::Set(d, above)));
-    const auto falls =
-        hn::And(hn::Gt(beta, hn::LoadU(d, run.lower + i)), hn::Lt(g, hn::Set(d, below)));
-    count += hn::CountTrue(d, hn::Or(rises, falls));
-  }
-  return count;
+HWY_INLINE auto is_beyond(D d, const VariableRun& run, std::size_t i, double above, double below) {
+  const auto beta = hn::LoadU(d, run.beta + i);
+  const auto g = hn::LoadU(d, run.gradient + i);
+  return hn::Or(hn::And(hn::Lt(beta, hn::LoadU(d, run.upper + i)), hn::Gt(g, hn::Set(d, above))),
+                hn::And(hn::Gt(beta, hn::LoadU(d, run.lower + i)), hn::Lt(g, hn::Set(d, below))));
 }
 
 std::size_t count_of(const VariableRun& run, double above, double below) {
+  std::size_t count = 0;
   std::size_t i = 0;
-  const std::size_t count = count_vectors(Wide(), run, i, above, below);
-  return count + count_vectors(Single(), run, i, above, below);
+  for (; i + hn::Lanes(Wide()) <= run.size; i += hn::Lanes(Wide())) {
+    count += hn::CountTrue(Wide(), is_beyond(Wide(), run, i, above, below));
+  }
+  for (; i < run.size; ++i)
+    count += hn::CountTrue(Single(), is_beyond(Single(), run, i, above, below));
+  return count;
+}
+
+void list_of(const VariableRun& run, double above, double below, std::size_t first,
+             std::vector<Index>& out) {
+  static_assert(hn::MaxLanes(Wide()) <= 8, "a mask must fit one byte");
+  constexpr std::size_t word = 64;
+  std::size_t i = 0;
+  for (; i + word <= run.size; i += word) {
+    std::uint64_t found = 0;
+    for (std::size_t k = 0; k < word; k += hn::Lanes(Wide())) {
+      std::uint8_t bits[8] = {};
+      hn::StoreMaskBits(Wide(), is_beyond(Wide(), run, i + k, above, below), bits);
+      found |= std::uint64_t{bits[0]} << k;
+    }
+    for (; found != 0; found &= found - 1) {
+      out.push_back(static_cast<Index>(first + i) + std::countr_zero(found));
+    }
+  }
+  for (; i < run.size; ++i) {
+    if (hn::AllFalse(Single(), is_beyond(Single(), run, i, above, below))) continue;
+    out.push_back(static_cast<Index>(first + i));
+  }
 }
 
 }  // namespace gramian::HWY_NAMESPACE
@@ -73,11 +94,17 @@ namespace gramian {
 
 HWY_EXPORT(range_of);
 HWY_EXPORT(count_of);
+HWY_EXPORT(list_of);
 
 GradientRange scan_range(const VariableRun& run) { return HWY_DYNAMIC_DISPATCH(range_of)(run); }
 
 std::size_t count_beyond(const VariableRun& run, double rise_above, double fall_below) {
   return HWY_DYNAMIC_DISPATCH(count_of)(run, rise_above, fall_below);
+}
+
+void list_beyond(const VariableRun& run, double rise_above, double fall_below, std::size_t first,
+                 std::vector<Index>& out) {
+  HWY_DYNAMIC_DISPATCH(list_of)(run, rise_above, fall_below, first, out);
 }
 
 }  // namespace gramian

@@ -2,6 +2,9 @@
 #define GRAMIAN_SOLVER_SCAN_H
 
 #include <cstddef>
+#include <vector>
+
+#include "gramian/data.h"
 
 namespace gramian {
 
@@ -24,6 +27,10 @@ GradientRange scan_range(const VariableRun& run);
 
 /// How many can rise and lie above `rise_above`, or can fall and lie below `fall_below`.
 std::size_t count_beyond(const VariableRun& run, double rise_above, double fall_below);
+
+/// Appends those same variables, numbered from `first`.
+void list_beyond(const VariableRun& run, double rise_above, double fall_below, std::size_t first,
+                 std::vector<Index>& out);
 
 }  // namespace gramian
 

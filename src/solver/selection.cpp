@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "solver/passes.h"
+
 namespace gramian {
 namespace {
 
@@ -26,7 +28,6 @@ class Ranking {
 
   void append_best(std::size_t count, std::vector<Index>& out) {
     count = std::min(count, size_);
-    discard_hopeless(count);
     const auto begin = keys_.begin();
     std::nth_element(begin, begin + count, begin + size_, std::greater());
     for (std::size_t k = 0; k < count; ++k) {
@@ -39,31 +40,53 @@ class Ranking {
   static constexpr std::uint32_t unscramble = 244002641U;
   static_assert(scramble * unscramble == 1);
 
-  /// Drops most keys by a threshold from a sample, which is several times faster than partitioning.
-  void discard_hopeless(std::size_t count) {
-    constexpr std::size_t spacing = 32;
-    const std::size_t rank = count * 3 / (2 * spacing) + 4;
-    if (2 * rank * spacing > size_) return;
-    std::vector<std::uint64_t> sample;
-    for (std::size_t k = 0; k < size_; k += spacing) sample.push_back(keys_[k]);
-    std::nth_element(sample.begin(), sample.begin() + rank, sample.end(), std::greater());
-    const std::uint64_t threshold = sample[rank];
-    const auto passes = [threshold](std::uint64_t key) { return key >= threshold; };
-    if (static_cast<std::size_t>(std::count_if(keys_.begin(), keys_.begin() + size_, passes)) <
-        count) {
-      return;
-    }
-    std::size_t kept = 0;
-    for (std::size_t k = 0; k < size_; ++k) {
-      keys_[kept] = keys_[k];
-      kept += passes(keys_[kept]) ? 1 : 0;
-    }
-    size_ = kept;
-  }
-
   std::vector<std::uint64_t> keys_;
   std::size_t size_ = 0;
 };
+
+/// A score that about `count` of the wanted variables in [first, last) reach, by a sample of them.
+/// Minus infinity if there are not so many.
+template <class Score, class Wanted>
+double score_reached_by(std::size_t count, std::size_t first, std::size_t last, const Score& score,
+                        const Wanted& wanted, const Runtime& runtime) {
+  const std::size_t spacing = std::max<std::size_t>(count / 48, 1) | 1U;
+  const std::size_t rank = count / spacing;
+  std::vector<double> sample = collect<double>(
+      last - first, runtime, [&](std::size_t begin, std::size_t end, std::vector<double>& out) {
+        out.resize((end - begin) / spacing + 1);
+        std::size_t size = 0;
+        for (std::size_t i = first + round_up(begin, spacing); i < first + end; i += spacing) {
+          out[size] = score(i);
+          size += wanted(i) ? 1 : 0;
+        }
+        out.resize(size);
+      });
+  if (rank >= sample.size()) return -infinity;
+  std::partial_sort(sample.begin(), sample.begin() + rank + 1, sample.end(), std::greater());
+  return sample[rank];
+}
+
+/// The candidates, less those too mild to be among the `count` worst of a direction and group.
+std::vector<Index> contenders(const Variables& variables, const Extremes& extremes,
+                              std::size_t count, const Runtime& runtime) {
+  Extremes bars = extremes;
+  for (std::size_t group = 0; group < 2; ++group) {
+    const std::size_t first = group == 0 ? 0 : variables.first_group;
+    const std::size_t last = group == 0 ? variables.first_group : variables.size();
+    if (last - first < 4 * count) continue;
+    const double* gradient = variables.gradient.data();
+    const double high = score_reached_by(
+        count, first, last, [=](std::size_t i) { return gradient[i]; },
+        [&](std::size_t i) { return variables.can_rise(i); }, runtime);
+    const double low = -score_reached_by(
+        count, first, last, [=](std::size_t i) { return -gradient[i]; },
+        [&](std::size_t i) { return variables.can_fall(i); }, runtime);
+    // Ties must pass, or the worst of all might not.
+    bars.bottom[group] = std::max(bars.bottom[group], std::nextafter(high, -infinity));
+    bars.top[group] = std::min(bars.top[group], std::nextafter(low, infinity));
+  }
+  return variables.candidates(bars, runtime);
+}
 
 void sort_and_deduplicate(std::vector<Index>& members) {
   std::sort(members.begin(), members.end());
@@ -95,20 +118,25 @@ void RuleChooser::record(SelectionRule rule, double gain, double cost) {
   evidence_ = 0;
 }
 
-Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising) {
+Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising,
+                     const Runtime& runtime) {
   const std::size_t group = extremes.gap(1) > extremes.gap(0) ? 1 : 0;
   const double extreme = rising ? extremes.top[group] : extremes.bottom[group];
-  for (std::size_t i = group == 0 ? 0 : variables.first_group;; ++i) {
-    if (variables.gradient[i] == extreme &&
-        (rising ? variables.can_rise(i) : variables.can_fall(i))) {
-      return static_cast<Index>(i);
+  const auto find_first = [&](std::size_t begin, std::size_t end, std::vector<Index>& out) {
+    const double* gradient = variables.gradient.data();
+    for (std::size_t i = begin; i < end; ++i) {
+      if (gradient[i] != extreme || variables.group(i) != group) continue;
+      if (rising ? variables.can_rise(i) : variables.can_fall(i)) {
+        return out.push_back(static_cast<Index>(i));
+      }
     }
-  }
+  };
+  return collect<Index>(variables.size(), runtime, find_first).front();
 }
 
 std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,
-                                std::span<const Index> kept, std::size_t size) {
-  const std::vector<Index> candidates = variables.candidates(extremes);
+                                std::span<const Index> kept, std::size_t size,
+                                const Runtime& runtime) {
   std::vector<Index> members;
   Ranking still_free(kept.size());
   for (const Index i : kept) still_free.add(i, 0, variables.is_free(i));
@@ -116,6 +144,7 @@ std::vector<Index> select_worst(const Variables& variables, const Extremes& extr
 
   const std::size_t open_groups = (extremes.gap(0) > 0 ? 1 : 0) + (extremes.gap(1) > 0 ? 1 : 0);
   const std::size_t share = (size - members.size()) / std::max<std::size_t>(open_groups, 1);
+  const std::vector<Index> candidates = contenders(variables, extremes, share, runtime);
   for (std::size_t group = 0; group < 2; ++group) {
     if (!(extremes.gap(group) > 0)) continue;
     const double middle = extremes.middle(group);
@@ -139,28 +168,18 @@ std::vector<Index> select_worst(const Variables& variables, const Extremes& extr
 }
 
 std::vector<Index> select_closest(const Variables& variables, const Extremes& extremes,
-                                  std::span<const float> closeness, std::size_t size) {
+                                  std::span<const float> closeness, std::size_t size,
+                                  const Runtime& runtime) {
   // The size need not be exact, so a sample sets the threshold and one cheap pass does the rest.
-  const std::size_t spacing = std::max<std::size_t>(size / 48, 1) | 1U;
-  std::vector<float> sample(closeness.size() / spacing + 1);
-  std::size_t sampled = 0;
-  for (std::size_t i = 0; i < closeness.size(); i += spacing) {
-    sample[sampled] = closeness[i];
-    sampled += variables.is_candidate(i, extremes) ? 1 : 0;
-  }
-  const std::size_t rank = size / spacing;
-  float threshold = -std::numeric_limits<float>::infinity();
-  if (rank < sampled) {
-    std::partial_sort(sample.begin(), sample.begin() + rank + 1, sample.begin() + sampled,
-                      std::greater());
-    threshold = sample[rank];
-  }
-  std::vector<Index> members;
-  for (std::size_t i = 0; i < closeness.size(); ++i) {
-    if (closeness[i] >= threshold && variables.is_candidate(i, extremes)) {
-      members.push_back(static_cast<Index>(i));
-    }
-  }
+  const auto wanted = [&](std::size_t i) { return variables.is_candidate(i, extremes); };
+  const auto threshold = static_cast<float>(score_reached_by(
+      size, 0, closeness.size(), [=](std::size_t i) { return closeness[i]; }, wanted, runtime));
+  std::vector<Index> members = collect<Index>(
+      closeness.size(), runtime, [=](std::size_t begin, std::size_t end, std::vector<Index>& out) {
+        for (std::size_t i = begin; i < end; ++i) {
+          if (closeness[i] >= threshold && wanted(i)) out.push_back(static_cast<Index>(i));
+        }
+      });
   if (2 * members.size() <= 3 * size) return members;
   Ranking ranking(members.size());
   for (const Index i : members) ranking.add(i, closeness[i]);

@@ -32,16 +32,19 @@ class RuleChooser {
 };
 
 /// The variable at the top, or else the bottom, of the widest gap.
-Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising);
+Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising,
+                     const Runtime& runtime);
 
 /// A sorted working set of at most about `size`: the free variables among `kept`, up to half of it,
 /// and the worst violators of each direction and group.
 std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,
-                                std::span<const Index> kept, std::size_t size);
+                                std::span<const Index> kept, std::size_t size,
+                                const Runtime& runtime);
 
 /// A sorted working set: about `size` candidates of the highest `closeness`.
 std::vector<Index> select_closest(const Variables& variables, const Extremes& extremes,
-                                  std::span<const float> closeness, std::size_t size);
+                                  std::span<const float> closeness, std::size_t size,
+                                  const Runtime& runtime);
 
 }  // namespace gramian
 

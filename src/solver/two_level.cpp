@@ -34,17 +34,18 @@ class TwoLevelSolver {
     Level level;
     for (;;) {
       runtime_.check_stop();
-      const Extremes extremes = variables.extremes();
+      const Extremes extremes = variables.extremes(runtime_);
       if (extremes.gap() <= target) return StopReason::converged;
       if (sizeof(T) == sizeof(double) && is_unbounded(variables, gram_)) {
         return StopReason::unbounded;
       }
       if (const auto reason = effort_.interruption(settings_)) return *reason;
 
-      if (worth_shrinking(variables.size(), variables.count_candidates(extremes))) {
+      if (worth_shrinking(variables.size(), variables.count_candidates(extremes, runtime_))) {
         level = Level();
         const double part_target = std::max(0.9 * target, 0.03 * extremes.gap());
-        const StopReason reason = run_part(variables, variables.candidates(extremes), part_target);
+        const StopReason reason =
+            run_part(variables, variables.candidates(extremes, runtime_), part_target);
         if (reason != StopReason::converged) return reason;
         continue;
       }
@@ -63,7 +64,7 @@ class TwoLevelSolver {
     bool has_block = false;
   };
 
-  /// Larger sets need fewer rounds, each of which passes over all variables on one thread.
+  /// Larger sets need fewer rounds, each of which passes over all variables.
   [[nodiscard]] std::size_t block_size(std::size_t variables) const {
     if (costly_) return 256;
     if (gram_.traits().sums_are_cheap) return 512;
@@ -154,12 +155,14 @@ class TwoLevelSolver {
         costly_ || gram_.traits().sums_are_cheap ? SelectionRule::worst : chooser_.next();
     std::vector<Index> members;
     if (rule == SelectionRule::worst) {
-      members = select_worst(variables, extremes, level.last_set, block_size(variables.size()));
+      members =
+          select_worst(variables, extremes, level.last_set, block_size(variables.size()), runtime_);
     } else {
-      const Index centre = worst_violator(variables, extremes, chooser_.rounds() % 2 == 0);
+      const Index centre =
+          worst_violator(variables, extremes, chooser_.rounds() % 2 == 0, runtime_);
       members = select_closest(variables, extremes,
                                level.columns->closeness(variables.rows[centre], variables),
-                               block_size(variables.size()));
+                               block_size(variables.size()), runtime_);
     }
     Variables set = variables.subset(members);
     block_.reset(set.rows, Reuse::unlikely);

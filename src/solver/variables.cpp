@@ -1,17 +1,41 @@
 #include "solver/variables.h"
 
+#include <atomic>
 #include <cmath>
 
 #include "gramian/error.h"
+#include "solver/passes.h"
 #include "solver/scan.h"
 
 namespace gramian {
 namespace {
 
-VariableRun run_of(const Variables& v, std::size_t group) {
-  const std::size_t begin = group == 0 ? 0 : v.first_group;
+/// The part of [begin, end) that lies in one group.
+VariableRun run_of(const Variables& v, std::size_t group, std::size_t begin, std::size_t end) {
+  const std::size_t border = std::clamp(v.first_group, begin, end);
+  (group == 0 ? end : begin) = border;
   return {v.beta.data() + begin, v.gradient.data() + begin, v.lower.data() + begin,
-          v.upper.data() + begin, (group == 0 ? v.first_group : v.size()) - begin};
+          v.upper.data() + begin, end - begin};
+}
+
+Extremes extremes_of(const Variables& v, std::size_t begin, std::size_t end) {
+  const GradientRange first = scan_range(run_of(v, 0, begin, end));
+  const GradientRange second = scan_range(run_of(v, 1, begin, end));
+  if (!first.finite || !second.finite) {
+    throw InputError(
+        "overflow: the kernel's values, times their coefficients, do not fit a double; scale the "
+        "features, or lower gamma, the degree or C");
+  }
+  return {{first.top, second.top}, {first.bottom, second.bottom}};
+}
+
+void list_candidates(const Variables& v, const Extremes& extremes, double margin, std::size_t begin,
+                     std::size_t end, std::vector<Index>& out) {
+  for (std::size_t group = 0; group < 2; ++group) {
+    const VariableRun run = run_of(v, group, begin, end);
+    list_beyond(run, extremes.bottom[group] - margin, extremes.top[group] + margin,
+                group == 0 ? begin : end - run.size, out);
+  }
 }
 
 }  // namespace
@@ -24,31 +48,41 @@ double Extremes::middle(std::size_t group) const {
   return has_bottom ? bottom[group] : 0;
 }
 
-Extremes Variables::extremes() const {
-  const GradientRange first = scan_range(run_of(*this, 0));
-  const GradientRange second = scan_range(run_of(*this, 1));
-  if (!first.finite || !second.finite) {
-    throw InputError(
-        "overflow: the kernel's values, times their coefficients, do not fit a double; scale the "
-        "features, or lower gamma, the degree or C");
+Extremes Variables::extremes() const { return extremes_of(*this, 0, size()); }
+
+Extremes Variables::extremes(const Runtime& runtime) const {
+  const auto scan = [this](std::size_t begin, std::size_t end, std::vector<Extremes>& out) {
+    out.push_back(extremes_of(*this, begin, end));
+  };
+  Extremes all;
+  for (const Extremes& part : collect<Extremes>(size(), runtime, scan)) {
+    for (std::size_t group = 0; group < 2; ++group) {
+      all.top[group] = std::max(all.top[group], part.top[group]);
+      all.bottom[group] = std::min(all.bottom[group], part.bottom[group]);
+    }
   }
-  return {{first.top, second.top}, {first.bottom, second.bottom}};
+  return all;
 }
 
 std::vector<Index> Variables::candidates(const Extremes& extremes, double margin) const {
-  std::vector<Index> found(size());
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < size(); ++i) {
-    found[count] = static_cast<Index>(i);
-    count += is_candidate(i, extremes, margin) ? 1 : 0;
-  }
-  found.resize(count);
+  std::vector<Index> found;
+  list_candidates(*this, extremes, margin, 0, size(), found);
   return found;
 }
 
-std::size_t Variables::count_candidates(const Extremes& extremes) const {
-  return count_beyond(run_of(*this, 0), extremes.bottom[0], extremes.top[0]) +
-         count_beyond(run_of(*this, 1), extremes.bottom[1], extremes.top[1]);
+std::vector<Index> Variables::candidates(const Extremes& extremes, const Runtime& runtime) const {
+  return collect<Index>(size(), runtime, [&](std::size_t begin, std::size_t end, auto& out) {
+    list_candidates(*this, extremes, 0, begin, end, out);
+  });
+}
+
+std::size_t Variables::count_candidates(const Extremes& extremes, const Runtime& runtime) const {
+  std::atomic<std::size_t> count = 0;
+  runtime.for_ranges(size(), pass_share(size()), [&](std::size_t begin, std::size_t end) {
+    count += count_beyond(run_of(*this, 0, begin, end), extremes.bottom[0], extremes.top[0]) +
+             count_beyond(run_of(*this, 1, begin, end), extremes.bottom[1], extremes.top[1]);
+  });
+  return count;
 }
 
 Variables Variables::subset(std::span<const Index> members) const {

@@ -56,6 +56,7 @@ struct Variables {
 
   /// Throws InputError if a gradient is not finite.
   [[nodiscard]] Extremes extremes() const;
+  [[nodiscard]] Extremes extremes(const Runtime& runtime) const;
 
   /// Whether a variable comes within `margin` of forming a violating pair with some other.
   [[nodiscard]] bool is_candidate(std::size_t i, const Extremes& extremes,
@@ -65,7 +66,10 @@ struct Variables {
             (can_fall(i) & (gradient[i] < extremes.top[group(i)] + margin))) != 0;
   }
   [[nodiscard]] std::vector<Index> candidates(const Extremes& extremes, double margin = 0) const;
-  [[nodiscard]] std::size_t count_candidates(const Extremes& extremes) const;
+  [[nodiscard]] std::vector<Index> candidates(const Extremes& extremes,
+                                              const Runtime& runtime) const;
+  [[nodiscard]] std::size_t count_candidates(const Extremes& extremes,
+                                             const Runtime& runtime) const;
 
   /// Requires sorted members.
   [[nodiscard]] Variables subset(std::span<const Index> members) const;
