@@ -35,17 +35,30 @@ class Runtime::Pool {
   }
 
   void run(std::size_t count, const std::function<void(std::size_t)>& task) {
-    arena_.execute([&] {
-      tbb::this_task_arena::isolate([&] {
-        // Isolated, so that an error elsewhere cannot cut this loop short without an exception.
-        tbb::task_group_context group(tbb::task_group_context::isolated);
-        tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner(), group);
-      });
-    });
+    // The outermost loop has no outer task to keep its caller from, and isolating it would stop the
+    // caller from helping with the inner loops of the last task.
+    const Entry entry(running_);
+    const auto loop = [&] {
+      // Isolated, so that an error elsewhere cannot cut this loop short without an exception.
+      tbb::task_group_context group(tbb::task_group_context::isolated);
+      tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner(), group);
+    };
+    arena_.execute([&] { entry.is_first ? loop() : tbb::this_task_arena::isolate(loop); });
   }
 
  private:
+  struct Entry {
+    explicit Entry(std::atomic<int>& counter) : running(counter), is_first(running++ == 0) {}
+    ~Entry() { --running; }
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+
+    std::atomic<int>& running;
+    bool is_first;
+  };
+
   tbb::task_arena arena_;
+  std::atomic<int> running_ = 0;
 };
 
 Runtime::Runtime(Context context) : context_(std::move(context)) {
