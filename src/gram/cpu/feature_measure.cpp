@@ -57,7 +57,7 @@ class FeatureColumns final : public MeasureColumns<T> {
         terms_(padded_width(ids.size())),
         indexes_(features.layout().has_index() ? divide_up(ids.size(), wide_tile) : 0),
         boxes_(boxed ? divide_up(ids.size(), panel_width) : 0) {
-    const std::size_t share = indexes_.empty() ? padded_width(1 + 32768 / (depth_ + 8)) : wide_tile;
+    const std::size_t share = indexes_.empty() ? padded_width(1 + 16384 / (depth_ + 8)) : wide_tile;
     runtime.for_ranges(ids.size(), share, [&](std::size_t begin, std::size_t end) {
       runtime.check_stop();
       pack_columns(begin, end);
@@ -79,15 +79,17 @@ class FeatureColumns final : public MeasureColumns<T> {
     return features_.combine<T>(rows, weights);
   }
 
-  void enclose(PackedRows<T>& rows) const override {
-    rows.box = Box(std::span<const TileRow<T>>(rows.rows), depth_);
-  }
+  void enclose(PackedRows<T>& rows) const override { rows.box = box_of(rows); }
 
   [[nodiscard]] double least(const PackedRows<T>& rows, std::size_t column) const override {
     return rows.box.squared_distance(boxes_[column / panel_width]);
   }
 
  private:
+  [[nodiscard]] Box box_of(const PackedRows<T>& rows) const {
+    return {std::span<const TileRow<T>>(rows.rows), depth_, features_.layout().centres().size()};
+  }
+
   void pack_columns(std::size_t begin, std::size_t end) {
     const T factor = features_.kind() == MeasureKind::squared_distance ? -2 : 1;
     std::vector<typename InvertedIndex<T>::Entry> rare;
@@ -96,8 +98,7 @@ class FeatureColumns final : public MeasureColumns<T> {
           pack({&features_.table(), ids_.subspan(first, std::min(panel_width, end - first))});
       T* out = values_.data() + first * depth_;
       const std::size_t count = panel.rows.size();
-      if (!boxes_.empty())
-        boxes_[first / panel_width] = Box(std::span<const TileRow<T>>(panel.rows), depth_);
+      if (!boxes_.empty()) boxes_[first / panel_width] = box_of(panel);
       // The padding repeats the last column, so it is as finite as that is.
       panel.rows.resize(panel_width, panel.rows.back());
       for (std::size_t c = 0; c < panel_width; ++c) terms_[first + c] = panel.rows[c].term;
@@ -242,14 +243,14 @@ std::unique_ptr<Measure> make_feature_measure(const MeasureSpec& spec, const Row
                                               RowRole role, FeatureNeeds needs,
                                               const Runtime& runtime) {
   // Sums of rows leave the grid.
-  const bool on_grid = role == RowRole::training && !needs.sums_of_rows && !spec.columns &&
-                       term_of(spec.kind) == FeatureTerm::product;
+  const bool on_grid =
+      !needs.sums_of_rows && !spec.columns && term_of(spec.kind) == FeatureTerm::product;
   const auto grid = on_grid ? find_grid(rows, runtime) : std::nullopt;
   // With a grid, no float copy of the rows is needed.
   auto general = std::make_unique<FeatureMeasure>(
       spec, rows, grid ? RowRole::support_vectors : role, needs.sensitivity, runtime);
   if (!grid) return general;
-  return make_grid_measure(spec.kind, rows, *grid, std::move(general), runtime);
+  return make_grid_measure(spec.kind, rows, role, *grid, std::move(general), runtime);
 }
 
 }  // namespace gramian

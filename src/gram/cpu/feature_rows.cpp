@@ -70,6 +70,11 @@ PackedRows<T> FeatureRows::pack(RowSet rows) const {
       PackedRows<T> packed = {rows};
       packed.rows.reserve(rows.size());
       for (const Index row : rows.ids) packed.rows.push_back(kept_rows_[row]);
+      // The rows lie scattered, and would otherwise be waited for one by one.
+      for (const TileRow<T>& row : packed.rows) {
+        __builtin_prefetch(row.values);
+        __builtin_prefetch(row.slots);
+      }
       return packed;
     }
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <stdexcept>
+#include <mutex>
 #include <utility>
 
 #include "data/row_storage.h"
@@ -20,52 +20,109 @@ double nearest_whole(double value) {
 
 std::size_t rows_per_task(const Rows& rows) { return 1 + (std::size_t{1} << 20) / rows.columns(); }
 
-/// Rows as pairs of 16-bit integers, each pair in the place of one float.
-struct GridRows {
-  GridRows(MeasureKind measure, Rows source, Grid grid, const Runtime& runtime)
+/// The greatest level at which a squared distance fits 31 bits.
+double top_level_of(const Rows& rows) {
+  return std::sqrt(0x1p29 / static_cast<double>(rows.columns())) - 1;
+}
+
+/// Rows as pairs of 16-bit integers, each pair in the place of one float. A row's record holds
+/// `depth` pairs and then its term.
+class GridRows {
+ public:
+  static constexpr std::int32_t off_grid = -1;
+
+  GridRows(MeasureKind measure, Rows source, RowRole role, Grid spacing, const Runtime& runtime)
       : kind(measure),
         table(std::move(source)),
+        grid(spacing),
         depth(divide_up(table.columns(), 2)),
-        scale(grid.step * grid.step),
-        pairs(table.size() * depth),
-        rows(table.size()) {
-    runtime.for_ranges(table.size(), rows_per_task(table), [&](std::size_t begin, std::size_t end) {
+        kept_(role == RowRole::training ? table.size() * (depth + 1) : 0) {
+    if (role != RowRole::training) return;
+    const std::vector<Index> ids = all_indices(table.size());
+    runtime.for_ranges(ids.size(), rows_per_task(table), [&](std::size_t begin, std::size_t end) {
       runtime.check_stop();
-      std::vector<std::int16_t> levels(2 * depth);
-      for (std::size_t row = begin; row < end; ++row) {
-        std::fill(levels.begin(), levels.end(), std::int16_t{0});
-        table.storage().for_each_stored(row, [out = levels.data(), per_step = 1 / grid.step](
-                                                 std::size_t column, double value) {
-          out[column] =
-              static_cast<std::int16_t>(static_cast<std::int32_t>(nearest_whole(value * per_step)));
-        });
-        std::int32_t squares = 0;
-        for (const std::int16_t level : levels) squares += level * level;
-        std::memcpy(&pairs[row * depth], levels.data(), depth * sizeof(std::int32_t));
-        rows[row] = {&pairs[row * depth], nullptr, 0, 0,
-                     kind == MeasureKind::squared_distance ? squares : 0};
-      }
+      convert(RowSet{&table, ids}.slice(begin, end), &kept_[begin * (depth + 1)]);
     });
   }
 
-  MeasureKind kind;
-  Rows table;
-  std::size_t depth;
-  double scale;
-  Buffer<std::int32_t> pairs;
-  std::vector<TileRow<std::int32_t>> rows;
+  /// Takes rows of any table. Those of a training table are kept, and cost nothing here.
+  [[nodiscard]] PackedRows<float> pack(RowSet rows) const {
+    PackedRows<float> packed = {rows};
+    if (kept_.size() > 0 && is_own(rows)) return packed;
+    packed.slots.reserve(rows.size() * (depth + 1));
+    convert(rows, packed.slots.data());
+    return packed;
+  }
+
+  [[nodiscard]] TileRow<std::int32_t> row(const PackedRows<float>& rows, std::size_t r) const {
+    const auto* record = reinterpret_cast<const std::int32_t*>(
+        rows.slots.size() > 0 ? &rows.slots[r * (depth + 1)]
+                              : &kept_[static_cast<std::size_t>(rows.source.ids[r]) * (depth + 1)]);
+    return {record, nullptr, 0, 0, record[depth]};
+  }
+
+  const MeasureKind kind;
+  const Rows table;
+  const Grid grid;
+  const std::size_t depth;
+
+ private:
+  [[nodiscard]] bool is_own(RowSet rows) const { return &rows.rows->storage() == &table.storage(); }
+
+  /// Whether a row is as near the grid as the table is, give or take the rounding of a float.
+  [[nodiscard]] bool fits(const RowStorage& storage, std::size_t row) const {
+    const double top_level = top_level_of(table);
+    const double per_step = 1 / grid.step;
+    const double allowed = 2 * grid.deviation * per_step;
+    bool all = true;
+    storage.for_each_stored(row, [&, columns = table.columns()](std::size_t column, double value) {
+      const double level = std::abs(value) * per_step;
+      const double nearest = nearest_whole(std::min(level, column < columns ? top_level : 0));
+      all &= std::abs(level - nearest) <= allowed + nearest * std::numeric_limits<float>::epsilon();
+    });
+    return all;
+  }
+
+  void convert(RowSet rows, std::uint32_t* record) const {
+    const RowStorage& storage = rows.rows->storage();
+    // One more, which takes the zeros of any columns that the table lacks.
+    std::vector<std::int16_t> levels(2 * depth + 1);
+    for (const Index row : rows.ids) {
+      std::fill(levels.begin(), levels.end(), std::int16_t{0});
+      std::int32_t term = is_own(rows) || fits(storage, row) ? 0 : off_grid;
+      if (term != off_grid) {
+        storage.for_each_stored(row, [out = levels.data(), spare = 2 * depth,
+                                      per_step = 1 / grid.step](std::size_t column, double value) {
+          out[std::min(column, spare)] =
+              static_cast<std::int16_t>(static_cast<std::int32_t>(nearest_whole(value * per_step)));
+        });
+      }
+      if (kind == MeasureKind::squared_distance) {
+        for (const std::int16_t level : levels) term += level * level;
+      }
+      std::memcpy(record, levels.data(), depth * sizeof(*record));
+      record[depth] = static_cast<std::uint32_t>(term);
+      record += depth + 1;
+    }
+  }
+
+  Buffer<std::uint32_t> kept_;
 };
 
 class GridColumns final : public MeasureColumns<float> {
  public:
-  GridColumns(const GridRows& source, std::span<const Index> ids, const Runtime& runtime)
+  GridColumns(const GridRows& source, const Measure& general, std::span<const Index> ids,
+              const Runtime& runtime)
       : source_(source),
+        general_(general),
+        ids_(ids),
         values_(padded_width(ids.size()) * source.depth),
         terms_(padded_width(ids.size())) {
     runtime.for_ranges(ids.size(), panel_width, [&](std::size_t begin, std::size_t end) {
+      const PackedRows<float> packed = source.pack(RowSet{&source.table, ids}.slice(begin, end));
       TileRow<std::int32_t> panel[panel_width];
       for (std::size_t c = 0; c < panel_width; ++c) {
-        panel[c] = source.rows[ids[std::min(begin + c, end - 1)]];
+        panel[c] = source.row(packed, std::min(c, end - begin - 1));
         terms_[begin + c] = panel[c].term;
       }
       ops_.pack_strips(panel, source.depth, source.kind == MeasureKind::squared_distance ? -2 : 1,
@@ -73,49 +130,69 @@ class GridColumns final : public MeasureColumns<float> {
     });
   }
 
-  [[nodiscard]] PackedRows<float> pack(RowSet rows) const override {
-    if (&rows.rows->storage() != &source_.table.storage()) {
-      throw std::logic_error("a training Gram in float takes only its own rows");
-    }
-    return {rows};
-  }
+  [[nodiscard]] PackedRows<float> pack(RowSet rows) const override { return source_.pack(rows); }
 
   void fill(const PackedRows<float>& rows, std::size_t first_column,
             Tile<float> tile) const override {
     TileRow<std::int32_t> chosen[rows_per_sum];
-    for (std::size_t r = 0; r < tile.rows; ++r) chosen[r] = source_.rows[rows.source.ids[r]];
-    ops_.product(
-        {chosen, &values_[first_column * source_.depth], &terms_[first_column], source_.depth},
-        static_cast<float>(source_.scale), tile);
+    std::vector<std::size_t> strays;
+    for (std::size_t r = 0; r < tile.rows; ++r) {
+      chosen[r] = source_.row(rows, r);
+      if (chosen[r].term == GridRows::off_grid) strays.push_back(r);
+    }
+    if (strays.size() < tile.rows) {
+      ops_.product(
+          {chosen, &values_[first_column * source_.depth], &terms_[first_column], source_.depth},
+          static_cast<float>(source_.grid.step * source_.grid.step), tile);
+    }
+    if (!strays.empty()) fill_strays(rows.source, strays, first_column, tile);
   }
 
  private:
+  /// In double, since a model that has measured its float entries has seen only the exact ones.
+  void fill_strays(RowSet rows, std::span<const std::size_t> strays, std::size_t first_column,
+                   Tile<float> tile) const {
+    std::call_once(in_double_made_, [this] {
+      in_double_ = general_.columns<double>(ids_, Runtime({.threads = 1}));
+    });
+    std::vector<Index> ids(strays.size());
+    for (std::size_t k = 0; k < ids.size(); ++k) ids[k] = rows.ids[strays[k]];
+    const Buffer<double> values(round_up(ids.size(), 2 * patch_height) * tile.columns);
+    const Tile<double> exact = {values.data(), ids.size(), tile.columns};
+    in_double_->fill(in_double_->pack({rows.rows, ids}), first_column, exact);
+    for (std::size_t k = 0; k < ids.size(); ++k) {
+      std::copy_n(exact.row(k), tile.columns, tile.row(strays[k]));
+    }
+  }
+
   const GridOps& ops_ = *grid_ops();
   const GridRows& source_;
+  const Measure& general_;
+  std::span<const Index> ids_;
   Buffer<std::int32_t> values_;
   Buffer<std::int32_t> terms_;
+  mutable std::once_flag in_double_made_;
+  mutable std::unique_ptr<MeasureColumns<double>> in_double_;
 };
 
 class GridMeasure final : public Measure {
  public:
-  GridMeasure(MeasureKind kind, const Rows& rows, Grid grid, std::unique_ptr<Measure> general,
-              const Runtime& runtime)
-      : rows_(kind, rows, grid, runtime),
-        deviation_(grid.deviation),
-        general_(std::move(general)) {}
+  GridMeasure(MeasureKind kind, const Rows& rows, RowRole role, Grid grid,
+              std::unique_ptr<Measure> general, const Runtime& runtime)
+      : rows_(kind, rows, role, grid, runtime), general_(std::move(general)) {}
 
   [[nodiscard]] MeasureTraits traits() const override {
     MeasureTraits traits = general_->traits();
     traits.entry_cost = static_cast<double>(rows_.depth);
-    traits.bound.error +=
-        std::sqrt(traits.bound.magnitude) * deviation_ / std::numeric_limits<float>::epsilon();
+    traits.bound.error += std::sqrt(traits.bound.magnitude) * rows_.grid.deviation /
+                          std::numeric_limits<float>::epsilon();
     return traits;
   }
 
  private:
   [[nodiscard]] std::unique_ptr<MeasureColumns<float>> float_columns(
       std::span<const Index> ids, const Runtime& runtime) const override {
-    return std::make_unique<GridColumns>(rows_, ids, runtime);
+    return std::make_unique<GridColumns>(rows_, *general_, ids, runtime);
   }
   [[nodiscard]] std::unique_ptr<MeasureColumns<double>> double_columns(
       std::span<const Index> ids, const Runtime& runtime) const override {
@@ -123,7 +200,6 @@ class GridMeasure final : public Measure {
   }
 
   GridRows rows_;
-  double deviation_;
   std::unique_ptr<Measure> general_;
 };
 
@@ -147,8 +223,7 @@ std::optional<Grid> find_grid(const Rows& rows, const Runtime& runtime) {
       ++nonzeros;
     });
   }
-  // A squared distance must fit 31 bits.
-  const double top_level = std::sqrt(0x1p29 / static_cast<double>(rows.columns())) - 1;
+  const double top_level = top_level_of(rows);
   if (6 * nonzeros < samples * rows.columns() || greatest / least > top_level || least < 1e-12 ||
       greatest > 1e12) {
     return std::nullopt;
@@ -174,10 +249,10 @@ std::optional<Grid> find_grid(const Rows& rows, const Runtime& runtime) {
   return worst <= allowed ? std::optional(Grid{step, worst * step}) : std::nullopt;
 }
 
-std::unique_ptr<Measure> make_grid_measure(MeasureKind kind, const Rows& rows, Grid grid,
-                                           std::unique_ptr<Measure> general,
+std::unique_ptr<Measure> make_grid_measure(MeasureKind kind, const Rows& rows, RowRole role,
+                                           Grid grid, std::unique_ptr<Measure> general,
                                            const Runtime& runtime) {
-  return std::make_unique<GridMeasure>(kind, rows, grid, std::move(general), runtime);
+  return std::make_unique<GridMeasure>(kind, rows, role, grid, std::move(general), runtime);
 }
 
 }  // namespace gramian

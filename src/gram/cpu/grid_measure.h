@@ -17,10 +17,10 @@ struct Grid {
 /// The grid of a wide table with few zeros, if it has one and this CPU can use it.
 std::optional<Grid> find_grid(const Rows& rows, const Runtime& runtime);
 
-/// Computes float dot products or squared distances between training rows in 16-bit integers, which
-/// is twice as fast and exact. `general` serves for double.
-std::unique_ptr<Measure> make_grid_measure(MeasureKind kind, const Rows& rows, Grid grid,
-                                           std::unique_ptr<Measure> general,
+/// Computes float dot products or squared distances in 16-bit integers, which is twice as fast and
+/// exact. `general` serves for double, and for any new row that lies off the grid.
+std::unique_ptr<Measure> make_grid_measure(MeasureKind kind, const Rows& rows, RowRole role,
+                                           Grid grid, std::unique_ptr<Measure> general,
                                            const Runtime& runtime);
 
 }  // namespace gramian

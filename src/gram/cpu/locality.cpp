@@ -11,6 +11,29 @@ namespace gramian {
 namespace {
 
 constexpr std::size_t chains = 8;
+constexpr std::size_t piece = 4;
+
+/// Bounds the features from `first` on, as many as fit a vector of the baseline instruction set.
+template <class T>
+void bound_piece(std::span<const TileRow<T>> rows, std::size_t first, float* low, float* high) {
+  using Floats = float __attribute__((vector_size(piece * sizeof(float))));
+  const auto load = [first](const TileRow<T>& row) {
+    Floats values;
+    for (std::size_t k = 0; k < piece; ++k) values[k] = static_cast<float>(row.values[first + k]);
+    return values;
+  };
+  Floats least = load(rows[0]);
+  Floats greatest = least;
+  for (const TileRow<T>& row : rows) {
+    const Floats values = load(row);
+    least = values < least ? values : least;
+    greatest = values > greatest ? values : greatest;
+  }
+  for (std::size_t k = 0; k < piece; ++k) {
+    low[first + k] = least[k];
+    high[first + k] = greatest[k];
+  }
+}
 
 void expand(const TileRow<float>& row, std::vector<float>& values) {
   if (row.slots == nullptr) {
@@ -61,33 +84,36 @@ void order_range(std::span<Index> ids, std::span<const TileRow<float>> rows, std
 }  // namespace
 
 template <class T>
-Box::Box(std::span<const TileRow<T>> rows, std::size_t depth)
+Box::Box(std::span<const TileRow<T>> rows, std::size_t depth, std::size_t leading)
     : low_(round_up(depth, chains), std::numeric_limits<float>::max()),
       high_(low_.size(), std::numeric_limits<float>::lowest()) {
+  if (rows[0].slots == nullptr) leading = depth;
   float* low = low_.data();
   float* high = high_.data();
+  // The last piece overlaps the one before it.
+  const std::size_t in_pieces = leading >= piece ? leading : 0;
+  for (std::size_t k = 0; k < in_pieces; k += piece) {
+    bound_piece(rows, std::min(k, in_pieces - piece), low, high);
+  }
   std::vector<std::uint32_t> counts(low_.size());
   const auto include = [low, high](std::size_t k, T value) {
-    low[k] = std::min(low[k], static_cast<float>(value));
-    high[k] = std::max(high[k], static_cast<float>(value));
+    low[k] = std::min(static_cast<float>(value), low[k]);
+    high[k] = std::max(static_cast<float>(value), high[k]);
   };
   for (const TileRow<T> row : rows) {
-    if (row.slots == nullptr) {
-      for (std::size_t k = 0; k < depth; ++k) include(k, row.values[k]);
-      continue;
-    }
-    for (std::size_t k = 0; k < row.size; ++k) {
+    for (std::size_t k = in_pieces; k < leading; ++k) include(k, row.values[k]);
+    for (std::size_t k = leading; row.slots != nullptr && k < row.size; ++k) {
       include(row.slots[k], row.values[k]);
       ++counts[row.slots[k]];
     }
   }
-  for (std::size_t k = rows[0].slots == nullptr ? depth : 0; k < counts.size(); ++k) {
+  for (std::size_t k = leading; k < counts.size(); ++k) {
     if (counts[k] < rows.size()) include(k, 0);
   }
 }
 
-template Box::Box(std::span<const TileRow<float>>, std::size_t);
-template Box::Box(std::span<const TileRow<double>>, std::size_t);
+template Box::Box(std::span<const TileRow<float>>, std::size_t, std::size_t);
+template Box::Box(std::span<const TileRow<double>>, std::size_t, std::size_t);
 
 float Box::squared_distance(const Box& other) const {
   float sums[chains] = {};

@@ -15,9 +15,10 @@ class Box {
  public:
   Box() = default;
 
-  /// Requires rows with no entries outside the panels, and no `slots` if they are dense.
+  /// Requires rows with no entries outside the panels, and no `slots` if they are dense. Every
+  /// row starts with the same `leading` slots, in order.
   template <class T>
-  Box(std::span<const TileRow<T>> rows, std::size_t depth);
+  Box(std::span<const TileRow<T>> rows, std::size_t depth, std::size_t leading = 0);
 
   /// No row of one box is nearer than this to a row of the other.
   [[nodiscard]] float squared_distance(const Box& other) const;

@@ -22,11 +22,16 @@ class TiledColumns final : public GramColumns<T> {
   }
 
   void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const override {
-    const std::size_t steps = plan_.program.steps.size();
-    for (std::size_t r = 0; plan_.skips_far_tiles && r < rows.size(); ++r)
-      std::fill_n(out[r], width_, T{0});
-    for_each_tile(rows, steps, runtime, [&](Tile<T> tile, std::size_t row, std::size_t column) {
-      ops_.store(tile, out.data() + row, column);
+    // Few columns stay in the cache, so tasks can take whole rows, which are faster to write.
+    const bool by_rows = rows_for(2e5, width_) > 1;
+    const std::size_t share =
+        by_rows ? round_up(rows_for(least_task_cost / 2, width_), rows_per_sum) : rows.size();
+    runtime.for_ranges(rows.size(), share, [&](std::size_t begin, std::size_t end) {
+      const auto store = [&](Tile<T> tile, std::size_t row, std::size_t column) {
+        ops_.store(tile, &out[begin + row], column);
+      };
+      for_each_tile(rows.slice(begin, end), plan_.program.steps.size(), runtime, store,
+                    out.subspan(begin));
     });
   }
 
@@ -101,13 +106,15 @@ class TiledColumns final : public GramColumns<T> {
   }
 
   /// Calls consume(tile, first row, first column) for every tile. The tiles of one column come in
-  /// order of their rows, so that sums round alike on any number of threads.
+  /// order of their rows, so that sums round alike on any number of threads. A tile that is
+  /// skipped as negligible is set to zero in `cleared`, if that is given.
   template <class Consume>
-  void for_each_tile(RowSet rows, std::size_t steps, const Runtime& runtime,
-                     const Consume& consume) const {
+  void for_each_tile(RowSet rows, std::size_t steps, const Runtime& runtime, const Consume& consume,
+                     std::span<T* const> cleared = {}) const {
     if (rows.size() == 0 || width_ == 0) return;
     const std::size_t height = std::min(rows.size(), rows_per_sum);
-    const bool skip = plan_.skips_far_tiles;
+    // For a lone row of a working set, the test costs more than it saves.
+    const bool skip = plan_.skips_far_tiles && rows.size() * width_ > 8192;
     const double far = skip ? negligible_exponent<T> / plan_.program.steps[0].a : 0;
     const std::size_t width =
         plan_.wide_tiles ? wide_tile : (skip ? 1 : rows_per_sum / height) * panel_width;
@@ -118,7 +125,7 @@ class TiledColumns final : public GramColumns<T> {
       const RowSet batch = rows.slice(first, std::min(rows.size(), first + batch_size));
       const std::size_t group_count = divide_up(batch.size(), height);
       PackedGroups groups(group_count * measures_.size());
-      constexpr std::size_t packing_in_columns = 64;
+      constexpr std::size_t packing_in_columns = 256;
       runtime.for_ranges(group_count, rows_for(least_task_cost, height * packing_in_columns),
                          [&](std::size_t begin, std::size_t end) {
                            for (std::size_t g = begin; g < end; ++g) {
@@ -126,19 +133,25 @@ class TiledColumns final : public GramColumns<T> {
                              if (skip) measures_[0]->enclose(groups[g]);
                            }
                          });
-      runtime.for_ranges(
-          width_, column_share(batch.size(), width, runtime),
-          [&](std::size_t begin, std::size_t end) {
-            runtime.check_stop();
-            const Buffer<T> registers = make_registers(height, width);
-            for (std::size_t column = begin; column < end; column += width) {
-              for (std::size_t g = 0; g < group_count; ++g) {
-                if (skip && measures_[0]->least(groups[g], column) > far) continue;
-                consume(compute(&groups[g * measures_.size()], column, width, steps, registers),
-                        first + g * height, column);
-              }
-            }
-          });
+      runtime.for_ranges(width_, column_share(batch.size(), width, runtime),
+                         [&](std::size_t begin, std::size_t end) {
+                           runtime.check_stop();
+                           const Buffer<T> registers = make_registers(height, width);
+                           for (std::size_t column = begin; column < end; column += width) {
+                             for (std::size_t g = 0; g < group_count; ++g) {
+                               const PackedRows<T>* group = &groups[g * measures_.size()];
+                               const std::size_t row = first + g * height;
+                               if (!skip || !(measures_[0]->least(*group, column) > far)) {
+                                 consume(compute(group, column, width, steps, registers), row,
+                                         column);
+                               } else if (!cleared.empty()) {
+                                 for (T* out : cleared.subspan(row, group->source.size())) {
+                                   std::fill_n(out + column, panel_width, T{0});
+                                 }
+                               }
+                             }
+                           }
+                         });
     }
   }
 
