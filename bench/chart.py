@@ -15,10 +15,10 @@ STEPS = {"train": ("Training", "#2a6fb0"), "predict": ("Prediction", "#d9822b")}
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("json", type=Path, help="such as build/bench/peers.json")
+    parser.add_argument("json", type=Path, nargs="+", help="such as build/bench/peers.json")
     parser.add_argument("chart", type=Path, help="such as docs/speedup.svg")
     arguments = parser.parse_args()
-    contests = json.loads(arguments.json.read_text())
+    contests = [contest for path in arguments.json for contest in json.loads(path.read_text())]
 
     figure = Figure(figsize=(9, 1.2 + 0.3 * len(contests)), layout="constrained")
     names = [contest["name"] for contest in contests]

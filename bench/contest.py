@@ -36,6 +36,7 @@ class Rules:
     ours: Effort
     peers: Effort
     check_gap: bool = True
+    with_libsvm: bool = True
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def hold_contest(problem: Problem, rules: Rules) -> Contest:
     entries = {OURS: _entry(problem, is_sparse, ours.outcome)}
 
     fit = predict = rules.peers
-    for peer in [LIBSVM] if problem.estimator == "OneClassSVM" else [ONEDAL, LIBSVM]:
+    rivals = [ONEDAL, LIBSVM] if rules.with_libsvm else [ONEDAL]
+    for peer in [LIBSVM] if problem.estimator == "OneClassSVM" else rivals:
         print(f"{problem.name}: {peer}", file=sys.stderr)
         job = Job(peer, problem, rules.threads, is_sparse, fit, predict)
         job = replace(job, as_csr=_prefers_csr(job))

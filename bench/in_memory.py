@@ -103,7 +103,13 @@ def faults(contest: Contest) -> list[str]:
 
 def against_peers(problems: Iterable[Problem], arguments: Namespace) -> int:
     peers = Effort(arguments.repeats, arguments.peer_enough, arguments.peer_limit)
-    rules = Rules(arguments.threads, our_effort(arguments), peers, not arguments.no_gap)
+    rules = Rules(
+        arguments.threads,
+        our_effort(arguments),
+        peers,
+        not arguments.no_gap,
+        not arguments.no_libsvm,
+    )
     path = arguments.json or arguments.work / f"{arguments.command}.json"
     contests: list[Contest] = []
     try:
@@ -190,6 +196,7 @@ def parse_arguments() -> Namespace:
     ]:
         add(flag, type=float, default=default, metavar="S", help=f"{meaning} (default: {default})")
     add("--no-gap", action="store_true", help="do not recompute the KKT gap and the objective")
+    add("--no-libsvm", action="store_true", help="leave LIBSVM out wherever oneDAL can run")
     add("--json", type=Path, help="for peers and settings (default: WORK/COMMAND.json)")
     arguments = parser.parse_args()
     if unknown := set(arguments.only) - set(names):
