@@ -16,13 +16,16 @@ TEST_PACKAGES := libsvm-tools locales time
 LINT_PACKAGES := clang-format clang-tidy
 FUZZ_PACKAGES := clang libclang-rt-dev
 
-SOURCES = $(shell find include src compat python examples tests fuzz -name '*.cpp' -o -name '*.c')
-HEADERS = $(shell find include src compat python examples tests fuzz -name '*.h')
+CODE := include src compat python examples tests fuzz bench
+SOURCES = $(shell find $(CODE) -name '*.cpp' -o -name '*.c')
+HEADERS = $(shell find $(CODE) -name '*.h')
+# clang-tidy cannot parse today's CUDA headers, so these are only formatted.
+CUDA_SOURCES = $(shell find $(CODE) -name '*.cu' -o -name '*.cuh')
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING \
   $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_FLAGS)
 
 .PHONY: build configure python configure-python test run wheel lint format sanitize fuzz clean \
-  build-packages
+  build-packages test-gpu gpu-bundle gpu-folder
 .NOTPARALLEL:
 
 build: configure
@@ -48,12 +51,26 @@ run: build-packages configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target fashion_mnist
 	$(BUILD)/bin/fashion_mnist $(FASHION)
 
+test-gpu: gpu-folder
+	$(MAKE) -C $(BUILD)/gramian-gpu test-gpu
+
+gpu-bundle: gpu-folder
+	mkdir -p dist
+	tar -C $(BUILD) --exclude gramian-gpu/work -cJf dist/gramian-gpu.tar.xz gramian-gpu
+
+gpu-folder: build-packages
+	@test -n "$(DATA)" || { echo "Name the folder of the workloads: make $(MAKECMDGOALS) DATA=..."; exit 1; }
+	@test -d $(FASHION) || scripts/need-packages dataset-fashion-mnist
+	$(CONFIGURE) -B $(BUILD)
+	cmake --build $(BUILD) --parallel $(JOBS) --target gramian_device_tests gpu_bench
+	scripts/make-gpu-folder $(BUILD) $(DATA) $(FASHION)
+
 wheel: build-packages $(VENV)/installed
 	scripts/make-wheel $(VENV) $(BUILD)/wheel
 
 lint: configure-python
 	@scripts/need-packages $(LINT_PACKAGES)
-	@echo clang-format; clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	@echo clang-format; clang-format --dry-run --Werror $(SOURCES) $(HEADERS) $(CUDA_SOURCES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
@@ -61,7 +78,7 @@ lint: configure-python
 
 format: $(VENV)/installed
 	@scripts/need-packages clang-format
-	@clang-format -i $(SOURCES) $(HEADERS)
+	@clang-format -i $(SOURCES) $(HEADERS) $(CUDA_SOURCES)
 	$(VENV)/bin/ruff format
 
 # Python cannot load a sanitized libsvm.so.4, so here the C client under ctest covers it.

@@ -1,11 +1,23 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-file(GLOB test_sources CONFIGURE_DEPENDS cpp/*_test.cpp)
+# The tests that also run on a GPU, where the program must need few libraries.
+set(device_sources cpp/device_test.cpp cpp/train_test.cpp)
+add_library(device_tests OBJECT ${device_sources})
+target_link_libraries(device_tests PUBLIC gramian_internal hwy::hwy GTest::gmock GTest::gtest_main)
+target_compile_options(device_tests PUBLIC -ffp-contract=off)
+add_executable(gramian_device_tests EXCLUDE_FROM_ALL)
+target_link_libraries(gramian_device_tests PRIVATE device_tests)
+target_link_options(gramian_device_tests PRIVATE LINKER:--as-needed)
+
+add_executable(gpu_bench ../bench/gpu/gpu_bench.cpp)
+target_link_libraries(gpu_bench PRIVATE gramian_internal)
+target_link_options(gpu_bench PRIVATE LINKER:--as-needed)
+
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpp/*_test.cpp)
+list(REMOVE_ITEM test_sources ${device_sources})
 add_executable(gramian_tests ${test_sources})
-target_link_libraries(gramian_tests PRIVATE
-  gramian_internal hwy::hwy Eigen3::Eigen rapidcheck GTest::gmock GTest::gtest_main)
-target_compile_options(gramian_tests PRIVATE -ffp-contract=off)
+target_link_libraries(gramian_tests PRIVATE device_tests Eigen3::Eigen rapidcheck)
 add_test(NAME unit COMMAND gramian_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "data/row_storage.h"
-#include "gram/cpu/cpu_gram.h"
+#include "gram/make_gram.h"
 #include "gramian/error.h"
 #include "kernel/binding.h"
 
@@ -21,7 +21,7 @@ Matrix Kernel::operator()(const Rows& left, const Rows& right, const Context& co
                                  left.columns(), right.columns()));
   }
   const Runtime runtime(context);
-  const auto gram = make_cpu_gram(kernel, right, RowRole::support_vectors, runtime);
+  const auto gram = make_gram(kernel, right, RowRole::support_vectors, runtime);
   const auto columns = gram->columns<double>(all_indices(right.size()), Reuse::unlikely, runtime);
   const std::vector<Index> ids = all_indices(left.size());
   const std::size_t width = padded_width(right.size());

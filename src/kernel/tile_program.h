@@ -6,6 +6,7 @@
 
 #include "kernel/binding.h"
 #include "kernel/kmers.h"
+#include "kernel/step.h"
 
 namespace gramian {
 
@@ -28,29 +29,6 @@ struct MeasureSpec {
   ColumnScope columns = {};
   Kernel kernel = Kernel::linear();  ///< K above, or the function.
   KmerSpec kmers = {};
-};
-
-/// An operation on every entry of a tile. x and y are the entries of the step's two inputs.
-enum class StepKind {
-  constant,  ///< b
-  power,     ///< (a x + b)^degree
-  decay,     ///< exp(-a x), for x >= 0
-  exp,       ///< exp(x)
-  matern,    ///< exp(-r) times a polynomial of that degree in r = sqrt(a x)
-  tanh,      ///< tanh(a x + b)
-  add,       ///< a x + y
-  multiply,  ///< x y
-  rescale    ///< x y, where y normalises x
-};
-
-struct Step {
-  StepKind kind = StepKind::power;
-  std::size_t x = 0;
-  std::size_t y = 0;
-  std::size_t out = 0;
-  double a = 1;
-  double b = 0;
-  unsigned degree = 1;
 };
 
 /// A kernel as straight-line code on whole tiles. Register i starts with measure i, so a measure

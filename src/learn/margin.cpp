@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "data/row_storage.h"
-#include "gram/cpu/cpu_gram.h"
+#include "gram/make_gram.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 
@@ -39,7 +39,7 @@ double squared_norm_from_kernel(const ModelData& model, const Context& context) 
   const std::vector<double>& coefficients = model.coefficients.values;
   if (coefficients.empty()) return 0;
   const Runtime runtime(context);
-  const auto gram = make_cpu_gram(model.kernel, model.support_vectors, RowRole::training, runtime);
+  const auto gram = make_gram(model.kernel, model.support_vectors, RowRole::training, runtime);
   const std::vector<Index> ids = all_indices(coefficients.size());
   std::vector<double> sums(ids.size());
   gram->accumulate<double>(ids, coefficients, ids, sums, Reuse::unlikely, runtime);

@@ -9,7 +9,7 @@
 
 #include "data/row_storage.h"
 #include "gram/cached_gram.h"
-#include "gram/cpu/cpu_gram.h"
+#include "gram/make_gram.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "learn/prepare_kernel.h"
@@ -154,7 +154,7 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
   if (is_precomputed(options.kernel)) check_symmetry(data.rows.storage(), runtime);
   kernel = prepare_kernel(kernel, with_class_weights(*this), targets_of(options.formulation),
                           warnings, runtime);
-  gram = make_cpu_gram(kernel, data.rows, RowRole::training, runtime);
+  gram = make_gram(kernel, data.rows, RowRole::training, runtime);
   check_overflow(*gram, counted_rows);
   if (gram->traits().is_costly()) {
     // The remaining quarter is for the solvers' work space.
@@ -175,7 +175,7 @@ void check_training_rows(const Dataset& data, const Kernel& kernel, const Runtim
 
 std::unique_ptr<Gram> make_training_gram(const Kernel& kernel, const Rows& rows,
                                          const Runtime& runtime) {
-  std::unique_ptr<Gram> gram = make_cpu_gram(kernel, rows, RowRole::training, runtime);
+  std::unique_ptr<Gram> gram = make_gram(kernel, rows, RowRole::training, runtime);
   check_overflow(*gram, all_indices(rows.size()));
   return gram;
 }

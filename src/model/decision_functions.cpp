@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "data/row_storage.h"
-#include "gram/cpu/cpu_gram.h"
+#include "gram/make_gram.h"
 #include "gramian/error.h"
 #include "model/model_shape.h"
 
@@ -59,7 +59,7 @@ DecisionFunctions::Packed<T>::Packed(const ModelData& model, const Gram& gram,
 
 DecisionFunctions::DecisionFunctions(const ModelData& model, const Runtime& runtime)
     : model_(model),
-      gram_(make_cpu_gram(model.kernel, model.support_vectors, RowRole::support_vectors, runtime)) {
+      gram_(make_gram(model.kernel, model.support_vectors, RowRole::support_vectors, runtime)) {
   const double row_cost = static_cast<double>(gram_->rows().size()) * gram_->traits().entry_cost;
   if (gram_->traits().fits_float && row_cost > 2e4) try_float(runtime);
 }

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <utility>
 
 #include "data/row_storage.h"
-#include "gram/cpu/cpu_gram.h"
+#include "gram/make_gram.h"
 #include "gramian/error.h"
 #include "kernel/binding.h"
 
@@ -34,8 +35,7 @@ std::size_t columns_read(const Rows& centres) {
 
 struct PackedCentres {
   PackedCentres(const Expansion& expansion, const Runtime& runtime)
-      : gram(make_cpu_gram(expansion.kernel(), expansion.centres(), RowRole::support_vectors,
-                           runtime)),
+      : gram(make_gram(expansion.kernel(), expansion.centres(), RowRole::support_vectors, runtime)),
         columns(gram->columns<double>(all_indices(gram->rows().size()), Reuse::unlikely, runtime)),
         weights(gram->rows().size(), expansion.offsets().size()) {
     std::vector<double> run(gram->rows().size());
@@ -59,7 +59,14 @@ struct Expansion::State {
   std::vector<double> offsets;
   std::size_t precomputed_columns = 0;
   std::mutex mutex;
-  std::unique_ptr<PackedCentres> packed;  ///< Made on first use.
+  std::map<Device, std::unique_ptr<PackedCentres>> packed;  ///< Made on first use.
+
+  const PackedCentres& packed_for(const Expansion& expansion, const Runtime& runtime) {
+    const std::lock_guard lock(mutex);
+    auto& here = packed[runtime.context().device];
+    if (!here) here = std::make_unique<PackedCentres>(expansion, runtime);
+    return *here;
+  }
 
   void check_rows(const Rows& rows) const {
     if (rows.columns() < precomputed_columns) {
@@ -105,12 +112,9 @@ Matrix Expansion::operator()(const Rows& rows, const Context& context) const {
   if (values.values.empty()) return values;
   state_->check_rows(rows);
   const Runtime runtime(context);
-  {
-    const std::lock_guard lock(state_->mutex);
-    if (!state_->packed) state_->packed = std::make_unique<PackedCentres>(*this, runtime);
-  }
+  const PackedCentres& packed = state_->packed_for(*this, runtime);
   const std::vector<Index> ids = all_indices(rows.size());
-  state_->packed->columns->project({&rows, ids}, state_->packed->weights, values.values, runtime);
+  packed.columns->project({&rows, ids}, packed.weights, values.values, runtime);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     for (std::size_t output = 0; output < outputs; ++output) {
       values(row, output) += offsets()[output];

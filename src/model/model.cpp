@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <numeric>
 #include <utility>
@@ -75,13 +76,14 @@ struct Model::State {
 
   const DecisionFunctions& functions(const Runtime& runtime) {
     const std::lock_guard lock(mutex);
-    if (!packed) packed = std::make_unique<DecisionFunctions>(data, runtime);
-    return *packed;
+    auto& here = packed[runtime.context().device];
+    if (!here) here = std::make_unique<DecisionFunctions>(data, runtime);
+    return *here;
   }
 
   const ModelData data;
   std::mutex mutex;
-  std::unique_ptr<DecisionFunctions> packed;
+  std::map<Device, std::unique_ptr<DecisionFunctions>> packed;
 };
 
 Model::Model(ModelData data) : state_(std::make_shared<State>(std::move(data))) {

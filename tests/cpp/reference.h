@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <functional>
 #include <limits>
 #include <map>
@@ -156,6 +157,12 @@ inline double true_gap(const Dataset& data, const Options& options, const ModelD
     }
   }
   return std::max({top[0] - bottom[0], top[1] - bottom[1], 0.0});
+}
+
+/// The device that the solver's tests run on: the GPU if GRAMIAN_TEST_CUDA is set.
+inline Context on_test_device(Context context = {}) {
+  if (std::getenv("GRAMIAN_TEST_CUDA") != nullptr) context.device = Device::cuda;
+  return context;
 }
 
 /// Runs `test` once for each SIMD target that this CPU supports.

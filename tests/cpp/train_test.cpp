@@ -13,12 +13,17 @@ constexpr Formulation all_formulations[] = {Formulation::c_svc, Formulation::nu_
                                             Formulation::one_class, Formulation::epsilon_svr,
                                             Formulation::nu_svr};
 
+// An object, so that it hides gramian::train from argument-dependent lookup too.
+const auto train = [](const Dataset& data, const Options& options, const Context& context = {}) {
+  return gramian::train(data, options, on_test_device(context));
+};
+
 Dataset data_for(Formulation kind, std::size_t rows, std::size_t columns, unsigned seed) {
   return noisy_data(rows, columns, kind <= Formulation::nu_svc ? 2 : 0, seed);
 }
 
 std::vector<double> decisions(const Model& model, const Rows& rows) {
-  return model.evaluate(rows, {.decision_values = true}).decision_values.values;
+  return model.evaluate(rows, {.decision_values = true}, on_test_device()).decision_values.values;
 }
 
 void expect_same_model(const ModelData& a, const ModelData& b) {
@@ -228,7 +233,7 @@ TEST(Predict, MatchesThePlainSumAndIgnoresTheBatch) {
 TEST(CrossValidate, LeaveOneOutEqualsTrainingWithoutEachRow) {
   const Dataset data = noisy_data(25, 2, 0, 3);
   const Options options = {.formulation = Formulation::epsilon_svr, .tolerance = 1e-9};
-  const CrossValidation result = cross_validate(data, options, 25);
+  const CrossValidation result = cross_validate(data, options, 25, on_test_device());
   for (Index row = 0; row < 25; ++row) {
     Dataset others = data;
     others.weights.assign(25, 1);

@@ -1,0 +1,12 @@
+find_package(CUDAToolkit 12 QUIET)
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  message(STATUS "No CUDA toolkit of version 12 or later, so the GPU back end is left out")
+  return()
+endif()
+set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
+add_subdirectory(src/gram/cuda)
+
+install(TARGETS gramian_cuda DESTINATION gramian COMPONENT python EXCLUDE_FROM_ALL)
+if(GRAMIAN_INSTALL)
+  install(TARGETS gramian_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT library)
+endif()

@@ -1,0 +1,20 @@
+#ifndef GRAMIAN_GRAM_DEVICE_DEVICE_GRAM_H
+#define GRAMIAN_GRAM_DEVICE_DEVICE_GRAM_H
+
+#include <memory>
+
+#include "gram/cpu/measure.h"
+#include "gram/device/queue_pool.h"
+
+namespace gramian::device {
+
+/// A Gram that computes its entries on an accelerator. It keeps the rows there if they fit in half
+/// of `memory` bytes, and otherwise streams them. An entry's last bits may depend on the request.
+///
+/// Throws DeviceError if a small tile differs from the CPU's.
+std::unique_ptr<Gram> make_device_gram(const Kernel& kernel, const Rows& rows, RowRole role,
+                                       QueuePool& pool, std::size_t memory, const Runtime& runtime);
+
+}  // namespace gramian::device
+
+#endif

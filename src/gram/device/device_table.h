@@ -1,0 +1,57 @@
+#ifndef GRAMIAN_GRAM_DEVICE_DEVICE_TABLE_H
+#define GRAMIAN_GRAM_DEVICE_DEVICE_TABLE_H
+
+#include <memory>
+#include <vector>
+
+#include "gram/cpu/feature_layout.h"
+#include "gram/cpu/measure.h"
+#include "gram/device/device_array.h"
+
+namespace gramian::device {
+
+/// One measure of a tile program, and the form in which a device holds rows for it.
+struct MeasureFormat {
+  /// With `by_differences`, a squared distance does without norms, whose rounding could swamp it.
+  /// Throws InputError for a measure that only the CPU computes.
+  MeasureFormat(const MeasureSpec& spec, const Rows& rows, bool by_differences,
+                const Runtime& runtime);
+
+  [[nodiscard]] std::size_t depth() const;
+  [[nodiscard]] std::size_t rare_slots() const;
+  /// In values, about.
+  [[nodiscard]] std::size_t row_size() const;
+  /// Whether the common features are so many that a BLAS beats the fused tiles.
+  [[nodiscard]] bool suits_blas() const { return term == Term::product && depth() > 64; }
+
+  MeasureKind kind;
+  Term term = Term::product;
+  double factor = 1;
+  /// Null if the measure is only the rows' own terms, which `outer` then gives.
+  std::shared_ptr<const FeatureLayout> layout;
+  std::shared_ptr<const Measure> outer;
+};
+
+/// Rows in the memory of an accelerator.
+template <class T>
+class DeviceTable {
+ public:
+  DeviceTable(const MeasureFormat& format, RowSet rows, DeviceMemory& memory, Queue& queue,
+              const Runtime& runtime);
+
+  [[nodiscard]] TableView<T> view() const {
+    return {dense_.data(), depth_, terms_.data(), offsets_.data(), slots_.data(), values_.data()};
+  }
+
+ private:
+  unsigned depth_;
+  DeviceArray<T> dense_;
+  DeviceArray<T> terms_;
+  DeviceArray<std::int64_t> offsets_;
+  DeviceArray<std::uint32_t> slots_;
+  DeviceArray<T> values_;
+};
+
+}  // namespace gramian::device
+
+#endif

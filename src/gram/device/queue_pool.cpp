@@ -1,0 +1,57 @@
+#include "gram/device/queue_pool.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "gramian/error.h"
+
+#define GRAMIAN_QUOTE_EXPANDED(name) #name
+#define GRAMIAN_QUOTE(name) GRAMIAN_QUOTE_EXPANDED(name)
+
+namespace gramian::device {
+namespace {
+
+std::unique_ptr<Accelerator> load_cuda() {
+  void* library = dlopen("libgramian_cuda.so", RTLD_NOW | RTLD_LOCAL);
+  void* entry =
+      library == nullptr ? nullptr : dlsym(library, GRAMIAN_QUOTE(GRAMIAN_OPEN_ACCELERATOR));
+  if (entry == nullptr) {
+    throw DeviceError(fmt::format(
+        "cannot use the GPU: the CUDA back end did not load ({}); it is built with gramian, from "
+        "source, where nvcc is installed",
+        dlerror()));
+  }
+  return std::unique_ptr<Accelerator>(reinterpret_cast<Accelerator* (*)()>(entry)());
+}
+
+}  // namespace
+
+QueuePool::Lease::Lease(QueuePool& pool) : pool_(pool) {
+  std::unique_lock lock(pool.mutex_);
+  pool.returned_.wait(lock, [&pool] { return pool.lent_ < max_queues; });
+  if (pool.idle_.empty()) pool.idle_.push_back(pool.accelerator_->make_queue());
+  queue_ = std::move(pool.idle_.back());
+  pool.idle_.pop_back();
+  ++pool.lent_;
+}
+
+QueuePool::Lease::~Lease() {
+  try {
+    queue_->wait();
+  } catch (const DeviceError&) {
+    // A result is only ever read after a wait that throws, so this queue has just to be dropped.
+    queue_.reset();
+  }
+  const std::lock_guard lock(pool_.mutex_);
+  if (queue_) pool_.idle_.push_back(std::move(queue_));
+  --pool_.lent_;
+  pool_.returned_.notify_one();
+}
+
+QueuePool& cuda_queues() {
+  // A GPU's context belongs to the process. It is never destroyed, since models may outlive main().
+  static QueuePool& pool = *new QueuePool(load_cuda());
+  return pool;
+}
+
+}  // namespace gramian::device

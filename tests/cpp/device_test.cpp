@@ -1,0 +1,182 @@
+// These run on the emulated accelerator, or on the GPU if GRAMIAN_TEST_CUDA is set.
+#include <gmock/gmock.h>
+
+#include "emulated_accelerator.h"
+#include "gram/device/device_gram.h"
+#include "gram_checks.h"
+#include "learn/formulations.h"
+
+namespace gramian::testing {
+namespace {
+
+constexpr std::size_t ample = std::size_t{1} << 30;
+/// So little that most of these tables are streamed, in many tiles.
+constexpr std::size_t scarce = 400000;
+
+bool on_gpu() { return on_test_device().device == Device::cuda; }
+
+std::unique_ptr<Gram> device_gram(const Kernel& kernel, const Rows& rows, std::size_t memory) {
+  static device::QueuePool emulated(std::make_unique<EmulatedAccelerator>());
+  return device::make_device_gram(kernel, rows, RowRole::training,
+                                  on_gpu() ? device::cuda_queues() : emulated, memory, Runtime({}));
+}
+
+/// Sets other rows against the table, and then its own.
+void check_device(const Rows& left, const Rows& right,
+                  const std::vector<KernelCase>& cases = kernel_cases()) {
+  const Runtime runtime({});
+  for (const KernelCase& test : cases) {
+    const Matrix foreign = plain_matrix(test.plain, left, right);
+    const std::size_t own_rows = std::min(left.size(), right.size());
+    const Matrix own = plain_matrix(test.plain, right.select(all_indices(own_rows)), right);
+    for (const std::size_t memory : {ample, scarce}) {
+      SCOPED_TRACE(test.kernel.str() + (memory == scarce ? " in scarce memory" : ""));
+      const auto gram = device_gram(test.kernel, right, memory);
+      EXPECT_NEAR(gram->diagonal()[0], own(0, 0), 1e-13 * gram->traits().magnitude);
+      if (gram->traits().fits_float) {
+        check_operations<float>(*gram, left, left.size(), foreign, runtime);
+        check_operations<float>(*gram, right, own_rows, own, runtime);
+        check_operations<float>(*gram, right, 1, own, runtime);
+      }
+      check_operations<double>(*gram, left, left.size(), foreign, runtime);
+      check_operations<double>(*gram, right, own_rows, own, runtime);
+    }
+  }
+}
+
+TEST(DeviceTiles, NarrowDenseRows) {
+  check_device(random_dense(139, 5, 1), random_dense(331, 5, 2));
+}
+TEST(DeviceTiles, SeveralSlicesOfFeatures) {
+  check_device(random_dense(67, 37, 1), random_dense(131, 37, 2));
+}
+TEST(DeviceTiles, WideDenseRows) {
+  check_device(random_dense(9, 601, 1), random_dense(70, 601, 2));
+}
+TEST(DeviceTiles, Text) { check_device(random_text(140, 6e4, 1), random_text(330, 6e4, 2)); }
+TEST(DeviceTiles, IndicesUpToTwoBillion) {
+  check_device(random_text(9, 2e9, 1), random_text(100, 2e9, 1));
+}
+
+TEST(DeviceTiles, ColumnsThatOnlyTheLeftRowsHave) {
+  check_device(sparse_from(points_of(random_dense(9, 7, 1)), 7), random_dense(20, 4, 2));
+}
+
+TEST(DeviceTiles, NoCommonFeatureAndNoFeatureAtAll) {
+  std::vector<Point> points(400);
+  const std::vector<KernelCase> rbf = {{Kernel::rbf(0.7), plain_rbf(0.7)}};
+  check_device(random_text(5, 900, 1), sparse_from(points, 900), rbf);
+  for (Index r = 0; r < 400; ++r) points[r] = {{r, 0.5}, {r + 1, 0.25}};
+  check_device(random_text(5, 900, 1), sparse_from(points, 900), rbf);
+}
+
+TEST(DeviceTiles, FurtherLeavesAndCombinatorsOnEveryLayout) {
+  std::vector<KernelCase> cases = further_cases();
+  cases.push_back({normalize(Kernel::poly(2, 1, 1)) * Kernel::matern(1, 1.5),
+                   [](const Point& x, const Point& z) {
+                     const double r = std::sqrt(3 * squared_distance(x, z));
+                     const PlainKernel poly = plain_poly(2, 1, 1);
+                     return poly(x, z) / std::sqrt(poly(x, x) * poly(z, z)) * (1 + r) *
+                            std::exp(-r);
+                   }});
+  cases.push_back({Kernel::matern(2, 0.5), [](const Point& x, const Point& z) {
+                     return std::exp(-std::sqrt(squared_distance(x, z)) / 2);
+                   }});
+  check_device(sizes_of(random_dense(13, 9, 1)), sizes_of(random_dense(70, 7, 2)), cases);
+  check_device(sizes_of(random_dense(13, 90, 1, 0.2)), sizes_of(random_dense(70, 90, 2, 0.2)),
+               cases);
+  check_device(random_text(13, 6e4, 1), random_text(200, 6e4, 2), cases);
+}
+
+TEST(DeviceTiles, DistancesSurviveLargeOffsets) {
+  const std::vector<KernelCase> rbf = {{Kernel::rbf(0.5), plain_rbf(0.5)}};
+  const Rows shifted = random_dense(100, 3, 1, 1, 1.7e9);
+  check_device(shifted, shifted, rbf);
+  for (const Rows& rows : {random_dense(100, 3, 1), random_text(100, 6e4, 1)}) {
+    std::vector<Point> points = points_of(rows);
+    for (std::size_t r = 0; r < 5; ++r) points[r][static_cast<Index>(rows.columns()) - 1] += 1e9;
+    const Rows clusters = sparse_from(points, rows.columns());
+    check_device(clusters, clusters, rbf);
+  }
+}
+
+TEST(DeviceTiles, ManyColumnsInAnyOrderAndOneOutput) {
+  const Rows rows = random_dense(20000, 3, 1);
+  const std::vector<Point> points = points_of(rows);
+  std::vector<Index> ids = all_indices(rows.size());
+  std::shuffle(ids.begin(), ids.end(), std::mt19937(1));
+  // More entries than one transfer holds.
+  const std::vector<Index> some(ids.begin() + 7, ids.begin() + 67);
+  ColumnWeights<double> weights(ids.size(), 1);
+  weights.add_run(0, 100, std::vector<double>(ids.size() - 100, 0.5));
+  const Runtime runtime({});
+  for (const std::size_t memory : {ample, 8 * scarce}) {
+    const auto gram = device_gram(Kernel::rbf(1), rows, memory);
+    const auto columns = gram->columns<double>(ids, Reuse::likely, runtime);
+    const auto block = block_of(*columns, {&rows, some}, ids.size(), runtime);
+    std::vector<double> projected(some.size());
+    columns->project({&rows, some}, weights, projected, runtime);
+    for (const std::size_t r : {0U, 31U, 59U}) {
+      double sum = 0;
+      for (std::size_t c = 0; c < ids.size(); ++c) {
+        const double expected = plain_rbf(1)(points[some[r]], points[ids[c]]);
+        ASSERT_NEAR(block[r][c], expected, 1e-14);
+        sum += c < 100 ? 0 : expected / 2;
+      }
+      EXPECT_NEAR(projected[r], sum, 1e-9);
+    }
+  }
+}
+
+TEST(DeviceGram, TheSolverReachesItsToleranceEvenWhenStreaming) {
+  const Dataset data = noisy_data(2200, 3, 2, 5);
+  Task task = {all_indices(2200), {}, std::vector<double>(2200, 1)};
+  for (const double label : data.targets) task.targets.push_back(label == 0 ? 1 : -1);
+  const Options options = {.kernel = Kernel::rbf(2), .c = 10};
+  for (const std::size_t memory : {ample, std::size_t{80000}}) {
+    const Machine machine = fit_machine(
+        task, options, {}, *device_gram(options.kernel, data.rows, memory), Runtime({}));
+    const ModelData model = {.classes = {0, 1},
+                             .support_indices = task.rows,
+                             .coefficients = {1, 2200, machine.coefficients}};
+    EXPECT_LE(true_gap(data, options, model, plain_rbf(2)), 2e-3);
+  }
+}
+
+TEST(DeviceGram, KeepsToItsMemoryAndGivesItBack) {
+  constexpr std::size_t memory = 1000000;
+  const Runtime runtime({});
+  for (const Rows& rows : {random_dense(1500, 200, 1), random_text(1500, 6e4, 1)}) {
+    auto owned = std::make_unique<EmulatedAccelerator>();
+    const EmulatedAccelerator& accelerator = *owned;
+    device::QueuePool pool(std::move(owned));
+    const std::vector<Index> ids = all_indices(rows.size());
+    std::vector<double> sums(ids.size());
+    device::make_device_gram(Kernel::rbf(1) + Kernel::linear(), rows, RowRole::training, pool,
+                             memory, runtime)
+        ->accumulate<double>(std::span(ids).first(200), std::vector<double>(200, 1), ids, sums,
+                             Reuse::likely, runtime);
+    EXPECT_LE(accelerator.peak(), memory / 2 + memory / 2 / device::QueuePool::max_queues);
+    EXPECT_EQ(accelerator.used(), 0U);
+  }
+}
+
+TEST(DeviceGram, RefusesADeviceThatDiffersFromTheCpu) {
+  device::QueuePool pool(std::make_unique<EmulatedAccelerator>(1e-3));
+  for (const std::size_t columns : {3U, 100U}) {
+    const auto make = [&] {
+      device::make_device_gram(Kernel::rbf(1), random_dense(50, columns, 1), RowRole::training,
+                               pool, ample, Runtime({}));
+    };
+    EXPECT_THAT(make,
+                ::testing::ThrowsMessage<DeviceError>(::testing::HasSubstr("failed its check")));
+  }
+}
+
+TEST(DeviceGram, RefusesWhatOnlyTheCpuComputes) {
+  EXPECT_THROW(device_gram(Kernel::precomputed(), Rows::dense({1, 0, 0, 1}, 2), ample), InputError);
+  EXPECT_THROW(device_gram(Kernel::spectrum(2), Rows::strings({"abc", "bcd"}), ample), InputError);
+}
+
+}  // namespace
+}  // namespace gramian::testing
