@@ -8,6 +8,7 @@
 #include <new>
 #include <string>
 
+#include "base/device_name.h"
 #include "io/atomic_file.h"
 #include "io/number_text.h"
 
@@ -35,6 +36,14 @@ double Arguments::number() { return number_in(text()); }
 double Arguments::number_in(std::string_view word) const {
   try {
     return parse_number(word);
+  } catch (const InputError& cause) {
+    refuse(cause.what());
+  }
+}
+
+Device Arguments::device() {
+  try {
+    return device_named(text());
   } catch (const InputError& cause) {
     refuse(cause.what());
   }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gramian/context.h"
 #include "gramian/error.h"
 
 namespace gramian::tools {
@@ -30,6 +31,7 @@ class Arguments {
   std::string_view text();
   double number();
   int whole_number(int least, int most);
+  Device device();
 
   [[noreturn]] void refuse(std::string_view cause) const;
 

@@ -22,8 +22,9 @@ namespace {
 constexpr std::string_view usage = R"(Usage: svm-predict [options] test_file model_file output_file
 Writes a prediction for each row of test_file, and scores them against its labels.
 
-  -b 0|1  also write probabilities; the model must be trained with -b 1 (default 0)
-  -q      print only warnings and errors
+  -b 0|1         also write probabilities; the model must be trained with -b 1 (default 0)
+  -q             print only warnings and errors
+  --device name  cpu (default), or cuda for a GPU
 
 The files read may be compressed with gzip, bzip2 or xz. OMP_NUM_THREADS limits the threads.
 )";
@@ -34,6 +35,7 @@ constexpr int probability_digits = 6;
 struct Request {
   bool probabilities = false;
   bool quiet = false;
+  Context context;
   std::filesystem::path data;
   std::filesystem::path model;
   std::filesystem::path output;
@@ -46,6 +48,8 @@ Request read_request(Arguments& arguments) {
       request.probabilities = arguments.whole_number(0, 1) == 1;
     } else if (arguments.option() == "-q") {
       request.quiet = true;
+    } else if (arguments.option() == "--device") {
+      request.context.device = arguments.device();
     } else {
       arguments.refuse("there is no such option");
     }
@@ -112,7 +116,7 @@ void note_disagreements(const Predictions& result) {
 
 Predictions predict(const Request& request, const Model& model, const Rows& rows) {
   const bool probabilities = request.probabilities && model.has_probabilities();
-  Predictions result = model.evaluate(rows, {.probabilities = probabilities});
+  Predictions result = model.evaluate(rows, {.probabilities = probabilities}, request.context);
   if (probabilities) note_disagreements(result);
   // An only class has no probability model, and needs none.
   if (request.probabilities && model.data().classes.size() == 1) {

@@ -40,6 +40,7 @@ Trains a support vector machine. The model goes to NAME.model in this folder unl
   -wLABEL w     weigh the class LABEL by w, as in -w1 5 -w-1 2
   -v folds      cross-validate and print the score; no model is written
   -q            print only warnings, errors and the score of -v
+  --device name cpu (default), or cuda for a GPU
 
 The file may be compressed with gzip, bzip2 or xz. OMP_NUM_THREADS limits the threads.
 )";
@@ -82,6 +83,10 @@ void read_option(Arguments& arguments, Request& request) {
   Options& options = request.options;
   const std::string_view option = arguments.option();
   if (option.starts_with("-w")) return read_class_weight(arguments, options);
+  if (option == "--device") {
+    request.context.device = arguments.device();
+    return;
+  }
   switch (option.size() == 2 ? option[1] : '?') {
     // clang-format off
     case 's': options.formulation = static_cast<Formulation>(arguments.whole_number(0, 4)); break;

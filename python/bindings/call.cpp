@@ -1,10 +1,13 @@
 #include "call.h"
 
+#include <nanobind/stl/string.h>
+
 #include <chrono>
 #include <future>
 #include <mutex>
 #include <stop_token>
 
+#include "base/device_name.h"
 #include "gramian/error.h"
 
 namespace gramian::python {
@@ -63,7 +66,9 @@ void run_watched(Context context, const Work& work, const nb::object& on_progres
 }  // namespace
 
 void run_work(const Call& call, double operations, const Work& work) {
-  const Context context = {.threads = call.threads, .memory_budget = call.memory_budget};
+  const Context context = {.threads = call.threads,
+                           .memory_budget = call.memory_budget,
+                           .device = device_named(call.device)};
   if (!call.interruptible && call.on_progress.is_none()) {
     const nb::gil_scoped_release released;
     work(context);
@@ -79,8 +84,9 @@ void bind_call(nb::module_& module) {
       .def_ro("iterations", &Progress::iterations)
       .def_ro("gap", &Progress::gap);
   nb::class_<Call>(module, "Call")
-      .def(nb::init<int, std::size_t, bool, nb::object>(), nb::arg("threads"),
-           nb::arg("memory_budget"), nb::arg("interruptible"), nb::arg("on_progress").none());
+      .def(nb::init<int, std::size_t, bool, nb::object, std::string>(), nb::arg("threads"),
+           nb::arg("memory_budget"), nb::arg("interruptible"), nb::arg("on_progress").none(),
+           nb::arg("device"));
 }
 
 }  // namespace gramian::python

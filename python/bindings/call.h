@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "bindings.h"
@@ -17,6 +18,7 @@ struct Call {
   std::size_t memory_budget = 0;
   bool interruptible = false;  ///< The calling thread is the one that handles signals.
   nb::object on_progress;      ///< None, or called with a Progress on the calling thread.
+  std::string device;
 };
 
 /// Runs `work` without the GIL, and raises what a signal handler raises meanwhile. `operations` is

@@ -17,11 +17,12 @@ _MAX_THREADS = 2**31 - 1
 
 
 def make_call(estimator: Any, on_progress: Callable[[Progress], None] | None = None) -> Call:
-    """A call within the estimator's ``n_jobs`` and ``cache_size``."""
+    """A call within the estimator's ``n_jobs`` and ``cache_size``, on its ``device``."""
     megabytes = estimator.cache_size
     budget = 0 if megabytes is None else math.ceil(min(float(megabytes) * 2**20, sys.maxsize))
     handles_signals = threading.current_thread() is threading.main_thread()
-    return Call(_count_threads(estimator.n_jobs), budget, handles_signals, on_progress)
+    device = getattr(estimator, "device", "cpu")
+    return Call(_count_threads(estimator.n_jobs), budget, handles_signals, on_progress, device)
 
 
 def emit_warnings(raised: list[EngineWarning], stacklevel: int) -> None:

@@ -310,6 +310,7 @@ class SVC(SupportVectorClassifier):
         break_ties: bool = False,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.C = C
         self.kernel = kernel
@@ -327,6 +328,7 @@ class SVC(SupportVectorClassifier):
         self.break_ties = break_ties
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
 
     def _set_error_cost(self, options: _core.Options) -> None:
         options.c = float(self.C)
@@ -365,6 +367,7 @@ class NuSVC(SupportVectorClassifier):
         break_ties: bool = False,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.nu = nu
         self.kernel = kernel
@@ -382,6 +385,7 @@ class NuSVC(SupportVectorClassifier):
         self.break_ties = break_ties
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.device = device
 
     def _set_error_cost(self, options: _core.Options) -> None:
         options.nu = float(self.nu)

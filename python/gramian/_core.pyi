@@ -26,6 +26,7 @@ class Call:
         memory_budget: int,
         interruptible: bool,
         on_progress: Callable[[Progress], None] | None,
+        device: str,
     ) -> None: ...
 
 class Rows:

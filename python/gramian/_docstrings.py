@@ -63,6 +63,11 @@ _PARAMETERS = {
         "The number of threads, which never changes the result. None takes the cores this process "
         "may use, capped by OMP_NUM_THREADS; -1 takes all of them, -2 all but one.",
     ),
+    "device": (
+        "{'cpu', 'cuda'}",
+        "Where kernel values are computed, in fitting and in prediction. It may be changed after a "
+        "fit, and a model file does not record it.",
+    ),
 }
 
 _ATTRIBUTES = {

@@ -24,7 +24,7 @@ from gramian.kernels import Kernel
 
 _Model = TypeVar("_Model", _core.PerceptronModel, _core.RidgeModel, _core.PcaModel)
 
-SHARED_PARAMETERS = ("kernel", "degree", "gamma", "coef0", "cache_size", "n_jobs")
+SHARED_PARAMETERS = ("kernel", "degree", "gamma", "coef0", "cache_size", "n_jobs", "device")
 OPTIONAL_GAMMA = (
     "{'scale', 'auto'}, float or None",
     "The gamma of each part of the kernel that leaves it out. None and 'auto' are "

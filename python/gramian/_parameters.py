@@ -78,6 +78,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "shuffle": ("a bool", _is_bool),
     "random_state": ("None, an int in the range [0, 2**32) or a RandomState", _is_random_state),
     "n_jobs": ("None or an int other than 0", lambda v: v is None or (_is_int(v) and v != 0)),
+    "device": ("'cpu' or 'cuda'", lambda v: _is_one_of(v, "cpu", "cuda")),
 }
 
 

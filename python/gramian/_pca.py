@@ -93,6 +93,7 @@ class KernelPCA(
         random_state: int | np.random.RandomState | None = None,
         cache_size: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.n_components = n_components
         self.kernel = kernel
@@ -107,6 +108,7 @@ class KernelPCA(
         self.random_state = random_state
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.device = device
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components. A fit that fails leaves the estimator unfitted.

@@ -79,6 +79,7 @@ class KernelPerceptron(ClassifierMixin, ExpansionMachine[_core.PerceptronModel])
         random_state: int | np.random.RandomState | None = 0,
         cache_size: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -90,6 +91,7 @@ class KernelPerceptron(ClassifierMixin, ExpansionMachine[_core.PerceptronModel])
         self.random_state = random_state
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.device = device
 
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Train afresh. Ctrl-C stops the fit; a fit that fails leaves the estimator unfitted.

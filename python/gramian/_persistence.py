@@ -103,7 +103,10 @@ def to_file_sections(estimator: StoredEstimator) -> Sections:
     estimator._check_savable()
     sections = estimator._to_sections(estimator._fitted_attributes())
     sections.put_text("python.class", type(estimator).__name__)
-    sections.put_text("python.parameters", _json_values.dumps(estimator.get_params(deep=False)))
+    parameters = estimator.get_params(deep=False)
+    # The file is to open on any machine.
+    parameters.pop("device", None)
+    sections.put_text("python.parameters", _json_values.dumps(parameters))
     return sections
 
 

@@ -59,6 +59,7 @@ class SVR(SupportVectorRegressor):
         verbose: bool | int = False,
         max_iter: int = -1,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.kernel = kernel
         self.degree = degree
@@ -72,6 +73,7 @@ class SVR(SupportVectorRegressor):
         self.verbose = verbose
         self.max_iter = max_iter
         self.n_jobs = n_jobs
+        self.device = device
 
     def _train(
         self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options
@@ -110,6 +112,7 @@ class NuSVR(SupportVectorRegressor):
         verbose: bool | int = False,
         max_iter: int = -1,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.nu = nu
         self.C = C
@@ -123,6 +126,7 @@ class NuSVR(SupportVectorRegressor):
         self.verbose = verbose
         self.max_iter = max_iter
         self.n_jobs = n_jobs
+        self.device = device
 
     def _train(
         self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options

@@ -63,6 +63,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.Ridge
         max_iter: int | None = None,
         cache_size: float | None = None,
         n_jobs: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.alpha = alpha
         self.kernel = kernel
@@ -73,6 +74,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.Ridge
         self.max_iter = max_iter
         self.cache_size = cache_size
         self.n_jobs = n_jobs
+        self.device = device
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on X. Ctrl-C stops the fit; a fit that fails leaves the estimator unfitted.

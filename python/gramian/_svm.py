@@ -28,7 +28,7 @@ from gramian._persistence import StoredEstimator
 from gramian.kernels import Kernel
 
 SHARED_PARAMETERS = tuple(
-    "kernel degree gamma coef0 tol shrinking cache_size verbose max_iter n_jobs".split()
+    "kernel degree gamma coef0 tol shrinking cache_size verbose max_iter n_jobs device".split()
 )
 
 
@@ -53,6 +53,7 @@ class SupportVectorMachine(KernelWeightsMixin, StoredEstimator):
     verbose: bool | int
     max_iter: int
     n_jobs: int | None
+    device: str
 
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
