@@ -36,8 +36,10 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
 # Programs and libraries load the CUDA back end by name, from beside themselves or from lib/.
-set(CMAKE_BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-list(APPEND CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+list(APPEND CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../lib $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+# Otherwise CMake pads the build's run path with an empty entry, which means the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_subdirectory(src)
 if(GRAMIAN_CUDA AND NOT GRAMIAN_SANITIZE AND NOT GRAMIAN_FUZZ)

@@ -17,3 +17,7 @@ foreach(source IN LISTS sources)
   cmake_path(GET source FILENAME name)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()
+if(TARGET gramian_cuda)
+  file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libgramian_cuda.so
+    ${package}/libgramian_cuda.so SYMBOLIC)
+endif()

@@ -152,3 +152,15 @@ def test_a_long_run_shows_progress_only_on_a_terminal(binaries, write_rows, term
         assert line.startswith("training: ")
         assert len(line.removesuffix("\x1b[K")) < 40
     assert run_slowly(command, subprocess.PIPE) == b""
+
+
+def test_a_missing_gpu_is_a_clear_error_and_leaves_no_file(tool, two_classes):
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    tool("svm-train --device cpu train model")
+    for command in (
+        "svm-train --device cuda train out",
+        "svm-predict --device cuda train model out",
+    ):
+        assert "cannot use the GPU: " in tool(command, status=1, env=hidden).stderr
+        assert not Path("out").exists()
+    assert "cpu or cuda" in tool("svm-train --device gpu train", status=1).stderr

@@ -1,0 +1,72 @@
+"""The `device` parameter. The tests that need a GPU run if GRAMIAN_TEST_CUDA is set."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+
+import gramian
+
+needs_gpu = pytest.mark.skipif("GRAMIAN_TEST_CUDA" not in os.environ, reason="needs a GPU")
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(900, 6))
+Y = np.digitize(X[:, 0] + X[:, 1] ** 2 + RANDOM.normal(size=900) / 3, [0.3, 1.5])
+COMPOSED = "0.7*rbf(gamma=0.2) + 0.3*poly(degree=2, gamma=0.1, coef0=1)"
+ESTIMATORS = [
+    gramian.SVC(tol=1e-6, kernel=COMPOSED),
+    gramian.NuSVC(tol=1e-6),
+    gramian.OneClassSVM(tol=1e-6),
+    gramian.SVR(tol=1e-6, kernel="laplacian"),
+    gramian.NuSVR(tol=1e-6),
+    gramian.KernelRidge(kernel="rbf"),
+    gramian.KernelPCA(3, kernel="rbf"),
+]
+
+
+def outputs(model, rows):
+    method = next(m for m in ("decision_function", "transform", "predict") if hasattr(model, m))
+    return getattr(model, method)(rows)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "SVC(device='cuda').fit(X, y)",
+        "SVR().fit(X, y).set_params(device='cuda').predict(X)",
+        "KernelRidge(device='cuda').fit(X, y)",
+    ],
+)
+def test_a_missing_gpu_is_a_clear_error(call):
+    program = f"from gramian import *; X, y = [[0], [1]], [0, 1]; {call}"
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run([sys.executable, "-c", program], env=hidden, capture_output=True)
+    assert done.stderr.splitlines()[-1].startswith(b"RuntimeError: cannot use the GPU: ")
+
+
+def test_an_unknown_device_is_named():
+    with pytest.raises(ValueError, match="must be 'cpu' or 'cuda'"):
+        gramian.SVC(device="gpu").fit(X, Y)
+    with pytest.raises(ValueError, match='cpu or cuda, not "gpu"'):
+        gramian.SVC().fit(X, Y).set_params(device="gpu").predict(X)
+
+
+def test_a_model_file_does_not_ask_for_a_gpu(tmp_path):
+    model = gramian.SVC().fit(X, Y)
+    expected = model.predict(X)
+    gramian.save(model.set_params(device="cuda"), tmp_path / "model")
+    np.testing.assert_array_equal(gramian.load(tmp_path / "model").predict(X), expected)
+
+
+@needs_gpu
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_a_model_from_either_device_predicts_on_both(estimator, store):
+    expected = outputs(clone(estimator).fit(X, Y), X)
+    model = clone(estimator).set_params(device="cuda").fit(store(X), Y)
+    for device in ("cuda", "cpu"):
+        found = outputs(model.set_params(device=device), store(X))
+        np.testing.assert_allclose(found, expected, atol=1e-3)
