@@ -97,6 +97,7 @@ Fold make_fold(const Task& whole, const Machine& machine, std::span<const Index>
     fold.start.kernel_sums.push_back(machine.restart.kernel_sums[k]);
   }
   fold.kept_share = kept_weight / all_weight;
+  fold.start.drift = machine.restart.drift;
   return fold;
 }
 

@@ -58,7 +58,7 @@ DualProblem state_problem(const Task& task, const Options& options) {
 WarmStart warm_start(const Restart& restart, const MergedTask& merged, const DualProblem& problem) {
   if (restart.coefficients.empty()) return {};
   const std::size_t rows = merged.task.rows.size();
-  WarmStart start = {std::vector<double>(problem.size()), problem.linear};
+  WarmStart start = {std::vector<double>(problem.size()), problem.linear, restart.drift};
   for (std::size_t k = 0; k < merged.place.size(); ++k) {
     const auto first = static_cast<std::size_t>(merged.place[k]);
     const bool falls = problem.size() > rows && restart.coefficients[k] < 0;
@@ -103,8 +103,8 @@ Solution solve_to_scale(const DualProblem& problem, const Task& task, const Opti
   const double reach = problem.sums[0] * longest;
   // However loose the tolerance, the margin must be told from zero.
   const double share = std::min(options.tolerance, 0.1);
-  while (solution.reason == StopReason::converged) {
-    const double finest = std::max({16 * solution.noise, 1e-15 * reach, 1e-300});
+  while (solution.outcome.reason == StopReason::converged) {
+    const double finest = std::max({16 * solution.outcome.noise, 1e-15 * reach, 1e-300});
     const double size = kind == Formulation::nu_svc
                             ? std::abs(nu_svc_margin(solution))
                             : std::max(std::abs(solution.offsets[0]), 1e-4 * reach);
@@ -113,8 +113,9 @@ Solution solve_to_scale(const DualProblem& problem, const Task& task, const Opti
     settings.tolerance = wanted;
     const std::int64_t steps = solution.steps;
     if (settings.max_steps >= 0) settings.max_steps = options.max_iterations - steps;
-    solution = solve(problem, {std::move(solution.beta), std::move(solution.gradient)}, gram,
-                     settings, runtime);
+    solution =
+        solve(problem, {std::move(solution.beta), std::move(solution.gradient), solution.drift},
+              gram, settings, runtime);
     solution.steps += steps;
   }
   return solution;
@@ -123,9 +124,11 @@ Solution solve_to_scale(const DualProblem& problem, const Task& task, const Opti
 /// What ν-SVC's solution is divided by, to put its margin at ±1.
 double nu_svc_scale(const Solution& solution, const Options& options) {
   const double margin = nu_svc_margin(solution);
-  const double noise = solution.gap + 16 * solution.noise;
+  const double noise = solution.gap + 16 * solution.outcome.noise;
   if (std::abs(margin) > 2 * noise) return margin;
-  if (solution.reason == StopReason::step_limit || solution.reason == StopReason::stalled) return 1;
+  if (solution.outcome.reason == StopReason::step_limit ||
+      solution.outcome.reason == StopReason::stalled)
+    return 1;
   throw InputError(
       fmt::format("with nu = {} the margin is zero, or too thin for double precision, so there is "
                   "no classifier: the classes overlap too much under this kernel; raise nu, scale "
@@ -148,12 +151,16 @@ std::optional<Machine> fit_without_tube(const Task& task, const Options& options
 
 }  // namespace
 
+double largest_feasible_nu(double first_weight, double second_weight) {
+  return 2 * std::min(first_weight, second_weight) / (first_weight + second_weight);
+}
+
 double largest_feasible_nu(const Task& task) {
   double sides[2] = {};
   for (std::size_t k = 0; k < task.rows.size(); ++k) {
     sides[task.targets[k] > 0 ? 0 : 1] += task.weights[k];
   }
-  return 2 * std::min(sides[0], sides[1]) / (sides[0] + sides[1]);
+  return largest_feasible_nu(sides[0], sides[1]);
 }
 
 Machine fit_machine(const Task& task, const Options& options, const Restart& start,
@@ -163,13 +170,13 @@ Machine fit_machine(const Task& task, const Options& options, const Restart& sta
   const DualProblem problem = state_problem(merged.task, options);
   Solution solution =
       solve_to_scale(problem, task, options, warm_start(start, merged, problem), gram, runtime);
-  if (solution.reason == StopReason::unbounded) {
+  if (solution.outcome.reason == StopReason::unbounded) {
     throw InputError(
         "the classes are not separable with this kernel, at least not by a margin that double "
         "precision can resolve, so there is no hard-margin classifier; give C a finite value");
   }
-  if (kind == Formulation::nu_svr && solution.reason != StopReason::converged &&
-      solution.reason != StopReason::step_limit) {
+  if (kind == Formulation::nu_svr && solution.outcome.reason != StopReason::converged &&
+      solution.outcome.reason != StopReason::step_limit) {
     if (auto tubeless = fit_without_tube(task, options, gram, runtime)) return std::move(*tubeless);
   }
   const double scale = kind == Formulation::nu_svc ? nu_svc_scale(solution, options) : 1;
@@ -178,12 +185,11 @@ Machine fit_machine(const Task& task, const Options& options, const Restart& sta
 
   Machine machine;
   machine.rho = 0 - (two_groups ? (first + second) / 2 : first) / scale;
-  machine.reason = solution.reason;
-  machine.noise = solution.noise;
-  machine.tolerance = solution.tolerance;
+  machine.outcome = solution.outcome;
+  machine.scale = scale;
   FitReport& report = machine.report;
   report = {solution.steps, 0 - solution.objective / (scale * scale), solution.gap,
-            solution.reason == StopReason::converged};
+            solution.outcome.reason == StopReason::converged};
   const std::size_t rows = merged.task.rows.size();
   std::vector<double> net(rows);
   for (std::size_t v = 0; v < problem.size(); ++v) net[v < rows ? v : v - rows] += solution.beta[v];
@@ -192,17 +198,22 @@ Machine fit_machine(const Task& task, const Options& options, const Restart& sta
   machine.decisions.resize(task.rows.size());
   machine.restart = {machine.coefficients, machine.decisions};
   double mass = 0;
+  double largest_term = 0;
   for (std::size_t k = 0; k < task.rows.size(); ++k) {
     const Index v = merged.place[k];
     const double beta = machine.coefficients[k];
     machine.coefficients[k] = beta / scale;
     machine.restart.kernel_sums[k] = problem.linear[v] - solution.gradient[v];
-    machine.decisions[k] = machine.restart.kernel_sums[k] / scale - machine.rho;
+    machine.decisions[k] = machine.decision(machine.restart.kernel_sums[k]);
+    largest_term = std::max(largest_term, std::abs(problem.linear[v]));
     if (beta == 0) continue;
     mass += std::abs(beta);
     ++report.support_vectors;
     if (std::abs(beta) >= unit * task.weights[k]) ++report.bounded_support_vectors;
   }
+  // Sharing out rounds the coefficients, and the way to the sums and back rounds the gradients.
+  machine.restart.drift =
+      solution.drift + MergedTask::share_error * (mass * gram.traits().magnitude + largest_term);
   if (kind == Formulation::nu_svc) {
     report.equivalent_parameter = 1 / scale;
   } else if (kind == Formulation::nu_svr) {

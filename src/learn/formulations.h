@@ -1,6 +1,7 @@
 #ifndef GRAMIAN_LEARN_FORMULATIONS_H
 #define GRAMIAN_LEARN_FORMULATIONS_H
 
+#include <limits>
 #include <vector>
 
 #include "gramian/model.h"
@@ -22,6 +23,8 @@ struct Task {
 struct Restart {
   std::vector<double> coefficients;
   std::vector<double> kernel_sums;  ///< Σ coefficient · K at each row.
+  /// A bound on the error of those sums. Whoever scales them must scale it too.
+  double drift = std::numeric_limits<double>::infinity();
 };
 
 /// One fitted decision function. The vectors follow the rows of its task.
@@ -30,13 +33,15 @@ struct Machine {
   std::vector<double> decisions;
   double rho = 0;
   FitReport report;
-  StopReason reason = StopReason::converged;
-  double noise = 0;      ///< As in Solution.
-  double tolerance = 0;  ///< After following the size of the decision values.
+  Outcome outcome;  ///< Its tolerance has followed the size of the decision values.
   Restart restart;
+  double scale = 1;  ///< The solver's, over that of the coefficients.
+
+  [[nodiscard]] double decision(double kernel_sum) const { return kernel_sum / scale - rho; }
 };
 
 /// The largest ν that ν-SVC can meet on a class pair.
+double largest_feasible_nu(double first_weight, double second_weight);
 double largest_feasible_nu(const Task& task);
 
 /// States the task as a dual problem in the options' formulation, solves it, and reads the machine

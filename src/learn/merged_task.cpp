@@ -48,7 +48,7 @@ std::vector<double> MergedTask::share_out(std::vector<double> coefficients,
     if (left == 0 || weights[k] == 0) continue;
     const double bound = unit * weights[k];
     // The joint bound was rounded, so a share within rounding of its own bound is at it.
-    const double slack = 1e-13 * std::abs(whole[place[k]]);
+    const double slack = share_error * std::abs(whole[place[k]]);
     const bool full = std::isfinite(bound) && std::abs(left) >= bound - slack;
     shares[k] = full ? std::copysign(bound, left) : left;
     left = full && std::abs(left) > bound + slack ? left - shares[k] : 0;

@@ -12,6 +12,9 @@ namespace gramian {
 /// positive rows precede negative ones, and rows near each other lie side by side if that helps.
 /// The arrangement does not depend on the weights, so one fit can start another.
 struct MergedTask {
+  /// How far, in proportion, the shares of a coefficient may be from adding up to it.
+  static constexpr double share_error = 1e-13;
+
   MergedTask(const Task& original, bool signs, const Gram& gram);
 
   /// Shares each merged coefficient out over the original rows, filling one before the next so that

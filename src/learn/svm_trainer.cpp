@@ -24,9 +24,7 @@ struct Fitted {
   std::vector<double> coefficients;
   double rho = 0;
   FitReport report;
-  StopReason reason = StopReason::converged;
-  double noise = 0;
-  double tolerance = 0;
+  Outcome outcome;
   Sigmoid sigmoid;
   bool calibrated_in_sample = false;
   std::vector<double> density_marks;
@@ -95,7 +93,7 @@ class SvmTrainer {
       for (const Index row : groups_[c]) weights[c] += set_.weight(row);
     }
     const auto [lightest, heaviest] = std::minmax_element(weights.begin(), weights.end());
-    const double largest = 2 * *lightest / (*lightest + *heaviest);
+    const double largest = largest_feasible_nu(*lightest, *heaviest);
     if (options_.nu <= largest * (1 + 1e-12)) return;
     throw InputError(fmt::format(
         "specified nu is infeasible: nu is {}, but the sizes of the smallest and the largest class "
@@ -114,9 +112,7 @@ class SvmTrainer {
     }
     fitted.rho = machine.rho;
     fitted.report = machine.report;
-    fitted.reason = machine.reason;
-    fitted.noise = machine.noise;
-    fitted.tolerance = machine.tolerance;
+    fitted.outcome = machine.outcome;
     if (options_.probability) calibrate(task, machine, function);
   }
 
@@ -176,7 +172,8 @@ class SvmTrainer {
       model_.rho.push_back(fitted.rho);
       model_.reports.push_back(fitted.report);
       // Small decision values need predictions that are as much finer as their fit was.
-      if (!classifier() && fitted.tolerance > 0) model_.tolerance = fitted.tolerance;
+      if (!classifier() && fitted.outcome.tolerance > 0)
+        model_.tolerance = fitted.outcome.tolerance;
       if (!options_.probability) continue;
       model_.density_marks = fitted.density_marks;
       if (options_.formulation != Formulation::one_class)
@@ -223,22 +220,22 @@ class SvmTrainer {
   }
 
   [[nodiscard]] std::string shortfall(const Fitted& fitted) const {
-    const std::string outcome = fmt::format("with a KKT gap of {:.3g}, for a tolerance of {:.3g}",
-                                            fitted.report.kkt_gap, fitted.tolerance);
-    if (fitted.reason == StopReason::step_limit) {
+    const std::string gap = fmt::format("with a KKT gap of {:.3g}, for a tolerance of {:.3g}",
+                                        fitted.report.kkt_gap, fitted.outcome.tolerance);
+    if (fitted.outcome.reason == StopReason::step_limit) {
       return fmt::format(
           "the solver reached its limit of {} iterations {}; raise the limit, or "
           "scale the features",
-          options_.max_iterations, outcome);
+          options_.max_iterations, gap);
     }
-    if (fitted.reason == StopReason::rounding) {
+    if (fitted.outcome.reason == StopReason::rounding) {
       return fmt::format(
           "the solver stopped {}, because rounding error in double precision is itself about "
           "{:.1g}; scale and centre the features, lower C, or raise the tolerance",
-          outcome, fitted.noise);
+          gap, fitted.outcome.noise);
     }
     return fmt::format("the solver could make no more progress {}; scale the features, or lower C",
-                       outcome);
+                       gap);
   }
 
   const TrainingSet& set_;

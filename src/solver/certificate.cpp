@@ -38,6 +38,12 @@ Moves balanced(const Moves& moves) {
 
 }  // namespace
 
+double mass_of(std::span<const double> coefficients) {
+  double mass = 0;
+  for (const double coefficient : coefficients) mass += std::abs(coefficient);
+  return mass;
+}
+
 double rounding_noise(const Variables& variables, const Extremes& extremes, const Gram& gram) {
   // An entry is rounded in proportion to sqrt(K(x,x) K(z,z)), and the errors add as a root of
   // squares.
@@ -120,8 +126,7 @@ double Auditor::refresh(Variables& variables, std::span<const Index> members) {
   const std::vector<double> before = gather(variables.gradient, members);
   for (const Index i : members) variables.gradient[i] = problem_.linear[i];
   Moves support = variables.moves_since(std::vector<double>(variables.size()));
-  double mass = 0;
-  for (const double coefficient : support.coefficients) mass += std::abs(coefficient);
+  const double mass = mass_of(support.coefficients);
   // Mixing the order costs time where far tiles are skipped, so it is done only where it matters.
   if (mass * gram_.traits().magnitude > 1e12 * tolerance_) support = balanced(support);
   apply_moves<double>(support, members, variables, gram_, Reuse::unlikely, runtime_);

@@ -1,12 +1,24 @@
 #ifndef GRAMIAN_SOLVER_CERTIFICATE_H
 #define GRAMIAN_SOLVER_CERTIFICATE_H
 
+#include <limits>
 #include <span>
 #include <vector>
 
 #include "solver/variables.h"
 
 namespace gramian {
+
+/// Σ|coefficient|.
+double mass_of(std::span<const double> coefficients);
+
+/// A bound on the error of Σ coefficient · K, for coefficients of that mass and entries of
+/// precision T.
+template <class T>
+double sum_error(double mass, const Gram& gram) {
+  const GramTraits& traits = gram.traits();
+  return mass * (traits.error + traits.magnitude) * std::numeric_limits<T>::epsilon() / 2;
+}
 
 /// The error to expect when a gradient that decides the gap is computed from the data in double.
 double rounding_noise(const Variables& variables, const Extremes& extremes, const Gram& gram);

@@ -14,8 +14,6 @@
 namespace gramian {
 namespace {
 
-bool starts_in_float(const Gram& gram) { return gram.traits().fits_float && !gram.is_tiny(); }
-
 bool has_infinite_bound(const DualProblem& problem) {
   for (std::size_t i = 0; i < problem.size(); ++i) {
     if (std::isinf(problem.upper[i] - problem.lower[i])) return true;
@@ -25,6 +23,9 @@ bool has_infinite_bound(const DualProblem& problem) {
 
 /// The mean gradient of the free variables or, without any, the middle of the range left open.
 double offset_of(const Variables& variables, std::size_t group) {
+  const std::size_t begin = group == 0 ? 0 : variables.first_group;
+  const std::size_t end = group == 0 ? variables.first_group : variables.size();
+  if (begin == end) return 0;
   // A variable that only rounding keeps off its bound must not pin the offset to one end of that
   // range.
   double speck = 0;
@@ -32,8 +33,7 @@ double offset_of(const Variables& variables, std::size_t group) {
   Extremes range;
   double sum = 0;
   double count = 0;
-  for (std::size_t i = 0; i < variables.size(); ++i) {
-    if (variables.group(i) != group) continue;
+  for (std::size_t i = begin; i < end; ++i) {
     const double gradient = variables.gradient[i];
     const double slack = std::min(speck, (variables.upper[i] - variables.lower[i]) / 4);
     const bool rises = variables.beta[i] < variables.upper[i] - slack;
@@ -67,7 +67,7 @@ class Driver {
       variables_.gradient = problem.linear;
       known_at.assign(problem.size(), 0);
     } else {
-      inherited_drift_ = infinity;
+      inherited_drift_ = start.drift;
     }
     variables_.make_feasible(problem.sums);
     const Moves moves = variables_.moves_since(known_at);
@@ -86,11 +86,13 @@ class Driver {
                           : in_float_  ? run_two_level<float>
                                        : run_two_level<double>;
       const StopReason reason = method(variables_, gram_, settings_, effort_, runtime_);
-      if (is_unbounded(variables_, gram_)) return finish(StopReason::unbounded);
-      auditor_.audit(variables_, drift_bound());
+      const bool unbounded = is_unbounded(variables_, gram_);
+      if (!unbounded) auditor_.audit(variables_, drift_bound());
       const Extremes extremes = variables_.extremes();
       const double gap = extremes.gap();
       const double noise = rounding_noise(variables_, extremes, gram_);
+      const auto finish = [&](StopReason why) { return take_solution(why, gap, noise); };
+      if (unbounded) return finish(StopReason::unbounded);
       if (gap <= 1.5 * settings_.tolerance && gap + 2 * noise <= 2 * settings_.tolerance) {
         return finish(StopReason::converged);
       }
@@ -110,6 +112,7 @@ class Driver {
       if (!in_float_ || reason != StopReason::converged) second_order = !second_order;
       in_float_ = false;
       auditor_.refresh(variables_, all_indices(variables_.size()));
+      inherited_drift_ = 0;
       // Neither method is always the faster, so each gets work in proportion to all spent so far.
       effort_.turn_steps = effort_.steps;
       effort_.turn_work = second_order ? 4 * effort_.work + 2e8 : 1.5 * effort_.work;
@@ -124,22 +127,20 @@ class Driver {
   }
 
   [[nodiscard]] double drift_bound() const {
-    const double epsilon =
-        in_float_ ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-    const GramTraits& traits = gram_.traits();
-    return inherited_drift_ + effort_.travel * (traits.error + traits.magnitude) * epsilon / 2;
+    const auto error = in_float_ ? sum_error<float> : sum_error<double>;
+    // Any gradient may also have been recomputed from all of β.
+    return inherited_drift_ + error(effort_.travel, gram_) +
+           sum_error<double>(mass_of(variables_.beta), gram_);
   }
 
-  Solution finish(StopReason reason) {
+  Solution take_solution(StopReason reason, double gap, double noise) {
     Solution solution;
     solution.objective = auditor_.objective(variables_);
-    const Extremes extremes = variables_.extremes();
     solution.offsets = {offset_of(variables_, 0), offset_of(variables_, 1)};
-    solution.gap = extremes.gap();
-    solution.noise = rounding_noise(variables_, extremes, gram_);
+    solution.gap = gap;
+    solution.drift = drift_bound();
     solution.steps = effort_.steps;
-    solution.reason = reason;
-    solution.tolerance = settings_.tolerance;
+    solution.outcome = {reason, settings_.tolerance, noise};
     solution.beta = std::move(variables_.beta);
     solution.gradient = std::move(variables_.gradient);
     return solution;
@@ -153,7 +154,7 @@ class Driver {
   Auditor auditor_;
   Effort effort_;
   bool in_float_;
-  double inherited_drift_ = 0;
+  double inherited_drift_ = 0;    ///< From the start, until all gradients have been recomputed.
   double objective_ = -infinity;  ///< At the end of the last turn.
 };
 
@@ -163,6 +164,8 @@ Solution solve(const DualProblem& problem, WarmStart start, const Gram& gram,
                const SolverSettings& settings, const Runtime& runtime) {
   return Driver(problem, std::move(start), gram, settings, runtime).run();
 }
+
+bool starts_in_float(const Gram& gram) { return gram.traits().fits_float && !gram.is_tiny(); }
 
 std::size_t solver_memory(std::size_t variables, const Gram& gram) {
   constexpr double state_per_variable = 256;

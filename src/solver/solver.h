@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "base/runtime.h"
@@ -39,6 +40,8 @@ struct WarmStart {
   std::vector<double> beta = {};  ///< Empty for a cold start.
   /// The gradient there, linear - Kβ, if it is known.
   std::vector<double> gradient = {};
+  /// A bound on the error of that gradient. Without one, the solver has to measure it.
+  double drift = std::numeric_limits<double>::infinity();
 };
 
 struct SolverSettings {
@@ -56,22 +59,31 @@ enum class StopReason {
   end_of_turn  ///< One method gives way to another. Never the reason of a Solution.
 };
 
+/// How a solve ended.
+struct Outcome {
+  StopReason reason = StopReason::converged;
+  double tolerance = 0;  ///< That was asked for.
+  double noise = 0;      ///< The rounding error to expect in a gradient, and so in the gap.
+};
+
 struct Solution {
   std::vector<double> beta;
   std::vector<double> gradient;
+  double drift = 0;  ///< A bound on the error of every gradient, that of the start included.
   /// For each group, the gradient of its free variables: the multiplier of its constraint.
   std::array<double, 2> offsets = {};
   double objective = 0;
   double gap = 0;
-  double noise = 0;  ///< The rounding error to expect in a gradient, and so in the gap.
   std::int64_t steps = 0;
-  StopReason reason = StopReason::converged;
-  double tolerance = 0;  ///< That was asked for.
+  Outcome outcome;
 };
 
 /// Ensures, if the reason is `converged`, a true KKT gap of at most twice the tolerance.
 Solution solve(const DualProblem& problem, WarmStart start, const Gram& gram,
                const SolverSettings& settings, const Runtime& runtime);
+
+/// Whether solve() asks for float entries first, given finite bounds.
+bool starts_in_float(const Gram& gram);
 
 /// About the most that solve() allocates for so many variables, a row cache aside.
 std::size_t solver_memory(std::size_t variables, const Gram& gram);
