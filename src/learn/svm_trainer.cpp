@@ -11,6 +11,7 @@
 #include "kernel/kernel_node.h"
 #include "learn/calibration.h"
 #include "learn/formulations.h"
+#include "learn/held_out.h"
 #include "model/model_shape.h"
 
 namespace gramian {
@@ -55,8 +56,10 @@ class SvmTrainer {
     };
     std::stable_sort(order.begin(), order.end(),
                      [&](Index a, Index b) { return size(a) > size(b); });
+    // A fold's block and the one that the folds share fit in that of a pair half as large again.
+    const std::size_t halves = options_.probability ? 3 : 2;
     const std::size_t width =
-        order.size() > 1 ? parallel_problems(size(order[0]), *set_.gram, runtime_) : 1;
+        order.size() > 1 ? parallel_problems(size(order[0]) * halves / 2, *set_.gram, runtime_) : 1;
     runtime_.add_problems(order.size());
     runtime_.for_each_job(order.size(), width, [&](std::size_t job) {
       fit(static_cast<std::size_t>(order[job]));
