@@ -11,4 +11,5 @@ add_library(gramian_cuda MODULE cuda_accelerator.cu)
 target_include_directories(gramian_cuda PRIVATE ../.. ../../../include)
 target_link_libraries(gramian_cuda PRIVATE CUDA::cublas)
 # CMake before 3.25.2 does not know that nvcc has C++20.
-set_target_properties(gramian_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden )
+set_target_properties(gramian_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
+  INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
