@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <iostream>
 #include <numeric>
 #include <stop_token>
 #include <thread>
@@ -64,6 +65,7 @@ TEST(Train, EveryFormulationReachesItsTolerance) {
 
 TEST(Train, EverySimdTargetReachesTheTolerance) {
   for_each_simd_target([](const char* target) {
+    std::cout << "SIMD target: " << target << '\n';
     for (const std::size_t rows : {60U, 500U}) {
       const Dataset data = noisy_data(rows, 3, 2, 1);
       const Options options = {.kernel = Kernel::rbf(2), .c = 10};
