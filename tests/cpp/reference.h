@@ -2,6 +2,8 @@
 #ifndef GRAMIAN_TESTS_REFERENCE_H
 #define GRAMIAN_TESTS_REFERENCE_H
 
+#include "base/simd_targets.h"
+// After that, so that Highway names only the targets that the library has.
 #include <hwy/targets.h>
 
 #include <algorithm>
