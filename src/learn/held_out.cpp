@@ -41,7 +41,9 @@ double core_edge(const Task& task, const Machine& machine, double sign) {
     }
   }
   const std::size_t more = support / 4 + 32;
-  if (more >= margins.size()) return infinity;
+  // A narrow core pays only if its block is shared. Otherwise each row taken in costs a new solve.
+  if (more >= margins.size() || machine.report.support_vectors > largest_shared_block)
+    return infinity;
   std::ranges::nth_element(margins, margins.begin() + static_cast<std::ptrdiff_t>(more));
   return margins[more];
 }
