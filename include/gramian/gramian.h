@@ -17,5 +17,6 @@
 #include "gramian/perceptron.h"
 #include "gramian/ridge.h"
 #include "gramian/train.h"
+#include "gramian/tune.h"
 
 #endif

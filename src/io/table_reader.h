@@ -1,0 +1,48 @@
+#ifndef GRAMIAN_IO_TABLE_READER_H
+#define GRAMIAN_IO_TABLE_READER_H
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/input_file.h"
+#include "table/table.h"
+
+namespace gramian {
+
+/// What the user says about a file. The rest is found from its content.
+struct TableOptions {
+  std::string encoding = "UTF-8";
+  std::optional<char> separator = {};
+  std::optional<char> decimal_mark = {};
+  std::optional<bool> has_header = {};  ///< Without one, the columns are named 1, 2, ...
+  /// Columns that the header is known to have, which helps to find it.
+  std::vector<std::string> expected_columns = {};
+};
+
+/// Reads CSV, TSV or LIBSVM text in batches. Faults throw InputError, naming the file and the line.
+class TableReader {
+ public:
+  TableReader(InputFile file, const TableOptions& options);
+  ~TableReader();
+
+  /// Up to `rows` more rows; none at the end. Every batch has all the columns.
+  Table read(std::size_t rows);
+  Table read_all();
+
+  /// For the user, such as "CSV, separated by ';', with decimal commas; header on line 3".
+  [[nodiscard]] std::string description() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// A table of numbers, with or without a header and a first column of row names.
+Rows read_matrix(InputFile file, const TableOptions& options);
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,57 @@
+#ifndef GRAMIAN_TABLE_TABLE_MODEL_H
+#define GRAMIAN_TABLE_TABLE_MODEL_H
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "gramian/model.h"
+#include "gramian/perceptron.h"
+#include "gramian/ridge.h"
+#include "table/encoder.h"
+
+namespace gramian {
+
+enum class TableTask { classification, regression, anomaly };
+enum class MachineKind { svm, perceptron, ridge };
+
+std::string_view name_of(TableTask task);
+std::string_view name_of(MachineKind machine);
+
+struct TablePredictions {
+  /// A place in TableModel::classes, or for regression a value in the target's units.
+  std::vector<double> values = {};
+  /// A column for each class; empty for regression. The predicted class is the most probable.
+  Matrix probabilities = {};
+  std::vector<Warning> warnings = {};
+};
+
+/// Everything that it takes to predict from a user's table.
+struct TableModel {
+  TableTask task = TableTask::classification;
+  std::string target;
+  /// For anomalies, "normal" and "anomaly".
+  std::vector<std::string> classes;
+  Encoder encoder;
+  std::variant<Model, PerceptronModel, RidgeModel> machine;
+  /// The parameters that were chosen or given, such as C, by name.
+  std::vector<std::pair<std::string, double>> parameters;
+  /// How it was trained and how it scored, as lines of a name and a value.
+  std::vector<std::pair<std::string, std::string>> facts;
+
+  [[nodiscard]] const Kernel& kernel() const;
+  /// The support vectors or centres, encoded.
+  [[nodiscard]] const Rows& centres() const;
+
+  [[nodiscard]] TablePredictions predict(const Table& table, const Context& context) const;
+  [[nodiscard]] TablePredictions predict_encoded(const Rows& rows, const Context& context) const;
+  /// The target column, in the terms of TablePredictions::values. NaN where it is missing, and -1
+  /// for a class that training did not see.
+  [[nodiscard]] std::vector<double> read_target(const Table& table) const;
+};
+
+}  // namespace gramian
+
+#endif
