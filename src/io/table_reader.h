@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "gramian/model.h"
 #include "io/input_file.h"
 #include "table/table.h"
 
@@ -34,6 +35,9 @@ class TableReader {
 
   /// For the user, such as "CSV, separated by ';', with decimal commas; header on line 3".
   [[nodiscard]] std::string description() const;
+
+  /// What the user should know about the rows so far: that empty ones were passed over.
+  [[nodiscard]] std::vector<Warning> warnings() const;
 
  private:
   class State;
