@@ -1,0 +1,88 @@
+#ifndef GRAMIAN_TUNE_SEARCH_H
+#define GRAMIAN_TUNE_SEARCH_H
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gramian/tune.h"
+
+namespace gramian {
+
+/// Rows to train on and rows to predict, in any order. A training row that is named k times counts
+/// k times.
+struct Split {
+  std::vector<Index> train = {};
+  std::vector<Index> test = {};
+};
+
+/// The folds of tune(), without the rows of weight zero. With fewer rows than folds, each is a fold.
+std::vector<Split> random_splits(const Dataset& data, const Options& options, int folds);
+
+struct Candidate {
+  Options options = {};  ///< Its `probability` is ignored.
+  /// Empty, or the options to use on each split instead, for settings that follow the training
+  /// rows. Class weights cost nothing; each distinct kernel costs a Gram matrix.
+  std::vector<Options> by_split = {};
+};
+
+/// What one candidate, trained on one split, makes of the test rows.
+struct HeldOut {
+  /// Why there is no model, such as an infeasible ν. Then there are no predictions.
+  std::string error = {};
+  std::vector<double> predictions = {};
+  /// The classes of the training rows, and a column for each decision function, as in ModelData.
+  std::vector<double> classes = {};
+  Matrix decision_values = {};
+  std::vector<Warning> warnings = {};
+  double seconds = 0;  ///< Of the fit, without the work that it shared.
+};
+
+/// Trains each candidate on each split, sharing what it can, and hands every result to `receive`:
+/// in no fixed order, from any thread, and never from two at once. Requires candidates of one
+/// supervised formulation. Throws InputError for bad data, options or row numbers.
+void fit_candidates(
+    const Dataset& data, std::span<const Candidate> candidates, std::span<const Split> splits,
+    const std::function<void(std::size_t candidate, std::size_t split, HeldOut)>& receive,
+    const Context& context);
+
+/// One candidate's scores, where greater is better.
+struct Scores {
+  std::vector<double> by_split = {};   ///< NaN where it has no model.
+  std::vector<double> seconds = {};    ///< For each split. An Evaluator may leave it empty.
+  std::vector<Warning> warnings = {};  ///< They include why a model is missing.
+};
+
+/// Called as fit_candidates() calls `receive`, but only where there is a model.
+using Scorer = std::function<double(const Split&, const HeldOut&)>;
+
+/// Without a scorer: accuracy or R², with the rows' weights.
+std::vector<Scores> score_candidates(const Dataset& data, std::span<const Candidate> candidates,
+                                     std::span<const Split> splits, const Scorer& scorer,
+                                     const Context& context);
+
+/// The positions of the candidates that share a Gram matrix, and so belong on one worker.
+std::vector<std::vector<std::size_t>> batches_of(std::span<const Candidate> candidates);
+
+/// Stands in for score_candidates(). It is called on the caller's thread: once for a given grid,
+/// and otherwise once a round, on large data at first with subsamples of the splits.
+using Evaluator =
+    std::function<std::vector<Scores>(std::span<const Candidate>, std::span<const Split>)>;
+
+/// What a front end may put in place of tune()'s own ways.
+struct SearchPlan {
+  std::vector<Split> splits = {};
+  Scorer scorer = {};
+  Evaluator evaluator = {};  ///< Makes `scorer` idle.
+};
+
+/// tune(), by a plan. A given grid's trials are in the order of the nested loops over kernels,
+/// gamma, epsilon, nu and C. If no candidate has a model, throws InputError with the cause.
+Tuning search(const Dataset& data, const Options& options, const SearchSpace& space,
+              const SearchPlan& plan, const Context& context);
+
+}  // namespace gramian
+
+#endif
