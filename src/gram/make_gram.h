@@ -7,9 +7,12 @@
 
 namespace gramian {
 
-/// A Gram on the runtime's device.
+class MeasureStore;
+
+/// A Gram on the runtime's device. On the CPU it takes what it can from `store`, which must outlive
+/// it.
 std::unique_ptr<Gram> make_gram(const Kernel& kernel, const Rows& rows, RowRole role,
-                                const Runtime& runtime);
+                                const Runtime& runtime, MeasureStore* store = nullptr);
 
 }  // namespace gramian
 

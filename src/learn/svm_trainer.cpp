@@ -8,7 +8,6 @@
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "gramian/train.h"
-#include "kernel/kernel_node.h"
 #include "learn/calibration.h"
 #include "learn/formulations.h"
 #include "learn/held_out.h"
@@ -34,8 +33,12 @@ struct Fitted {
 class SvmTrainer {
  public:
   SvmTrainer(const TrainingSet& set, std::span<const Index> rows, const Options& options,
-             const Runtime& runtime)
-      : set_(set), options_(options), runtime_(runtime), groups_(set.by_class(rows)) {
+             MachineFitter fitter, const Runtime& runtime)
+      : set_(set),
+        options_(options),
+        fitter_(std::move(fitter)),
+        runtime_(runtime),
+        groups_(set.by_class(rows)) {
     model_.formulation = options.formulation;
     model_.kernel = set.kernel;
     model_.tolerance = options.tolerance;
@@ -60,10 +63,10 @@ class SvmTrainer {
     const std::size_t halves = options_.probability ? 3 : 2;
     const std::size_t width =
         order.size() > 1 ? parallel_problems(size(order[0]) * halves / 2, *set_.gram, runtime_) : 1;
-    runtime_.add_problems(order.size());
+    if (!fitter_) runtime_.add_problems(order.size());
     runtime_.for_each_job(order.size(), width, [&](std::size_t job) {
       fit(static_cast<std::size_t>(order[job]));
-      runtime_.finish_problem();
+      if (!fitter_) runtime_.finish_problem();
     });
     gather_support_vectors();
     gather_functions();
@@ -74,6 +77,12 @@ class SvmTrainer {
  private:
   [[nodiscard]] bool classifier() const { return is_classifier(options_.formulation); }
 
+  /// The class weights are those of the options, so that one set serves several.
+  [[nodiscard]] double weight(Index row) const {
+    return set_.row_weight(row) *
+           (classifier() ? class_weight_of(set_.data.targets[row], options_) : 1);
+  }
+
   [[nodiscard]] Task task_of(ClassPair pair) const {
     Task task;
     task.rows = groups_[pair.first];
@@ -83,7 +92,7 @@ class SvmTrainer {
       task.targets.resize(task.rows.size(), -1);
     }
     for (const Index row : task.rows) {
-      task.weights.push_back(set_.weight(row));
+      task.weights.push_back(weight(row));
       if (is_regression(options_.formulation)) task.targets.push_back(set_.data.targets[row]);
     }
     return task;
@@ -93,7 +102,7 @@ class SvmTrainer {
     if (pairs_.empty()) return;
     std::vector<double> weights(groups_.size());
     for (std::size_t c = 0; c < groups_.size(); ++c) {
-      for (const Index row : groups_[c]) weights[c] += set_.weight(row);
+      for (const Index row : groups_[c]) weights[c] += weight(row);
     }
     const auto [lightest, heaviest] = std::minmax_element(weights.begin(), weights.end());
     const double largest = largest_feasible_nu(*lightest, *heaviest);
@@ -106,7 +115,8 @@ class SvmTrainer {
 
   void fit(std::size_t function) {
     const Task task = task_of(pairs_[function]);
-    const Machine machine = fit_machine(task, options_, {}, *set_.gram, runtime_);
+    const Machine machine =
+        fitter_ ? fitter_(function, task) : fit_machine(task, options_, {}, *set_.gram, runtime_);
     Fitted& fitted = fitted_[function];
     for (std::size_t k = 0; k < task.rows.size(); ++k) {
       if (machine.coefficients[k] == 0) continue;
@@ -153,9 +163,6 @@ class SvmTrainer {
       }
       if (classifier()) model_.support_counts.push_back(support.size() - before);
     }
-    model_.support_vectors = is_precomputed(options_.kernel)
-                                 ? Rows::dense({support.begin(), support.end()}, 1)
-                                 : set_.data.rows.select(support);
 
     const std::size_t rows = classifier() ? groups_.size() - 1 : 1;
     model_.coefficients = {rows, support.size(), std::vector<double>(rows * support.size())};
@@ -243,6 +250,7 @@ class SvmTrainer {
 
   const TrainingSet& set_;
   const Options& options_;
+  MachineFitter fitter_;
   const Runtime& runtime_;
   Groups groups_;
   std::vector<ClassPair> pairs_;
@@ -253,14 +261,15 @@ class SvmTrainer {
 }  // namespace
 
 ModelData fit_svm(const TrainingSet& set, std::span<const Index> rows, const Options& options,
-                  const Runtime& runtime) {
-  return SvmTrainer(set, rows, options, runtime).run();
+                  const MachineFitter& fitter, const Runtime& runtime) {
+  return SvmTrainer(set, rows, options, fitter, runtime).run();
 }
 
 Model train(const Dataset& data, const Options& options, const Context& context) {
   const Runtime runtime(context);
   const TrainingSet set(data, options, runtime);
-  ModelData model = fit_svm(set, set.counted_rows, options, runtime);
+  ModelData model = fit_svm(set, set.counted_rows, options, {}, runtime);
+  model.support_vectors = rows_to_keep(options.kernel, data.rows, model.support_indices);
   model.warnings.insert(model.warnings.begin(), set.warnings.begin(), set.warnings.end());
   return Model(std::move(model));
 }

@@ -1,15 +1,22 @@
 #ifndef GRAMIAN_LEARN_SVM_TRAINER_H
 #define GRAMIAN_LEARN_SVM_TRAINER_H
 
+#include <functional>
 #include <span>
 
+#include "learn/formulations.h"
 #include "learn/training_set.h"
 
 namespace gramian {
 
-/// Trains on some of the set's counted rows. A classifier has the classes found among them.
+/// Stands in for fit_machine(), and for the count of problems in the progress. It is called from
+/// several threads at once, each with another decision function.
+using MachineFitter = std::function<Machine(std::size_t function, const Task&)>;
+
+/// Trains on some of the set's counted rows. A classifier has the classes found among them. The
+/// result has the support vectors' indices, but no copy of them. `fitter` may be empty.
 ModelData fit_svm(const TrainingSet& set, std::span<const Index> rows, const Options& options,
-                  const Runtime& runtime);
+                  const MachineFitter& fitter, const Runtime& runtime);
 
 }  // namespace gramian
 

@@ -90,12 +90,7 @@ void check_overflow(const Gram& gram, std::span<const Index> rows) {
   }
 }
 
-double class_weight_of(double label, const Options& options) {
-  const auto found = options.class_weights.find(label);
-  return found == options.class_weights.end() ? 1 : found->second;
-}
-
-void find_classes(TrainingSet& set, const Options& options) {
+void find_classes(CheckedData& set, const Options& options) {
   const std::vector<double>& labels = set.data.targets;
   for (const auto& [label, weight] : options.class_weights) {
     if (std::find(labels.begin(), labels.end(), label) != labels.end()) continue;
@@ -142,8 +137,12 @@ Dataset with_class_weights(const TrainingSet& set) {
 
 }  // namespace
 
-TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime)
-    : data(dataset), kernel(options.kernel) {
+double class_weight_of(double label, const Options& options) {
+  const auto found = options.class_weights.find(label);
+  return found == options.class_weights.end() ? 1 : found->second;
+}
+
+CheckedData::CheckedData(const Dataset& dataset, const Options& options) : data(dataset) {
   validate(options);
   check_data(data, options);
   for (Index row = 0; static_cast<std::size_t>(row) < data.rows.size(); ++row) {
@@ -151,18 +150,25 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
   }
   if (is_classifier(options.formulation)) find_classes(*this, options);
   if (counted_rows.empty()) throw InputError("every row has a weight of zero");
+}
+
+TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime,
+                         GramAllowance allowance)
+    : CheckedData(dataset, options), kernel(options.kernel) {
   if (is_precomputed(options.kernel)) check_symmetry(data.rows.storage(), runtime);
   kernel = prepare_kernel(kernel, with_class_weights(*this), targets_of(options.formulation),
                           warnings, runtime);
-  gram = make_gram(kernel, data.rows, RowRole::training, runtime);
+  gram = make_gram(kernel, data.rows, RowRole::training, runtime, allowance.measures);
   check_overflow(*gram, counted_rows);
   if (gram->traits().is_costly()) {
     // The remaining quarter is for the solvers' work space.
-    gram = with_row_cache(std::move(gram), by_class(counted_rows), runtime.memory_budget() / 4 * 3);
+    const double bytes =
+        0.75 * allowance.budget_share * static_cast<double>(runtime.memory_budget());
+    gram = with_row_cache(std::move(gram), by_class(counted_rows), static_cast<std::size_t>(bytes));
   }
 }
 
-std::vector<std::vector<Index>> TrainingSet::by_class(std::span<const Index> rows) const {
+std::vector<std::vector<Index>> CheckedData::by_class(std::span<const Index> rows) const {
   std::vector<std::vector<Index>> groups(std::max<std::size_t>(classes.size(), 1));
   for (const Index row : rows) groups[classes.empty() ? 0 : class_of[row]].push_back(row);
   return groups;

@@ -10,11 +10,12 @@
 
 namespace gramian {
 
-/// A data set checked against the options and bound to its kernel. Folds and class pairs are lists
-/// of its row numbers, so they share the Gram and its cache.
-struct TrainingSet {
+class MeasureStore;
+
+/// A data set checked against the options, with its classes.
+struct CheckedData {
   /// Throws InputError if there is nothing to learn from. `dataset` must outlive this.
-  TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime);
+  CheckedData(const Dataset& dataset, const Options& options);
 
   [[nodiscard]] double row_weight(Index row) const {
     return data.weights.empty() ? 1 : data.weights[row];
@@ -32,10 +33,26 @@ struct TrainingSet {
   std::vector<double> classes;      ///< Empty unless a classifier is trained.
   std::vector<double> class_weights;
   std::vector<Index> class_of;  ///< For each counted row, by its number in `data`.
-  Kernel kernel;                ///< That of the options, as prepare_kernel() leaves it.
-  std::unique_ptr<Gram> gram;
   std::vector<Warning> warnings;
 };
+
+/// What a Gram may keep, where several are in use.
+struct GramAllowance {
+  double budget_share = 1;           ///< Of what one Gram alone would have for its cache.
+  MeasureStore* measures = nullptr;  ///< Shared with other kernels on the same rows.
+};
+
+/// Checked data, bound to its kernel. Folds and class pairs are lists of its row numbers, so they
+/// share the Gram and its cache.
+struct TrainingSet : CheckedData {
+  TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime,
+              GramAllowance allowance = {});
+
+  Kernel kernel;  ///< That of the options, as prepare_kernel() leaves it.
+  std::unique_ptr<Gram> gram;
+};
+
+double class_weight_of(double label, const Options& options);
 
 /// TrainingSet's checks of the rows and the weights, for learners that have other targets.
 void check_training_rows(const Dataset& data, const Kernel& kernel, const Runtime& runtime);

@@ -13,6 +13,7 @@
 #include "kernel/binding.h"
 #include "model/decision_functions.h"
 #include "model/model_shape.h"
+#include "model/predictions.h"
 #include "model/probabilities.h"
 
 namespace gramian {
@@ -70,6 +71,24 @@ Matrix zeros(std::size_t rows, std::size_t columns) {
 }
 
 }  // namespace
+
+Predictions predictions_from(const ModelData& model, Matrix decisions, bool probabilities) {
+  Predictions result;
+  result.labels.resize(decisions.rows);
+  if (probabilities) {
+    result.probabilities = zeros(decisions.rows, model.classes.size());
+    result.most_probable.resize(decisions.rows);
+  }
+  std::vector<int> votes;
+  for (std::size_t row = 0; row < decisions.rows; ++row) {
+    const auto own =
+        std::span(decisions.values).subspan(row * decisions.columns, decisions.columns);
+    result.labels[row] = label_of(model, own, votes);
+    if (probabilities) add_probabilities(model, own, row, result);
+  }
+  result.decision_values = std::move(decisions);
+  return result;
+}
 
 struct Model::State {
   explicit State(ModelData model) : data(std::move(model)) {}

@@ -18,7 +18,8 @@ struct Split {
   std::vector<Index> test = {};
 };
 
-/// The folds of tune(), without the rows of weight zero. With fewer rows than folds, each is a fold.
+/// The folds of tune(), without the rows of weight zero. With fewer rows than folds, each is a
+/// fold.
 std::vector<Split> random_splits(const Dataset& data, const Options& options, int folds);
 
 struct Candidate {
@@ -26,6 +27,9 @@ struct Candidate {
   /// Empty, or the options to use on each split instead, for settings that follow the training
   /// rows. Class weights cost nothing; each distinct kernel costs a Gram matrix.
   std::vector<Options> by_split = {};
+  /// As in Trial. search() sets them for an Evaluator's sake.
+  std::size_t kernel = 0;
+  double gamma = 0;
 };
 
 /// What one candidate, trained on one split, makes of the test rows.

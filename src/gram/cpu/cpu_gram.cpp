@@ -9,6 +9,7 @@
 #include "gram/cpu/derived_measures.h"
 #include "gram/cpu/feature_measure.h"
 #include "gram/cpu/matrix_measure.h"
+#include "gram/cpu/measure_store.h"
 #include "gram/cpu/tiled_columns.h"
 #include "kernel/self_values.h"
 
@@ -45,12 +46,17 @@ std::unique_ptr<Measure> bind_measure(const TileProgram& program, std::size_t nu
 
 class CpuGram final : public Gram {
  public:
-  CpuGram(const Kernel& kernel, Rows rows, RowRole role, const Runtime& runtime)
+  CpuGram(const Kernel& kernel, Rows rows, RowRole role, const Runtime& runtime,
+          MeasureStore* store)
       : rows_(std::move(rows)) {
     check_domain(kernel, rows_, rows_);
     plan_.program = compile(kernel);
     for (std::size_t m = 0; m < plan_.program.measures.size(); ++m) {
-      plan_.measures.push_back(bind_measure(plan_.program, m, rows_, role, runtime));
+      auto measure = bind_measure(plan_.program, m, rows_, role, runtime);
+      if (store != nullptr && !plan_.program.is_linear()) {
+        measure = store->share(plan_.program.measures[m], std::move(measure), rows_, runtime);
+      }
+      plan_.measures.push_back(std::move(measure));
     }
     derive_traits(role);
     if (role != RowRole::training) return;
@@ -135,8 +141,8 @@ class CpuGram final : public Gram {
 }  // namespace
 
 std::unique_ptr<Gram> make_cpu_gram(const Kernel& kernel, const Rows& rows, RowRole role,
-                                    const Runtime& runtime) {
-  return std::make_unique<CpuGram>(kernel, rows, role, runtime);
+                                    const Runtime& runtime, MeasureStore* store) {
+  return std::make_unique<CpuGram>(kernel, rows, role, runtime, store);
 }
 
 }  // namespace gramian

@@ -7,9 +7,11 @@
 
 namespace gramian {
 
+class MeasureStore;
+
 /// A Gram that computes its entries by tiles on the CPU.
 std::unique_ptr<Gram> make_cpu_gram(const Kernel& kernel, const Rows& rows, RowRole role,
-                                    const Runtime& runtime);
+                                    const Runtime& runtime, MeasureStore* store = nullptr);
 
 }  // namespace gramian
 

@@ -1,0 +1,100 @@
+#include "gram/cpu/measure_store.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "data/row_storage.h"
+#include "gram/cpu/tiled_columns.h"
+
+namespace gramian {
+namespace {
+
+struct StoredMatrix {
+  const float* values;
+  std::size_t width;
+};
+
+class StoredMeasureColumns final : public MeasureColumns<float> {
+ public:
+  StoredMeasureColumns(StoredMatrix matrix, std::span<const Index> ids)
+      : matrix_(matrix), ids_(ids) {}
+
+  [[nodiscard]] PackedRows<float> pack(RowSet rows) const override { return {rows}; }
+
+  void fill(const PackedRows<float>& rows, std::size_t first_column,
+            Tile<float> tile) const override {
+    const auto ids = ids_.subspan(first_column, std::min(tile.columns, ids_.size() - first_column));
+    for (std::size_t r = 0; r < tile.rows; ++r) {
+      const float* stored = matrix_.values + rows.source.ids[r] * matrix_.width;
+      float* out = tile.row(r);
+      std::ranges::transform(ids, out, [stored](Index id) { return stored[id]; });
+      std::fill(out + ids.size(), out + tile.columns, 0.0F);
+    }
+  }
+
+ private:
+  StoredMatrix matrix_;
+  std::span<const Index> ids_;
+};
+
+class StoredMeasure final : public Measure {
+ public:
+  StoredMeasure(std::unique_ptr<Measure> source, StoredMatrix matrix)
+      : source_(std::move(source)), matrix_(matrix) {}
+
+  [[nodiscard]] MeasureTraits traits() const override { return source_->traits(); }
+
+ private:
+  [[nodiscard]] std::unique_ptr<MeasureColumns<float>> float_columns(
+      std::span<const Index> ids, const Runtime&) const override {
+    return std::make_unique<StoredMeasureColumns>(matrix_, ids);
+  }
+  [[nodiscard]] std::unique_ptr<MeasureColumns<double>> double_columns(
+      std::span<const Index> ids, const Runtime& runtime) const override {
+    return source_->columns<double>(ids, runtime);
+  }
+
+  std::unique_ptr<Measure> source_;
+  StoredMatrix matrix_;
+};
+
+/// Whether its kind and its columns say all about a measure.
+bool is_on_features(MeasureKind kind) { return kind <= MeasureKind::intersection; }
+
+Buffer<float> compute_matrix(std::unique_ptr<Measure>& measure, const Rows& rows,
+                             const Runtime& runtime) {
+  TilePlan plan;
+  plan.program = {.measures = {MeasureSpec()}, .steps = {}, .registers = 1};
+  plan.entry_cost = measure->traits().entry_cost;
+  plan.wide_tiles = measure->traits().wide_tiles;
+  plan.measures.push_back(std::move(measure));
+  const std::vector<Index> ids = all_indices(rows.size());
+  const std::size_t width = padded_width(ids.size());
+  Buffer<float> matrix(ids.size() * width);
+  std::vector<float*> starts(ids.size());
+  for (std::size_t r = 0; r < ids.size(); ++r) starts[r] = &matrix[r * width];
+  make_tiled_columns<float>(plan, ids, runtime)->block({&rows, ids}, starts, runtime);
+  measure = std::move(plan.measures[0]);
+  return matrix;
+}
+
+}  // namespace
+
+std::unique_ptr<Measure> MeasureStore::share(const MeasureSpec& spec,
+                                             std::unique_ptr<Measure> measure, const Rows& rows,
+                                             const Runtime& runtime) {
+  if (!is_on_features(spec.kind) || measure->traits().entry_cost <= least_cost_to_cache) {
+    return measure;
+  }
+  const std::lock_guard lock(mutex_);
+  const std::pair key(spec.kind, spec.columns);
+  if (!matrices_.contains(key)) {
+    if (matrix_bytes(rows.size()) > room_) return measure;
+    matrices_.emplace(key, compute_matrix(measure, rows, runtime));
+    room_ -= matrix_bytes(rows.size());
+  }
+  const StoredMatrix matrix = {matrices_.at(key).data(), padded_width(rows.size())};
+  return std::make_unique<StoredMeasure>(std::move(measure), matrix);
+}
+
+}  // namespace gramian

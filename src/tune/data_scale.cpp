@@ -1,0 +1,147 @@
+#include "tune/data_scale.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "gramian/error.h"
+#include "kernel/binding.h"
+#include "learn/formulations.h"
+#include "learn/kernel_sample.h"
+#include "solver/variables.h"
+
+namespace gramian {
+namespace {
+
+using Entries = std::vector<Rows::Entry>;
+
+constexpr std::size_t sample_size = 64;
+
+/// Of the positive, finite values, which neither outliers nor equal rows can sway; 1 without any.
+double median_of(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return !(value > 1e-290 && value < 1e290); });
+  if (values.empty()) return 1;
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+bool lacks_gamma(const KernelNode& node) {
+  const auto position = spec_of(node.op).position_of("gamma");
+  return position && !node.parameters[*position] &&
+         !(node.op == KernelOp::rbf && node.parameters[1]);
+}
+
+/// One column's share in what a leaf multiplies by gamma, for the values x and z.
+double term_of(KernelOp op, double x, double z) {
+  if (op == KernelOp::rbf) return (x - z) * (x - z);
+  if (op == KernelOp::laplacian) return std::abs(x - z);
+  if (op == KernelOp::chi2) return x + z > 0 ? (x - z) * (x - z) / (x + z) : 0;
+  return x * x + z * z;
+}
+
+double measure_of(KernelOp op, const Entries& left, const Entries& right) {
+  double sum = 0;
+  for (auto x = left.begin(), z = right.begin(); x != left.end() || z != right.end();) {
+    const bool in_left = z == right.end() || (x != left.end() && x->column <= z->column);
+    const bool in_right = x == left.end() || (z != right.end() && z->column <= x->column);
+    sum += term_of(op, in_left ? x->value : 0, in_right ? z->value : 0);
+    x += in_left ? 1 : 0;
+    z += in_right ? 1 : 0;
+  }
+  return sum;
+}
+
+double leaf_gamma(KernelOp op, ColumnScope scope, std::vector<Entries> sample) {
+  if (scope) {
+    std::vector<Index>& columns = *scope;
+    std::ranges::sort(columns);
+    for (Entries& row : sample) {
+      std::erase_if(
+          row, [&](Rows::Entry at) { return !std::ranges::binary_search(columns, at.column); });
+    }
+  }
+  std::vector<double> measures;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) measures.push_back(measure_of(op, sample[i], sample[j]));
+  }
+  return 2 / median_of(std::move(measures));
+}
+
+void add_log_gammas(const Kernel& kernel, const ColumnScope& scope,
+                    const std::vector<Entries>& sample, std::vector<double>& logs) {
+  const KernelNode& node = kernel.node();
+  if (lacks_gamma(node)) logs.push_back(std::log(leaf_gamma(node.op, scope, sample)));
+  for (const Kernel& operand : node.operands) {
+    add_log_gammas(operand, node.op == KernelOp::columns ? narrowed(scope, node) : scope, sample,
+                   logs);
+  }
+}
+
+}  // namespace
+
+bool leaves_gamma_out(const Kernel& kernel) {
+  return lacks_gamma(kernel.node()) || std::ranges::any_of(kernel.operands(), leaves_gamma_out);
+}
+
+double typical_gamma(const Kernel& kernel, const CheckedData& data) {
+  if (data.data.rows.is_text()) return 1;
+  std::vector<Entries> sample;
+  for (const Index row : sample_of(data.counted_rows, sample_size, 0)) {
+    sample.push_back(data.data.rows.entries(row));
+  }
+  std::vector<double> logs;
+  add_log_gammas(kernel, std::nullopt, sample, logs);
+  if (logs.empty()) return 1;
+  return std::exp(std::accumulate(logs.begin(), logs.end(), 0.0) /
+                  static_cast<double>(logs.size()));
+}
+
+double typical_spread(const Kernel& kernel, const CheckedData& data, const Runtime& runtime) {
+  if (contains(kernel, KernelOp::learned)) return 1;
+  const Rows& rows = data.data.rows;
+  Matrix gram;
+  try {
+    gram = gram_of(bind_checked(kernel, rows), rows, sample_of(data.counted_rows, sample_size, 0),
+                   runtime);
+  } catch (const InputError&) {
+    return 1;  // Its candidates will report the cause.
+  }
+  std::vector<double> spreads;
+  for (std::size_t i = 0; i < gram.rows; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const double own = (gram(i, i) + gram(j, j)) / 2;
+      // Anything less is the rounding error of two equal rows.
+      if (own - gram(i, j) > 1e-13 * std::abs(own)) spreads.push_back(own - gram(i, j));
+    }
+  }
+  return median_of(std::move(spreads));
+}
+
+TargetScale::TargetScale(const CheckedData& data) {
+  const std::vector<Index>& rows = data.counted_rows;
+  const std::vector<double>& targets = data.data.targets;
+  double total = 0;
+  for (const Index row : rows) total += data.weight(row);
+  mean_weight = total / static_cast<double>(rows.size());
+  if (!data.classes.empty()) {
+    std::vector<double> weights(data.classes.size());
+    for (const Index row : rows) weights[data.class_of[row]] += data.weight(row);
+    const auto [lightest, heaviest] = std::ranges::minmax(weights);
+    largest_nu = largest_feasible_nu(lightest, heaviest);
+    return;
+  }
+  const auto [least, greatest] = std::ranges::minmax(gather(targets, rows));
+  if (least == greatest) return;
+  range = greatest - least;
+  double mean = 0;
+  for (const Index row : rows) mean += data.weight(row) / total * targets[row];
+  double variance = 0;
+  for (const Index row : rows) {
+    variance += data.weight(row) / total * std::pow((targets[row] - mean) / range, 2);
+  }
+  deviation = range * std::sqrt(variance);
+}
+
+}  // namespace gramian

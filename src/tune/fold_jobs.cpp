@@ -1,0 +1,226 @@
+#include "tune/fold_jobs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "gram/cpu/measure_store.h"
+#include "gramian/error.h"
+#include "kernel/kernel_node.h"
+
+namespace gramian {
+namespace {
+
+/// Equal for equal kernels. The text alone would not tell two functions of one name apart.
+std::string identity_of(const Kernel& kernel) {
+  std::string identity = kernel.str();
+  rewrite(kernel, [&identity](const KernelNode& node) {
+    if (node.function) identity += fmt::format(" {}", fmt::ptr(node.function.get()));
+  });
+  return identity;
+}
+
+/// All but the kernel and C.
+auto path_settings(const Options& options) {
+  return std::tuple(options.nu, options.epsilon, options.tolerance, options.class_weights,
+                    options.probability, options.shrinking, options.max_iterations, options.seed);
+}
+
+/// The candidates that differ in C alone, on one split.
+struct Path {
+  std::size_t split;
+  std::vector<std::size_t> candidates;
+};
+
+/// The paths that share a Gram, which lives from the start of the first to the end of the last.
+struct Batch {
+  Options options;
+  std::vector<Path> paths;
+
+  std::mutex mutex;
+  Dataset own_data;  ///< For a kernel with weights to learn, in which test rows must have no say.
+  std::optional<TrainingSet> set;
+  std::string error;
+  std::atomic<std::size_t> finished = 0;
+};
+
+class FoldJobs {
+ public:
+  FoldJobs(const Dataset& data, std::span<const Candidate> candidates, const SplitSource& splits,
+           const FoldReceiver& receive, const Runtime& runtime)
+      : data_(data),
+        candidates_(candidates),
+        splits_(splits),
+        receive_(receive),
+        runtime_(runtime) {
+    gather_paths();
+    share_memory();
+  }
+
+  void run() {
+    runtime_.add_problems(candidates_.size() * splits_.count);
+    for (std::size_t first = 0; first < batches_.size();) {
+      const std::size_t end = side_by_side_ ? batches_.size() : first + 1;
+      std::vector<std::pair<Batch*, const Path*>> jobs;
+      for (; first < end; ++first) {
+        for (const Path& path : batches_[first].paths) jobs.emplace_back(&batches_[first], &path);
+      }
+      runtime_.for_each_job(jobs.size(), width(*jobs[0].first, jobs.size()),
+                            [&](std::size_t job) { follow(*jobs[job].first, *jobs[job].second); });
+    }
+  }
+
+ private:
+  [[nodiscard]] const Options& options_of(std::size_t candidate, std::size_t split) const {
+    const Candidate& chosen = candidates_[candidate];
+    return chosen.by_split.empty() ? chosen.options : chosen.by_split[split];
+  }
+
+  void gather_paths() {
+    std::map<std::string, std::size_t> batch_numbers;
+    std::map<std::tuple<std::size_t, std::size_t, decltype(path_settings({}))>, std::size_t> places;
+    for (std::size_t candidate = 0; candidate < candidates_.size(); ++candidate) {
+      std::string kernel;
+      for (std::size_t split = 0; split < splits_.count; ++split) {
+        const Options& options = options_of(candidate, split);
+        if (split == 0 || !candidates_[candidate].by_split.empty()) {
+          kernel = identity_of(options.kernel);
+        }
+        std::string key = fmt::format("{} {}", kernel, static_cast<int>(options.class_order));
+        const bool learns = contains(options.kernel, KernelOp::learned);
+        if (learns) {
+          key += fmt::format(" {}", split);
+          for (const auto& [label, weight] : options.class_weights) {
+            key += fmt::format(" {}:{}", label, weight);
+          }
+        }
+        const auto [number, is_new] = batch_numbers.try_emplace(key, batches_.size());
+        if (is_new) batches_.emplace_back().options = options;
+        Batch& batch = batches_[number->second];
+        if (batch.options.class_weights != options.class_weights) batch.options.class_weights = {};
+        const auto [place, is_first] =
+            places.try_emplace({number->second, split, path_settings(options)}, batch.paths.size());
+        if (is_first) batch.paths.push_back({split, {}});
+        batch.paths[place->second].candidates.push_back(candidate);
+      }
+    }
+  }
+
+  /// Kernels run side by side, which leaves no thread idle between them, only if each can still
+  /// cache its whole matrix.
+  void share_memory() {
+    if (batches_.size() < 2) return;
+    const std::size_t matrix = MeasureStore::matrix_bytes(data_.rows.size());
+    const std::size_t whole = runtime_.memory_budget() / 4 * 3;
+    const std::size_t stored = batches_.size() > 2 && matrix <= whole / 2 ? whole / 2 : 0;
+    if (stored > 0) allowance_.measures = &measures_.emplace(stored);
+    const std::size_t at_once = std::min(batches_.size(), runtime_.threads());
+    side_by_side_ = matrix <= (whole - stored) / at_once;
+    allowance_.budget_share =
+        (stored > 0 ? 0.5 : 1) / static_cast<double>(side_by_side_ ? at_once : 1);
+  }
+
+  /// How many jobs may run at once, judged by the first.
+  std::size_t width(Batch& batch, std::size_t jobs) {
+    prepare(batch);
+    if (!batch.set) return 1;
+    const TrainingSet& set = *batch.set;
+    if (set.gram->is_tiny()) return jobs * candidates_.size() > 16 ? runtime_.threads() : 1;
+    const std::size_t allowed = parallel_problems(2 * set.counted_rows.size(), *set.gram, runtime_);
+    // These run their own problems side by side, as far as the memory goes.
+    const bool nests = set.classes.size() > 2 || batch.options.probability;
+    // A path holds two machines' worth of every class pair, and the pairs' decision values.
+    const std::size_t classes = set.classes.size();
+    const std::size_t path_bytes = data_.rows.size() * classes * (32 + 2 * classes);
+    const bool roomy = allowed >= runtime_.threads() &&
+                       path_bytes * runtime_.threads() <= runtime_.memory_budget() / 8;
+    return nests && !roomy ? 1 : allowed;
+  }
+
+  void prepare(Batch& batch) {
+    const std::lock_guard lock(batch.mutex);
+    if (batch.set || !batch.error.empty()) return;
+    const bool learns = contains(batch.options.kernel, KernelOp::learned);
+    if (learns) {
+      batch.own_data = {data_.rows, data_.targets, std::vector<double>(data_.rows.size())};
+      for (const Index row : splits_.make(batch.paths[0].split).train) {
+        batch.own_data.weights[row] = data_.weights.empty() ? 1 : data_.weights[row];
+      }
+    }
+    try {
+      batch.set.emplace(learns ? batch.own_data : data_, batch.options, runtime_, allowance_);
+    } catch (const InputError& error) {
+      batch.error = error.what();
+    }
+  }
+
+  void follow(Batch& batch, const Path& path) {
+    prepare(batch);
+    std::vector<std::size_t> order = path.candidates;
+    std::ranges::stable_sort(order, {}, [&](std::size_t k) { return options_of(k, path.split).c; });
+    std::optional<FoldPath> fitter;
+    if (batch.set) {
+      fitter.emplace(*batch.set, splits_.make(path.split), options_of(order[0], path.split),
+                     runtime_);
+    }
+    for (const std::size_t candidate : order) {
+      runtime_.check_stop();
+      FoldFit fit;
+      fit.error = batch.error;
+      try {
+        if (fitter) fit = fitter->fit(options_of(candidate, path.split));
+      } catch (const InputError& error) {
+        fit.error = error.what();
+      }
+      {
+        const std::lock_guard lock(receive_mutex_);
+        receive_(candidate, path.split, std::move(fit));
+      }
+      runtime_.finish_problem();
+    }
+    fitter.reset();
+    if (++batch.finished < batch.paths.size()) return;
+    batch.set.reset();
+    batch.own_data = {};
+  }
+
+  const Dataset& data_;
+  std::span<const Candidate> candidates_;
+  const SplitSource& splits_;
+  const FoldReceiver& receive_;
+  const Runtime& runtime_;
+  std::optional<MeasureStore> measures_;
+  std::deque<Batch> batches_;
+  GramAllowance allowance_;
+  bool side_by_side_ = false;
+  std::mutex receive_mutex_;
+};
+
+}  // namespace
+
+void run_fold_jobs(const Dataset& data, std::span<const Candidate> candidates,
+                   const SplitSource& splits, const FoldReceiver& receive, const Runtime& runtime) {
+  FoldJobs(data, candidates, splits, receive, runtime).run();
+}
+
+std::vector<std::vector<std::size_t>> batches_of(std::span<const Candidate> candidates) {
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::vector<std::size_t>> batches;
+  for (std::size_t k = 0; k < candidates.size(); ++k) {
+    std::string key = identity_of(candidates[k].options.kernel);
+    for (const Options& options : candidates[k].by_split) key += identity_of(options.kernel);
+    const auto [number, is_new] = numbers.try_emplace(key, batches.size());
+    if (is_new) batches.emplace_back();
+    batches[number->second].push_back(k);
+  }
+  return batches;
+}
+
+}  // namespace gramian

@@ -1,0 +1,28 @@
+#ifndef GRAMIAN_TUNE_FOLD_JOBS_H
+#define GRAMIAN_TUNE_FOLD_JOBS_H
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "tune/fold_path.h"
+
+namespace gramian {
+
+/// Splits that are made when they are needed, since leaving one row out has as many as rows.
+struct SplitSource {
+  std::size_t count = 0;
+  std::function<Split(std::size_t)> make;
+};
+
+using FoldReceiver = std::function<void(std::size_t candidate, std::size_t split, FoldFit)>;
+
+/// Fits every candidate on every split. Those of one kernel share a Gram, all kernels share their
+/// costly measures, and those that differ in C alone follow one path. `receive` is never called
+/// from two threads at once.
+void run_fold_jobs(const Dataset& data, std::span<const Candidate> candidates,
+                   const SplitSource& splits, const FoldReceiver& receive, const Runtime& runtime);
+
+}  // namespace gramian
+
+#endif
