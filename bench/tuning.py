@@ -172,6 +172,7 @@ def main() -> int:
         print(f"{name}: a trial, then the whole grid", file=sys.stderr)
         finishes = race(list(race(peers, trial_of(search))), search)
         fastest = next(iter(finishes.values()))
+        assert fastest.scores is not None
         ratios.append(fastest.cost.seconds / ours.seconds)
         differences.append(np.abs(scores - fastest.scores).max())
         row += [format_seconds(finishes[peer].cost) for peer in peers]

@@ -10,6 +10,7 @@ from gramian._perceptron import KernelPerceptron
 from gramian._regressors import SVR, NuSVR
 from gramian._ridge import KernelRidge
 from gramian._transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
+from gramian._tuned import TunedSVC, TunedSVR
 
 __all__ = [
     "SVC",
@@ -25,6 +26,8 @@ __all__ = [
     "ProbabilityMismatchWarning",
     "RandomFourierFeatures",
     "SpectrumRepair",
+    "TunedSVC",
+    "TunedSVR",
     "check_kernel",
     "kernels",
     "load",

@@ -122,6 +122,55 @@ class Model:
     def probabilities(self, rows: Rows, call: Call, /) -> tuple[_Doubles, _Doubles, _Doubles]:
         """The probabilities, the most probable labels, and the labels voted for."""
 
+class Dataset:
+    def __init__(self, rows: Rows, targets: _Doubles, weights: _Doubles, /) -> None: ...
+
+class SearchSpace:
+    kernels: list[Kernel]
+    gamma: list[float]
+    c: list[float]
+    epsilon: list[float]
+    nu: list[float]
+
+class Candidate:
+    @property
+    def options(self) -> Options: ...
+    @property
+    def kernel(self) -> int: ...
+    @property
+    def gamma(self) -> float: ...
+
+class HeldOut:
+    @property
+    def error(self) -> str: ...
+    @property
+    def seconds(self) -> float: ...
+    def warnings(self) -> list[EngineWarning]: ...
+    def classes(self) -> _Doubles: ...
+    def predictions(self) -> _Doubles: ...
+    def decision_values(self) -> _Doubles: ...
+
+def fit_candidates(
+    data: Dataset,
+    options: list[list[Options]],
+    splits: list[tuple[NDArray[np.int32], NDArray[np.int32]]],
+    receive: Callable[[int, int, HeldOut], None],
+    call: Call,
+    /,
+) -> None: ...
+def search(
+    data: Dataset,
+    options: Options,
+    space: SearchSpace,
+    splits: list[tuple[NDArray[np.int32], NDArray[np.int32]]],
+    evaluate: Callable[
+        [list[Candidate], list[tuple[NDArray[np.int32], NDArray[np.int32]]]], list[list[float]]
+    ],
+    call: Call,
+    /,
+) -> None: ...
+def select_rows(rows: Rows, positions: NDArray[np.int32], /) -> Rows: ...
+
 class Options:
     formulation: Formulation
     kernel: Kernel

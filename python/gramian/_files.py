@@ -18,6 +18,7 @@ from gramian._regressors import SVR, NuSVR
 from gramian._ridge import KernelRidge
 from gramian._svm import SupportVectorMachine
 from gramian._transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
+from gramian._tuned import TunedSVC, TunedSVR
 
 _Path: TypeAlias = str | os.PathLike[str]
 
@@ -29,7 +30,8 @@ _OTHER_MACHINES: tuple[type[ExpansionMachine[Any]], ...] = (
 )
 _TRANSFORMERS = (Nystroem, RandomFourierFeatures, SpectrumRepair)
 _STORED: tuple[type[StoredEstimator], ...] = (*_MACHINES, *_OTHER_MACHINES, *_TRANSFORMERS)
-_ESTIMATORS = {cls.__name__: cls for cls in _STORED}
+_TUNED: tuple[type[StoredEstimator], ...] = (TunedSVC, TunedSVR)
+_ESTIMATORS = {cls.__name__: cls for cls in (*_STORED, *_TUNED)}
 
 
 def save(estimator: StoredEstimator, path: _Path) -> None:

@@ -3,13 +3,24 @@
 What JSON lacks is an object with one key, which names the type. docs/model-format.md lists them.
 """
 
+import inspect
 import json
 import math
 from typing import Any
 
 import numpy as np
+from sklearn import model_selection
 
 from gramian import kernels
+
+_SPLITTERS = {
+    name: getattr(model_selection, name)
+    for name in (
+        "GroupKFold GroupShuffleSplit KFold LeaveOneGroupOut LeaveOneOut LeavePGroupsOut LeavePOut "
+        "PredefinedSplit RepeatedKFold RepeatedStratifiedKFold ShuffleSplit StratifiedGroupKFold "
+        "StratifiedKFold StratifiedShuffleSplit TimeSeriesSplit"
+    ).split()
+}
 
 
 def dumps(values: dict[str, Any]) -> str:
@@ -60,6 +71,11 @@ def _encode(value: Any) -> Any:
         state = value.get_state(legacy=False)
         if state["bit_generator"] == "MT19937":
             return {"random_state": _encode(state)}
+    if _SPLITTERS.get(kind.__name__) is kind:
+        # A repeated splitter keeps n_splits among the arguments of the one that it repeats.
+        known = getattr(value, "cvargs", {}) | vars(value)
+        parameters = {name: known[name] for name in inspect.signature(kind).parameters}
+        return {"splitter": {"class": kind.__name__, "parameters": _encode(parameters)}}
     raise TypeError(f"the model format has no place for this {kind.__name__}")
 
 
@@ -95,6 +111,8 @@ def _decode(value: Any) -> Any:
             generator = np.random.RandomState()
             generator.set_state(_decode(content))
             return generator
+        case "splitter":
+            return _SPLITTERS[content["class"]](**_decode(content["parameters"]))
     raise ValueError(f"a stored value has the unknown type {kind!r}")
 
 

@@ -101,6 +101,12 @@ def kernel_parameters(kernel: _core.Kernel) -> dict[str, Any]:
     return parameters
 
 
+def lacks_gamma(expression: _core.Kernel) -> bool:
+    """Whether some part takes the estimator's gamma."""
+    given = (part.given_parameters() for part in parts(expression))
+    return any(p.get("gamma", 0) is None and p.get("sigma") is None for p in given)
+
+
 def _checked_kernel(estimator: Any) -> kernels.Kernel:
     try:
         return as_kernel(estimator.kernel)
@@ -112,9 +118,7 @@ def _checked_kernel(estimator: Any) -> kernels.Kernel:
 
 def _resolved(expression: _core.Kernel, estimator: Any, rows: Rows) -> _core.Kernel:
     # gamma="scale" takes a pass over the data, and may fail.
-    given = (part.given_parameters() for part in parts(expression))
-    lacks_gamma = any(p.get("gamma", 0) is None and p.get("sigma") is None for p in given)
-    gamma = _resolve_gamma(estimator.gamma, rows) if lacks_gamma else 1.0
+    gamma = _resolve_gamma(estimator.gamma, rows) if lacks_gamma(expression) else 1.0
     expression = expression.with_defaults(gamma, float(estimator.coef0), int(estimator.degree))
     return kernels._with_columns(expression, vars(estimator).get("feature_names_in_", ()), rows)
 

@@ -94,19 +94,22 @@ class SupportVectorMachine(KernelWeightsMixin, StoredEstimator):
         has_targets = self._formulation != _core.Formulation.one_class
         kernel, rows, y = fit_input(self, X, y) if has_targets else fit_input(self, X)
         weights = _inputs.row_weights(sample_weight, rows.size)
-        options = _core.Options()
-        options.formulation = self._formulation
-        options.kernel = kernel
-        options.tolerance = float(self.tol)
-        options.shrinking = bool(self.shrinking)
-        options.max_iterations = int(self.max_iter)
-        self._set_model(self._train(rows, y, weights, options))
+        self._set_model(self._train(rows, y, weights, self._shared_options(kernel)))
         if takes_items(self) or rows.is_text:
             self.shape_fit_ = tuple(getattr(X, "shape", (rows.size,)))
         else:
             self.shape_fit_ = (rows.size, rows.columns)
         _calls.emit_warnings(self._model.warnings(), stacklevel=3)
         return self
+
+    def _shared_options(self, kernel: _core.Kernel) -> _core.Options:
+        options = _core.Options()
+        options.formulation = self._formulation
+        options.kernel = kernel
+        options.tolerance = float(self.tol)
+        options.shrinking = bool(self.shrinking)
+        options.max_iterations = int(self.max_iter)
+        return options
 
     def _run_solver(
         self, rows: _core.Rows, targets: Doubles, weights: Doubles, options: _core.Options
