@@ -79,7 +79,7 @@ def test_a_grid_gives_the_results_of_grid_search(layout):
         (svm.NuSVC(), {"nu": [0.1, 0.3], "gamma": [0.1, 1]}, Y),
         (svm.SVR(), GRID | {"epsilon": [0.3, 0.01]}, TARGETS),
         (svm.SVR(), {"C": [1], "epsilon": [0.1], "gamma": ["scale", 1]}, TARGETS),
-        (svm.NuSVR(), GRID | {"nu": [0.2, 0.7]}, TARGETS),
+        (svm.NuSVR(), GRID | {"nu": [0.23, 0.71]}, TARGETS),
     ],
 )
 def test_each_formulation_and_parameter(machine, grid, targets):
