@@ -35,7 +35,7 @@ std::vector<ColumnSpec> infer_columns(const Table& table, std::string_view targe
 /// that is neither.
 std::vector<double> read_numbers(const Table& table, const TableColumn& column);
 
-/// Whether read_numbers() would succeed.
+/// Whether every cell is a number or missing.
 bool holds_numbers(const Table& table, const TableColumn& column);
 
 /// A column as categories or classes, in a spelling that does not depend on how the table was

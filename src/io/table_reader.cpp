@@ -1,0 +1,280 @@
+#include "io/table_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <limits>
+#include <set>
+#include <utility>
+
+#include "gramian/error.h"
+#include "io/csv_records.h"
+#include "io/decoded_lines.h"
+#include "io/sparse_lines.h"
+#include "io/table_layout.h"
+#include "table/cells.h"
+#include "table/columns.h"
+#include "table/unicode_text.h"
+
+namespace gramian {
+namespace {
+
+constexpr std::size_t sample_lines = 5000;
+constexpr std::size_t sample_bytes = std::size_t{1} << 20;
+
+void check(const TableOptions& options) {
+  if (options.decimal_mark && options.decimal_mark != '.' && options.decimal_mark != ',') {
+    throw InputError("--decimal is either . or ,");
+  }
+  const char separator = options.separator.value_or(',');
+  if (separator == '"' || (separator != '\t' && (separator < ' ' || separator > '~'))) {
+    throw InputError("--separator is a tab or a printable ASCII character other than a quote");
+  }
+}
+
+bool names_a_total(std::string_view cell) {
+  static const std::set<std::string> words = {
+      "total",  "totals", "grand total", "subtotal", "sum",   "average", "mean", "summe",
+      "gesamt", "totale", "totaal",      "suma",     "итого", "合計",    "合计"};
+  constexpr std::size_t longest = 12;
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  return cell.size() <= longest && words.contains(fold(cell));
+}
+
+const std::string& first_value(const Record& record) {
+  const auto filled = std::find_if(record.cells.begin(), record.cells.end(),
+                                   [](const std::string& cell) { return !cell.empty(); });
+  return filled == record.cells.end() ? record.cells[0] : *filled;
+}
+
+std::string separator_name(char separator) {
+  return separator == '\t' ? "tabs" : separator == ' ' ? "spaces" : fmt::format("'{}'", separator);
+}
+
+}  // namespace
+
+class TableReader::State {
+ public:
+  State(InputFile file, const TableOptions& options) : lines_(std::move(file), options.encoding) {
+    check(options);
+    for (std::size_t bytes = 0;
+         sample_.size() < sample_lines && (bytes < sample_bytes || sample_.size() < 4);) {
+      const std::optional<std::string_view> line = lines_.next();
+      if (!line) break;
+      bytes += sample_.emplace_back(*line).size();
+    }
+    if (!options.separator && !options.has_header.value_or(false))
+      libsvm_labels_ = find_libsvm_labels(sample_);
+    if (libsvm_labels_) return;
+    layout_ = find_layout(sample_, lines_.name(), options);
+    splitter_ = RecordSplitter(lines_.name(), layout_.dialect);
+    line_ = layout_.first_line - 1;
+    if (layout_.header_line > 0) header_ = next_record().value_or(Record{}).cells;
+    needed_cells_ = layout_.names.size();
+    while (needed_cells_ > 1 && layout_.names[needed_cells_ - 1].empty()) --needed_cells_;
+  }
+
+  Table read(std::size_t rows) { return libsvm_labels_ ? read_libsvm(rows) : read_delimited(rows); }
+
+  [[nodiscard]] std::string description() const {
+    if (libsvm_labels_) return *libsvm_labels_ ? "LIBSVM text" : "LIBSVM text without labels";
+    const std::optional<char> separator = layout_.dialect.separator;
+    std::string text = !separator          ? "CSV of one column"
+                       : separator == '\t' ? "TSV"
+                       : separator == ','  ? "CSV"
+                                           : "CSV, separated by " + separator_name(*separator);
+    if (layout_.decimal_mark == ',') text += ", with decimal commas";
+    if (layout_.header_line == 0) return text + "; no header, so the columns are named 1, 2, ...";
+    if (layout_.header_line > 1) text += fmt::format("; header on line {}", layout_.header_line);
+    return text;
+  }
+
+  [[nodiscard]] std::vector<Warning> warnings() const {
+    if (empty_rows_ == 0) return {};
+    const std::string more =
+        empty_rows_ == 1 ? "" : fmt::format(", as are {} more", empty_rows_ - 1);
+    return {
+        {Warning::Kind::data,
+         fmt::format("{}, line {}: a row with nothing but separators is passed over{}; write NA "
+                     "in one of its cells to keep it",
+                     lines_.name(), first_empty_row_, more)}};
+  }
+
+ private:
+  std::optional<std::string_view> next_line() {
+    if (line_ < sample_.size()) return sample_[line_++];
+    const std::optional<std::string_view> line = lines_.next();
+    if (line) ++line_;
+    return line;
+  }
+
+  std::optional<Record> next_record() {
+    while (const std::optional<std::string_view> line = next_line()) {
+      if (std::optional<Record> record = splitter_.add_line(*line, line_)) return record;
+    }
+    splitter_.finish();
+    return std::nullopt;
+  }
+
+  /// Reads on to the next row. In a table of one column, the blank lines before it are rows too.
+  void read_ahead() {
+    const bool one_column = layout_.names.size() == 1;
+    std::vector<std::size_t> blank_lines;
+    while (std::optional<Record> record = next_record()) {
+      if (record->cells.empty()) {
+        if (one_column) blank_lines.push_back(record->line);
+      } else if (!one_column && record->filled() == 0) {
+        if (empty_rows_++ == 0) first_empty_row_ = record->line;
+      } else {
+        for (const std::size_t line : blank_lines) ahead_.push_back({{""}, line});
+        ahead_.push_back(std::move(*record));
+        return;
+      }
+    }
+  }
+
+  void check_shape(const Record& row) const {
+    const std::vector<std::string>& names = layout_.names;
+    if (names.size() > 1 && row.cells == header_) {
+      refuse_line(lines_.name(), row.line, "the header is repeated here; remove the line");
+    }
+    const auto refuse_width = [&](std::string_view cure) {
+      refuse_line(lines_.name(), row.line,
+                  fmt::format("the row that starts with {} has {} cell{} where the {} has {}; {}",
+                              quote_cell(first_value(row)), row.cells.size(),
+                              row.cells.size() == 1 ? "" : "s",
+                              header_.empty() ? "first row" : "header", needed_cells_, cure));
+    };
+    if (row.cells.size() < needed_cells_) refuse_width("complete it, or remove it if it is a note");
+    for (std::size_t k = 0; k < row.cells.size(); ++k) {
+      if (row.cells[k].empty() || (k < names.size() && !names[k].empty())) continue;
+      if (k >= names.size())
+        refuse_width("quote cells that hold the separator, or give --separator");
+      refuse_line(
+          lines_.name(), row.line,
+          fmt::format("{} is in column {}, which has no name and was empty until here; name "
+                      "the column or remove the value",
+                      quote_cell(row.cells[k]), k + 1));
+    }
+  }
+
+  /// A last row that is the first to call itself a total is not data.
+  void check_total(const Record& row, bool is_last) {
+    if (row_count_ < 2 && is_last) return;
+    const std::string& label = first_value(row);
+    if (!names_a_total(label)) return;
+    const bool is_new = total_labels_.insert(fold(label)).second;
+    if (is_new && is_last && std::any_of(row.cells.begin(), row.cells.end(), is_number)) {
+      refuse_line(
+          lines_.name(), row.line,
+          fmt::format("the last row, {}, sums up the others; remove it", quote_cell(label)));
+    }
+  }
+
+  Table read_delimited(std::size_t rows) {
+    Table table = {.source = lines_.name(),
+                   .decimal_mark = layout_.decimal_mark,
+                   .decimal_mark_is_known = layout_.decimal_mark_is_known};
+    for (const std::string& name : layout_.names) {
+      if (!name.empty()) table.columns.push_back({name});
+    }
+    if (ahead_.empty()) read_ahead();
+    while (table.lines.size() < rows && !ahead_.empty()) {
+      Record row = std::move(ahead_.front());
+      ahead_.pop_front();
+      check_shape(row);
+      if (ahead_.empty()) read_ahead();
+      check_total(row, ahead_.empty());
+      auto column = table.columns.begin();
+      for (std::size_t k = 0; k < needed_cells_; ++k) {
+        if (!layout_.names[k].empty()) (column++)->cells.push_back(std::move(row.cells[k]));
+      }
+      table.lines.push_back(row.line);
+      ++row_count_;
+    }
+    return table;
+  }
+
+  /// An index is its own column, so every batch and every file agrees, from whichever it counts.
+  Table read_libsvm(std::size_t rows) {
+    const LineFormat format = {.leading_numbers = libsvm_labels_ == true ? 1U : 0U};
+    Table table = {.source = lines_.name(), .columns = {{"label"}}};
+    SparseLines all;
+    SparseLines one;
+    std::string text;
+    while (table.lines.size() < rows) {
+      const std::optional<std::string_view> line = next_line();
+      if (!line) break;
+      try {
+        parse_sparse_lines(text.assign(*line).append("\n"), format, one);
+      } catch (const InputError& cause) {
+        refuse_line(lines_.name(), line_, cause.what());
+      }
+      if (one.rows() == 0) continue;
+      all.indices.insert(all.indices.end(), one.indices.begin(), one.indices.end());
+      all.values.insert(all.values.end(), one.values.begin(), one.values.end());
+      all.offsets.push_back(static_cast<std::int64_t>(all.indices.size()));
+      all.columns = std::max(all.columns, one.columns);
+      table.columns[0].numbers.push_back(
+          one.leading.empty() ? std::numeric_limits<double>::quiet_NaN() : one.leading[0]);
+      table.lines.push_back(line_);
+    }
+    table.features = Rows::sparse(std::move(all.offsets), std::move(all.indices),
+                                  std::move(all.values), all.columns);
+    return table;
+  }
+
+  DecodedLines lines_;
+  std::vector<std::string> sample_;
+  std::size_t line_ = 0;  ///< The number of the last line that was taken.
+  std::optional<bool> libsvm_labels_;
+  TableLayout layout_;
+  RecordSplitter splitter_ = {"", {}};
+  std::vector<std::string> header_;
+  std::size_t needed_cells_ = 0;
+  std::deque<Record> ahead_;
+  std::set<std::string> total_labels_;
+  std::size_t row_count_ = 0;
+  std::size_t empty_rows_ = 0;
+  std::size_t first_empty_row_ = 0;
+};
+
+TableReader::TableReader(InputFile file, const TableOptions& options)
+    : state_(std::make_unique<State>(std::move(file), options)) {}
+
+TableReader::~TableReader() = default;
+
+Table TableReader::read(std::size_t rows) { return state_->read(rows); }
+
+Table TableReader::read_all() { return read(std::numeric_limits<std::size_t>::max()); }
+
+std::string TableReader::description() const { return state_->description(); }
+
+std::vector<Warning> TableReader::warnings() const { return state_->warnings(); }
+
+Rows read_matrix(InputFile file, const TableOptions& options) {
+  const Table table = TableReader(std::move(file), options).read_all();
+  if (table.features) throw InputError(table.source + " is LIBSVM text, not a matrix");
+  if (table.size() == 0) throw InputError(table.source + " has no rows");
+  const TableColumn& first = table.columns[0];
+  const bool has_row_names =
+      table.columns.size() > 1 && (first.name == "Unnamed: 0" ||
+                                   std::none_of(first.cells.begin(), first.cells.end(), is_number));
+  const auto columns = std::span(table.columns).subspan(has_row_names ? 1 : 0);
+  std::vector<double> values(table.size() * columns.size());
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    const std::vector<double> numbers = read_numbers(table, columns[k]);
+    for (std::size_t row = 0; row < numbers.size(); ++row) {
+      if (std::isnan(numbers[row])) {
+        throw InputError(fmt::format("{}: the column {} has no value, and a matrix needs all",
+                                     table.locate(row), quote_cell(columns[k].name)));
+      }
+      values[row * columns.size() + k] = numbers[row];
+    }
+  }
+  return Rows::dense(std::move(values), columns.size());
+}
+
+}  // namespace gramian

@@ -1,0 +1,82 @@
+#include "table/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "gramian/error.h"
+#include "table/unicode_text.h"
+
+namespace gramian {
+namespace {
+
+template <class T>
+std::vector<T> chosen(const std::vector<T>& values, std::span<const Index> rows) {
+  std::vector<T> result;
+  if (values.empty()) return result;
+  result.reserve(rows.size());
+  for (const Index row : rows) result.push_back(values[static_cast<std::size_t>(row)]);
+  return result;
+}
+
+template <class Matches>
+const TableColumn* only_column(const Table& table, Matches matches) {
+  const auto first = std::find_if(table.columns.begin(), table.columns.end(), matches);
+  if (first == table.columns.end()) return nullptr;
+  const auto second = std::find_if(first + 1, table.columns.end(), matches);
+  if (second == table.columns.end()) return &*first;
+  throw InputError(fmt::format("{} has two columns named {}; rename one", table.source,
+                               quote_cell(first->name)));
+}
+
+}  // namespace
+
+std::size_t Table::size() const {
+  if (features) return features->size();
+  return columns.empty() ? lines.size()
+                         : std::max(columns[0].cells.size(), columns[0].numbers.size());
+}
+
+std::string Table::locate(std::size_t row) const {
+  return lines.empty() ? fmt::format("{}, row {}", source, row)
+                       : fmt::format("{}, line {}", source, lines[row]);
+}
+
+const TableColumn* Table::find(std::string_view name) const {
+  const auto* exact = only_column(*this, [&](const TableColumn& c) { return c.name == name; });
+  if (exact != nullptr) return exact;
+  const std::string key = name_key(name);
+  return only_column(*this, [&](const TableColumn& c) { return name_key(c.name) == key; });
+}
+
+const TableColumn& Table::column(std::string_view name) const {
+  if (const TableColumn* found = find(name)) return *found;
+  constexpr std::size_t most_listed = 30;
+  std::string names;
+  for (std::size_t k = 0; k < std::min(columns.size(), most_listed); ++k) {
+    names += (k == 0 ? "" : ", ") + quote_cell(columns[k].name);
+  }
+  if (columns.size() > most_listed)
+    names += fmt::format(" and {} more", columns.size() - most_listed);
+  const bool numbered = !lines.empty() && !columns.empty() && columns[0].name == "1";
+  throw InputError(fmt::format(
+      "{} has no column {}; it has {}{}", source, quote_cell(name), names.empty() ? "none" : names,
+      features   ? ", since it is LIBSVM text"
+      : numbered ? ", since no header was found (--header says that there is one)"
+                 : ""));
+}
+
+Table Table::select(std::span<const Index> rows) const {
+  Table result = {.source = source,
+                  .lines = chosen(lines, rows),
+                  .decimal_mark = decimal_mark,
+                  .decimal_mark_is_known = decimal_mark_is_known};
+  for (const TableColumn& column : columns) {
+    result.columns.push_back(
+        {column.name, chosen(column.cells, rows), chosen(column.numbers, rows)});
+  }
+  if (features) result.features = features->select(rows);
+  return result;
+}
+
+}  // namespace gramian
