@@ -10,7 +10,7 @@ FASHION ?= /usr/share/datasets/fashion-mnist
 CMAKE_FLAGS ?=
 
 BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeigen3-dev \
-  libarchive-dev zlib1g-dev libcsv-dev libcli11-dev nlohmann-json3-dev \
+  libarchive-dev zlib1g-dev libicu-dev libcsv-dev libcli11-dev nlohmann-json3-dev \
   libgtest-dev libgmock-dev librapidcheck-dev
 PYTHON_PACKAGES := python3 python3-venv python3-dev
 TEST_PACKAGES := libsvm-tools locales time

@@ -8,7 +8,7 @@ target_include_directories(gramian
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gramian PRIVATE
   hwy::hwy TBB::tbb fmt::fmt LibArchive::LibArchive ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS}
-  ${CSV_LIBRARY}
+  ${CSV_LIBRARY} ICU::uc
   $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Only the multiply-adds that are written out are fused, so every path rounds a kernel value alike.
 target_compile_options(gramian PRIVATE -ffp-contract=off -fno-math-errno)
