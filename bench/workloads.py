@@ -86,11 +86,14 @@ def prepare(name: str, data: Path, work: Path) -> Files:
             _cached(work / "fashion.train", _fashion_lines("train")),
             _cached(work / "fashion.test", _fashion_lines("t10k")),
         )
-    train, test = (
-        path if path.exists() else _cached(work / path.name, _lines(path))
-        for path in (data / f"{name}.train", data / f"{name}.test")
-    )
+    train, test = (prepare_file(f"{name}.{part}", data, work) for part in ("train", "test"))
     return Files(train, test)
+
+
+def prepare_file(name: str, data: Path, work: Path) -> Path:
+    """The file in `data`, or a copy in `work` if it has to be unpacked."""
+    path = data / name
+    return path if path.exists() else _cached(work / name, _lines(path))
 
 
 def prepare_subset(name: str, train_rows: int, test_rows: int, data: Path, work: Path) -> Files:
