@@ -93,6 +93,8 @@ def run_search(entrant: Entrant, search: Search, limit_seconds: float | None = N
 
 def _child(entrant: Entrant, search: Search, parent: Connection) -> None:
     os.setpgid(0, 0)
+    # joblib clears up after a process that ends as this one does, and need not say so.
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     cores = sorted(os.sched_getaffinity(0))[: entrant.processes * entrant.threads]
     os.sched_setaffinity(0, cores)
     is_onedal = entrant.implementation == ONEDAL
@@ -120,12 +122,16 @@ def _searcher(entrant: Entrant, grid: Any) -> Any:
     return GridSearchCV(machine, grid, cv=folds, n_jobs=entrant.processes, error_score="raise")
 
 
-def race(entrants: list[Entrant], search: Search) -> dict[Entrant, Finish]:
-    """Runs them in turn, each for no longer than the fastest so far. That one comes first."""
+def race(entrants: list[Entrant], search: Search, exact: bool = False) -> dict[Entrant, Finish]:
+    """Runs them in turn, each for no longer than the fastest so far. That one comes first.
+
+    With `exact`, LIBSVM runs to the end: its scores are the only ones in double precision.
+    """
     finishes: dict[Entrant, Finish] = {}
     for entrant in entrants:
         limit = min((finish.cost.seconds for finish in finishes.values()), default=None)
-        finishes[entrant] = run_search(entrant, search, limit)
+        is_reference = exact and entrant.implementation == LIBSVM
+        finishes[entrant] = run_search(entrant, search, None if is_reference else limit)
         print(f"  {entrant}: {format_seconds(finishes[entrant].cost)} s", file=sys.stderr)
     return dict(sorted(finishes.items(), key=lambda f: (f[1].cost.stopped, f[1].cost.seconds)))
 
@@ -142,6 +148,12 @@ def trial_of(search: Search) -> Search:
     return replace(search, grid=[{key: [value] for key, value in p.items()} for p in points])
 
 
+def compare_scores(ours: Vector, theirs: Vector) -> list[str]:
+    gaps = np.abs(ours - theirs)
+    apart = np.count_nonzero(~(gaps <= SCORE_TOLERANCE))
+    return [f"{abs(ours.max() - theirs.max()):.4f}", f"{gaps.max():.4f}", str(apart)]
+
+
 def parse_arguments() -> Namespace:
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
     add = parser.add_argument
@@ -150,6 +162,7 @@ def parse_arguments() -> Namespace:
     add("--rows", type=int, metavar="N", help="a sample of the rows, for a quick look")
     add("--threads", type=int, default=2, metavar="N", help="default: 2")
     add("--repeats", type=int, default=3, metavar="N", help="gramian's runs (default: 3)")
+    add("--finish-libsvm", action="store_true", help="compare with its scores, however slow it is")
     add("--no-peers", action="store_true", help="time gramian alone")
     return parser.parse_args()
 
@@ -159,7 +172,7 @@ def main() -> int:
     cores = arguments.threads
     peers = [Entrant(ONEDAL, cores, 1), Entrant(LIBSVM, cores, 1), Entrant(ONEDAL, 1, cores)]
     peers = [] if arguments.no_peers else list(dict.fromkeys(peers))
-    table, ratios, differences = [], [], []
+    table, agreements, ratios, differences = [], [], [], []
     for name in [arguments.only] if arguments.only else IS_SCALED:
         search = load_search(name, arguments)
         runs = [run_search(Entrant(OURS, 1, cores), search) for _ in range(arguments.repeats)]
@@ -167,20 +180,25 @@ def main() -> int:
         assert scores is not None
         row = [name, f"{scores.max():.4f}", format_seconds(ours)]
         if not peers:
-            table.append([*row, MISSING, MISSING])
+            table.append([*row, MISSING])
             continue
         print(f"{name}: a trial, then the whole grid", file=sys.stderr)
-        finishes = race(list(race(peers, trial_of(search))), search)
+        finishes = race(list(race(peers, trial_of(search))), search, arguments.finish_libsvm)
         fastest = next(iter(finishes.values()))
         assert fastest.scores is not None
         ratios.append(fastest.cost.seconds / ours.seconds)
         differences.append(np.abs(scores - fastest.scores).max())
+        for peer, finish in finishes.items():
+            if finish.scores is not None:
+                agreements.append([name, str(peer), *compare_scores(scores, finish.scores)])
         row += [format_seconds(finishes[peer].cost) for peer in peers]
-        table.append([*row, f"{ratios[-1]:.1f}×", f"{differences[-1]:.4f}"])
+        table.append([*row, f"{ratios[-1]:.1f}×"])
     header = ["Data", "Best score", f"{OURS}, s", *(f"{peer}, s" for peer in peers)]
-    print(markdown_table([*header, "Ratio", "Largest difference in score"], table))
+    print(markdown_table([*header, "Ratio"], table))
     if ratios:
-        print(f"\nGeometric mean of the ratios: {geometric_mean(ratios):.1f}×")
+        print(f"\nGeometric mean of the ratios: {geometric_mean(ratios):.1f}×\n")
+        header = ["Data", "Peer", "Difference in best score", "Largest difference"]
+        print(markdown_table([*header, f"Candidates over {SCORE_TOLERANCE}"], agreements))
     return int(not all(difference <= SCORE_TOLERANCE for difference in differences))
 
 

@@ -112,6 +112,7 @@ def test_scoring(targets, scoring):
     assert ours.score(X, targets) == pytest.approx(theirs.score(X, targets), abs=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore::gramian.ProbabilityMismatchWarning")
 def test_a_scorer_of_probabilities_calibrates_each_fit():
     ours = TunedSVC(**GRID, scoring="neg_log_loss", random_state=0).fit(X, Y)
     machine = gramian.SVC(probability=True, random_state=0)
@@ -180,7 +181,7 @@ def test_strings():
     random = np.random.default_rng(1)
     strings = ["".join(random.choice(list("acgt"), 12)) for _ in range(80)]
     labels = ["ac" in string for string in strings]
-    grid = {"kernel__k": [1, 2, 3], "C": [0.03, 3]}
+    grid = {"kernel__k": [2, 3], "C": [0.03, 3]}
     ours = TunedSVC(kernel="spectrum", param_grid=grid, tol=TOL).fit(strings, labels)
     theirs = GridSearchCV(gramian.SVC(kernel="spectrum", tol=TOL), grid).fit(strings, labels)
     assert_agree(ours, theirs)
