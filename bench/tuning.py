@@ -109,7 +109,8 @@ def _child(entrant: Entrant, search: Search, parent: Connection) -> None:
         searcher.fit(rows, search.labels)
         seconds = time.perf_counter() - start
     parent.send(Finish(Cost(seconds, peak_megabytes=0), searcher.cv_results_["mean_test_score"]))
-    get_reusable_executor().shutdown()
+    if entrant.processes > 1:
+        get_reusable_executor().shutdown()
 
 
 def _searcher(entrant: Entrant, grid: Any) -> Any:
@@ -125,7 +126,7 @@ def _searcher(entrant: Entrant, grid: Any) -> Any:
 def race(entrants: list[Entrant], search: Search, exact: bool = False) -> dict[Entrant, Finish]:
     """Runs them in turn, each for no longer than the fastest so far. That one comes first.
 
-    With `exact`, LIBSVM runs to the end: its scores are the only ones in double precision.
+    With `exact`, LIBSVM runs to the end, for scores from rows that were not rounded to float32.
     """
     finishes: dict[Entrant, Finish] = {}
     for entrant in entrants:
