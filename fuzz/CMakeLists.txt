@@ -1,5 +1,5 @@
 # Other builds with tests compile the targets without linking them, so that they cannot go stale.
-foreach(name data_file libsvm_model range_file native_model kernel_text)
+foreach(name data_file libsvm_model range_file native_model kernel_text table_file)
   if(GRAMIAN_FUZZ)
     add_executable(fuzz_${name} ${name}.cpp entry.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -180,19 +180,28 @@ bool recurs_in_its_column(std::span<const Record> records) {
   });
 }
 
+/// The place of the first record with numbers where they belong, or the end if none has.
+std::size_t find_first_row(std::span<const Record> records, const ColumnProfile& profile) {
+  std::size_t first_row = records.size();
+  std::size_t most_filled = 0;
+  for (std::size_t k = 0; k < records.size(); ++k) {
+    const auto [values, words] = profile.fit(records[k]);
+    if (values > 0 && words == 0 && profile.is_full(records[k])) first_row = std::min(first_row, k);
+    // Names that fill more cells than any line above show that those were details of the export.
+    if (values == 0 && words > 0 && records[k].filled() > most_filled) first_row = records.size();
+    most_filled = std::max(most_filled, records[k].filled());
+  }
+  return first_row;
+}
+
 /// The header's place among the records, if there is one.
 std::optional<std::size_t> find_header(const Reading& reading, const std::string& source,
                                        const TableOptions& options,
                                        const std::set<std::string>& expected) {
   const std::span<const Record> records = reading.records;
   const ColumnProfile profile(records);
-  const auto is_row = [&](const Record& record) {
-    const auto [values, words] = profile.fit(record);
-    return profile.is_full(record) && values > 0 && words == 0;
-  };
   const auto top = records.first(std::min(records.size(), most_title_lines + 1));
-  const auto first_row =
-      static_cast<std::size_t>(std::find_if(top.begin(), top.end(), is_row) - top.begin());
+  const std::size_t first_row = find_first_row(top, profile);
 
   // Names that are numbers, such as years, make a header look like the first row.
   std::size_t best = 0;
@@ -218,8 +227,9 @@ std::optional<std::size_t> find_header(const Reading& reading, const std::string
 
   const auto [values, words] = profile.fit(top[best]);
   const bool by_position = !options.expected_columns.empty() && expected.empty();
-  if (counts_columns(top[best]) && (words > 0 || top[best].cells.size() > 2) && !is_row(top[best]))
-    return best;
+  const bool has_corner =
+      top[best].cells[0].empty() && top.size() > 1 && !top.back().cells[0].empty();
+  if (counts_columns(top[best]) && (words > 0 || has_corner)) return best;
   if (words > values && profile.is_full(top[best])) return best;
   if (words == 0 && values == 0 && profile.is_full(top[best])) {
     if (best > 0 || (!by_position && !recurs_in_its_column(records))) return best;

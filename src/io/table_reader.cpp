@@ -173,6 +173,27 @@ class TableReader::State {
     }
   }
 
+  /// Nor is one whose numbers, two or more, are the sums of those above.
+  void check_sums(const Record& row, bool is_last) {
+    sums_.resize(needed_cells_);
+    std::size_t equal = 0;
+    std::size_t others = 0;
+    for (std::size_t k = 0; k < needed_cells_; ++k) {
+      const double value =
+          parse_amount(row.cells[k], layout_.decimal_mark).value_or(Amount{}).value;
+      auto& [sum, terms] = sums_[k];
+      if (is_last && !row.cells[k].empty()) {
+        ++(terms > 2 && value != 0 && std::abs(sum - value) <= 1e-6 * std::abs(value) ? equal
+                                                                                      : others);
+      }
+      sum += value;
+      terms += value != 0 ? 1 : 0;
+    }
+    if (equal > 1 && others <= 1 && row_count_ > 3) {
+      refuse_line(lines_.name(), row.line, "the last row sums up the others; remove it");
+    }
+  }
+
   Table read_delimited(std::size_t rows) {
     Table table = {.source = lines_.name(),
                    .decimal_mark = layout_.decimal_mark,
@@ -187,6 +208,7 @@ class TableReader::State {
       check_shape(row);
       if (ahead_.empty()) read_ahead();
       check_total(row, ahead_.empty());
+      check_sums(row, ahead_.empty());
       auto column = table.columns.begin();
       for (std::size_t k = 0; k < needed_cells_; ++k) {
         if (!layout_.names[k].empty()) (column++)->cells.push_back(std::move(row.cells[k]));
@@ -236,6 +258,7 @@ class TableReader::State {
   std::size_t needed_cells_ = 0;
   std::deque<Record> ahead_;
   std::set<std::string> total_labels_;
+  std::vector<std::pair<double, std::size_t>> sums_;  ///< With their counts of non-zero terms.
   std::size_t row_count_ = 0;
   std::size_t empty_rows_ = 0;
   std::size_t first_empty_row_ = 0;

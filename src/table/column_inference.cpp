@@ -7,6 +7,7 @@
 
 #include "gramian/error.h"
 #include "table/cells.h"
+#include "table/column_index.h"
 #include "table/columns.h"
 #include "table/unicode_text.h"
 
@@ -158,9 +159,10 @@ std::vector<ColumnSpec> infer_columns(const Table& table, std::string_view targe
   }
   if (table.features) return {};
 
+  const ColumnIndex by_name(table);
   std::vector<Inference> inferences;
   for (const TableColumn& column : table.columns) {
-    if (&table.column(column.name) == target_column) continue;  // Which refuses a repeated name.
+    if (&by_name[column.name] == target_column) continue;  // Which refuses a repeated name.
     const auto type = given_types.find(&column);
     Inference inference = type != given_types.end()      ? given(column, type->second)
                           : holds_numbers(table, column) ? infer_numbers(table, column)

@@ -52,7 +52,8 @@ std::optional<Part> take_part(std::string_view& text) {
 /// Reads `h:m[:s[.fraction]][ am| pm][z| utc|±hh[:mm]]` as seconds after midnight in UTC.
 std::optional<double> parse_time(std::string_view text) {
   const auto hours = take_number(text, 2);
-  const auto minutes = take(text, ":") ? take_number(text, 2) : std::nullopt;
+  if (!take(text, ":")) return std::nullopt;
+  const auto minutes = take_number(text, 2);
   const auto seconds = take(text, ":") ? take_number(text, 2) : Part{};
   if (!hours || !minutes || !seconds) return std::nullopt;
   if (hours->value > 24 || minutes->value > 59 || seconds->value > 60) return std::nullopt;

@@ -13,6 +13,7 @@
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "table/cells.h"
+#include "table/column_index.h"
 #include "table/terms.h"
 #include "table/unicode_text.h"
 
@@ -89,10 +90,10 @@ std::string far_message(double value, std::string_view where, const NumberScale&
 
 class ColumnEncoder {
  public:
-  ColumnEncoder(const Table& table, const ColumnSpec& spec, const ColumnCoding& coding,
-                std::vector<Warning>& warnings)
+  ColumnEncoder(const Table& table, const TableColumn& column, const ColumnSpec& spec,
+                const ColumnCoding& coding, std::vector<Warning>& warnings)
       : table_(table),
-        column_(table.column(spec.name)),
+        column_(column),
         spec_(spec),
         coding_(coding),
         warnings_(warnings),
@@ -385,10 +386,12 @@ std::vector<Feature> Encoder::features() const {
 }
 
 Rows Encoder::encode(const Table& table, std::vector<Warning>& warnings) const {
+  const ColumnIndex by_name(table);
   std::vector<Block> blocks;
   for (std::size_t k = 0; k < columns.size(); ++k) {
     if (columns[k].type == ColumnType::ignored) continue;
-    blocks.push_back(ColumnEncoder(table, columns[k], codings[k], warnings).encode());
+    blocks.push_back(
+        ColumnEncoder(table, by_name[columns[k].name], columns[k], codings[k], warnings).encode());
   }
   if (indexed) blocks.push_back(encode_indexed(table, *indexed, warnings));
   return side_by_side(blocks, table.size(), feature_count());

@@ -10,6 +10,7 @@
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "table/cells.h"
+#include "table/column_index.h"
 #include "table/encoder.h"
 #include "table/terms.h"
 #include "table/unicode_text.h"
@@ -206,9 +207,9 @@ IndexedCoding fit_indexed(const Rows& rows) {
   return coding;
 }
 
-ColumnCoding fit_column(const Table& table, const ColumnSpec& spec) {
+ColumnCoding fit_column(const Table& table, const ColumnIndex& by_name, const ColumnSpec& spec) {
   if (spec.type == ColumnType::ignored) return {};
-  const TableColumn& column = table.column(spec.name);
+  const TableColumn& column = by_name[spec.name];
   switch (spec.type) {
     case ColumnType::number:
       return fit_numbers(read_numbers(table, column));
@@ -227,7 +228,10 @@ ColumnCoding fit_column(const Table& table, const ColumnSpec& spec) {
 
 Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns) {
   Encoder encoder = {.columns = std::move(columns)};
-  for (const ColumnSpec& spec : encoder.columns) encoder.codings.push_back(fit_column(table, spec));
+  const ColumnIndex by_name(table);
+  for (const ColumnSpec& spec : encoder.columns) {
+    encoder.codings.push_back(fit_column(table, by_name, spec));
+  }
   if (table.features) encoder.indexed = fit_indexed(*table.features);
   if (encoder.feature_count() > 0) return encoder;
   throw InputError(

@@ -1,0 +1,70 @@
+#include <cmath>
+
+#include "io/encoder_sections.h"
+#include "io/table_reader.h"
+#include "target.h"
+
+namespace gramian::fuzz {
+namespace {
+
+TableOptions options_for(std::string_view bytes) {
+  switch (bytes.size() % 8) {
+    case 0:
+      return {.encoding = "windows-1252", .separator = ';', .decimal_mark = ','};
+    case 1:
+      return {.has_header = false};
+    case 2:
+      return {.has_header = true};
+    case 3:
+      return {.expected_columns = {"label"}};
+    default:
+      return {};
+  }
+}
+
+void require_same_in_batches(std::string_view bytes, const Table& whole) {
+  TableReader reader(as_file(bytes), options_for(bytes));
+  std::size_t done = 0;
+  for (Table batch = reader.read(3); batch.size() > 0; batch = reader.read(3)) {
+    require(batch.columns.size() == whole.columns.size() && done + batch.size() <= whole.size());
+    for (std::size_t row = 0; row < batch.size(); ++row, ++done) {
+      require(batch.lines[row] == whole.lines[done]);
+      for (std::size_t k = 0; k < batch.columns.size() && !whole.features; ++k) {
+        require(batch.columns[k].cells[row] == whole.columns[k].cells[done]);
+      }
+    }
+  }
+  require(done == whole.size());
+}
+
+}  // namespace
+
+void try_input(std::string_view bytes) {
+  unless_refused([&] { return read_matrix(as_file(bytes), options_for(bytes)); });
+  const auto table =
+      unless_refused([&] { return TableReader(as_file(bytes), options_for(bytes)).read_all(); });
+  if (!table) return;
+  require_same_in_batches(bytes, *table);
+  const auto encoder =
+      unless_refused([&] { return fit_encoder(*table, infer_columns(*table, "", {})); });
+  if (!encoder) return;
+
+  // What was accepted for training must encode, and alike after it has been stored.
+  Sections sections;
+  put_encoder(*encoder, sections);
+  std::vector<Warning> warnings;
+  const Rows rows = encoder->encode(*table, warnings);
+  const Rows again = get_encoder(sections).encode(*table, warnings);
+  require(rows.size() == table->size() && rows.columns() == encoder->features().size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::vector<Rows::Entry> entries = rows.entries(row);
+    const std::vector<Rows::Entry> others = again.entries(row);
+    require(entries.size() == others.size());
+    for (std::size_t k = 0; k < entries.size(); ++k) {
+      require(std::abs(entries[k].value) <= largest_encoded_number);
+      require(entries[k].column == others[k].column && entries[k].value == others[k].value);
+    }
+  }
+}
+
+}  // namespace gramian::fuzz
