@@ -14,8 +14,8 @@ namespace gramian {
 /// What to choose among. Every combination of the lists is scored. A list left empty is searched
 /// from the data's own scale, if the formulation or a kernel has a use for it.
 struct SearchSpace {
-  /// Expressions. What parsed text leaves out of a part's width comes from `gamma`. Empty for the
-  /// RBF kernel.
+  /// Expressions. Where parsed text leaves a gamma out, it comes from `gamma`. Empty for the RBF
+  /// kernel.
   std::vector<Kernel> kernels = {};
   std::vector<double> gamma = {};
   std::vector<double> c = {};
@@ -42,7 +42,9 @@ struct Tuning {
   std::vector<Warning> warnings = {};
 };
 
-/// Searches for a classifier or a regression. All that the space does not vary is as in `options`.
+/// Searches for a classifier or a regression. All that the space does not vary is as in `options`,
+/// whose own kernel is not used. If every list is given, the best is the first with the top score;
+/// otherwise it is the simplest of those that nearly tie. Throws InputError if none has a model.
 Tuning tune(const Dataset& data, const Options& options, const SearchSpace& space = {},
             const Context& context = {});
 

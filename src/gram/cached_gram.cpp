@@ -77,6 +77,11 @@ struct Part {
   std::vector<Index> in_request;
 
   void copy(const T* cached, T* out) const {
+    if (static_cast<std::size_t>(in_request.back() - in_request.front()) + 1 == in_request.size()) {
+      std::ranges::transform(in_segment, out + in_request.front(),
+                             [cached](Index k) { return cached[k]; });
+      return;
+    }
     for (std::size_t k = 0; k < in_segment.size(); ++k) out[in_request[k]] = cached[in_segment[k]];
   }
 };
@@ -211,8 +216,8 @@ class CachedColumns final : public GramColumns<T> {
 class CachedGram final : public Gram {
  public:
   CachedGram(std::unique_ptr<Gram> source, const std::vector<std::vector<Index>>& groups,
-             std::size_t budget)
-      : source_(std::move(source)), store_(budget), places_(rows().size()) {
+             std::size_t budget, bool keeps_all)
+      : source_(std::move(source)), keeps_all_(keeps_all), store_(budget), places_(rows().size()) {
     // Small groups are joined, since every segment costs a table and a look-up for each row.
     const std::size_t least_size = std::max<std::size_t>(rows().size() / 32, 768);
     std::vector<Index> ids;
@@ -238,7 +243,7 @@ class CachedGram final : public Gram {
 
   /// A cache computes whole rows, which each share of the columns would do over again.
   [[nodiscard]] bool takes_columns_whole(Reuse reuse) const override {
-    return reuse == Reuse::likely;
+    return keeps_all_ || reuse == Reuse::likely;
   }
 
   void add_segment(const std::vector<Index>& ids) {
@@ -251,6 +256,7 @@ class CachedGram final : public Gram {
   template <class T>
   [[nodiscard]] std::unique_ptr<GramColumns<T>> bind(std::span<const Index> ids, Reuse reuse,
                                                      const Runtime& runtime) const {
+    if (keeps_all_) reuse = Reuse::likely;
     const Segments<T>& segments = std::get<Segments<T>>(segments_);
     std::vector<Part<T>> parts(segments.size());
     for (std::size_t k = 0; k < ids.size(); ++k) {
@@ -290,6 +296,7 @@ class CachedGram final : public Gram {
   }
 
   std::unique_ptr<Gram> source_;
+  bool keeps_all_;
   mutable RowStore store_;
   std::vector<Place> places_;
   std::tuple<Segments<float>, Segments<double>> segments_;
@@ -299,9 +306,9 @@ class CachedGram final : public Gram {
 
 std::unique_ptr<Gram> with_row_cache(std::unique_ptr<Gram> gram,
                                      const std::vector<std::vector<Index>>& groups,
-                                     std::size_t budget) {
+                                     std::size_t budget, bool keeps_all) {
   if (gram->traits().sums_are_cheap) return gram;
-  return std::make_unique<CachedGram>(std::move(gram), groups, budget);
+  return std::make_unique<CachedGram>(std::move(gram), groups, budget, keeps_all);
 }
 
 }  // namespace gramian

@@ -13,10 +13,11 @@ namespace gramian {
 ///
 /// `groups` are sets of rows that tend to be asked for together, such as classes. A row is cached
 /// against one group at a time, so each class pair finds what another computed against its classes.
-/// The cache changes no result, not even in the last bit.
+/// The cache changes no result, not even in the last bit. With `keeps_all`, it takes every
+/// request as Reuse::likely.
 std::unique_ptr<Gram> with_row_cache(std::unique_ptr<Gram> gram,
                                      const std::vector<std::vector<Index>>& groups,
-                                     std::size_t budget);
+                                     std::size_t budget, bool keeps_all = false);
 
 }  // namespace gramian
 

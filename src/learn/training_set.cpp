@@ -124,6 +124,14 @@ void find_classes(CheckedData& set, const Options& options) {
   for (const Index row : set.counted_rows) set.class_of[row] = numbers[labels[row]];
 }
 
+/// Dozens of fits repay whole rows, even in double, of which each needs few entries. A small matrix
+/// is read quickly and has no tiles to skip, so there that holds for fairly cheap entries too.
+bool repays_keeping_all(const Gram& gram, std::size_t fits) {
+  const double least_cost = gram.rows().size() <= 4096 ? 40 : least_cost_to_cache;
+  return fits >= 20 && !gram.is_tiny() && !gram.traits().remote &&
+         gram.traits().entry_cost > least_cost;
+}
+
 TargetKind targets_of(Formulation formulation) {
   if (is_classifier(formulation)) return TargetKind::classes;
   return is_regression(formulation) ? TargetKind::numbers : TargetKind::none;
@@ -160,12 +168,15 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
                           warnings, runtime);
   gram = make_gram(kernel, data.rows, RowRole::training, runtime, allowance.measures);
   check_overflow(*gram, counted_rows);
-  if (gram->traits().is_costly()) {
-    // The remaining quarter is for the solvers' work space.
-    const double bytes =
-        0.75 * allowance.budget_share * static_cast<double>(runtime.memory_budget());
-    gram = with_row_cache(std::move(gram), by_class(counted_rows), static_cast<std::size_t>(bytes));
-  }
+  const bool reused = repays_keeping_all(*gram, allowance.fits);
+  if (!gram->traits().is_costly() && !reused) return;
+  // The remaining quarter is for the solvers' work space.
+  const double bytes = 0.75 * allowance.budget_share * static_cast<double>(runtime.memory_budget());
+  const auto rows = static_cast<double>(padded_width(data.rows.size()));
+  const bool keeps_all = reused && 1.5 * rows * rows * (sizeof(float) + sizeof(double)) <= bytes;
+  if (!gram->traits().is_costly() && !keeps_all) return;
+  gram = with_row_cache(std::move(gram), by_class(counted_rows), static_cast<std::size_t>(bytes),
+                        keeps_all);
 }
 
 std::vector<std::vector<Index>> CheckedData::by_class(std::span<const Index> rows) const {

@@ -40,6 +40,7 @@ struct CheckedData {
 struct GramAllowance {
   double budget_share = 1;           ///< Of what one Gram alone would have for its cache.
   MeasureStore* measures = nullptr;  ///< Shared with other kernels on the same rows.
+  std::size_t fits = 1;              ///< How many models will be trained on it.
 };
 
 /// Checked data, bound to its kernel. Folds and class pairs are lists of its row numbers, so they

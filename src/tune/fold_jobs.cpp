@@ -154,8 +154,11 @@ class FoldJobs {
         batch.own_data.weights[row] = data_.weights.empty() ? 1 : data_.weights[row];
       }
     }
+    GramAllowance allowance = allowance_;
+    allowance.fits = 0;
+    for (const Path& path : batch.paths) allowance.fits += path.candidates.size();
     try {
-      batch.set.emplace(learns ? batch.own_data : data_, batch.options, runtime_, allowance_);
+      batch.set.emplace(learns ? batch.own_data : data_, batch.options, runtime_, allowance);
     } catch (const InputError& error) {
       batch.error = error.what();
     }

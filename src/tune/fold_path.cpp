@@ -30,11 +30,11 @@ bool serves_larger_c(const Machine& machine, const Options& options) {
 Restart start_from(Machine machine, double growth, const Options& options) {
   Restart start = std::move(machine.restart);
   const FitReport& report = machine.report;
-  constexpr double share = 0.3;
+  constexpr double many = 0.3;
   const bool grows =
       options.formulation == Formulation::nu_svr ||
       (std::isfinite(growth) && static_cast<double>(report.bounded_support_vectors) >
-                                    share * static_cast<double>(report.support_vectors));
+                                    many * static_cast<double>(report.support_vectors));
   if (!grows) return start;
   for (double& coefficient : start.coefficients) coefficient *= growth;
   for (double& sum : start.kernel_sums) sum *= growth;

@@ -46,7 +46,7 @@ Lattice::Axis Lattice::given(const std::vector<double>& values) {
 
 Lattice::Axis Lattice::around(double centre, double base, int first, int last,
                               std::vector<int> coarse) {
-  Axis axis = {{}, std::move(coarse), true};
+  Axis axis = {{}, std::move(coarse), true, true, -first};
   for (int k = first; k <= last; ++k) axis.values.push_back(centre * std::pow(base, k));
   for (int& place : axis.coarse) place -= first;
   return axis;
@@ -124,6 +124,14 @@ std::vector<Point> Lattice::coarse_grid() const {
     }
   }
   return grid;
+}
+
+Point Lattice::centre(Point point) const {
+  for (const Parameter a : {gamma_axis, c_axis}) {
+    const Axis& axis = kernels_[point.kernel].axes[a];
+    if (axis.open) point.places[a] = axis.centre;
+  }
+  return moved(point, c_axis, 2);
 }
 
 Point Lattice::moved(Point point, Parameter parameter, int places) const {

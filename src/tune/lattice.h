@@ -37,6 +37,9 @@ class Lattice {
   /// Every combination of the given values and of a few on each open axis.
   [[nodiscard]] std::vector<Point> coarse_grid() const;
 
+  /// `point`, with an open gamma at the data's scale and an open C a little above it.
+  [[nodiscard]] Point centre(Point point) const;
+
   /// `point`, moved towards a closer fit by so many places on one axis. It stays where it is if
   /// the axis is not open, and stops at its end.
   [[nodiscard]] Point moved(Point point, Parameter parameter, int places) const;
@@ -53,6 +56,7 @@ class Lattice {
     std::vector<int> coarse;
     bool open = false;
     bool used = true;
+    int centre = 0;  ///< If open, the place of the data's own scale.
   };
   struct KernelAxes {
     Kernel kernel;

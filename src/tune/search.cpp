@@ -114,6 +114,8 @@ class Search {
       // More rows bear a closer fit, so the best candidate's bolder neighbours go along.
       std::vector<Point> points = neighbours(kept[0], 1, refines);
       points.insert(points.begin(), kept.begin(), kept.end());
+      // Few rows favour a nearly linear fit, from which no small step may lead back.
+      if (refines) points.push_back(lattice_.centre(kept[0]));
       score(points);
       if (gain_over(numbers_.at(kept[0])) > 0) climb(1, refines);
     }
