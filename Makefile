@@ -3,11 +3,13 @@
 BUILD ?= build
 SANITIZE_BUILD ?= build-sanitize
 FUZZ_BUILD ?= build-fuzz
+AARCH64_BUILD ?= build-aarch64
 FUZZ_SECONDS ?= 60
 VENV ?= .venv
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 FASHION ?= /usr/share/datasets/fashion-mnist
 CMAKE_FLAGS ?=
+FIT_FLAGS ?=
 
 BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeigen3-dev \
   libarchive-dev zlib1g-dev libicu-dev libcsv-dev libcli11-dev nlohmann-json3-dev \
@@ -17,7 +19,7 @@ TEST_PACKAGES := libsvm-tools locales time
 LINT_PACKAGES := clang-format clang-tidy
 FUZZ_PACKAGES := clang libclang-rt-dev
 
-CODE := include src compat python examples tests fuzz bench
+CODE := include src compat cli python examples tests fuzz bench
 SOURCES = $(shell find $(CODE) -name '*.cpp' -o -name '*.c')
 HEADERS = $(shell find $(CODE) -name '*.h')
 # clang-tidy cannot parse today's CUDA headers, so these are only formatted.
@@ -26,7 +28,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING \
   $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_FLAGS)
 
 .PHONY: build configure python configure-python test run wheel lint format sanitize fuzz clean \
-  build-packages test-gpu gpu-bundle gpu-folder
+  build-packages run-table run-fashion data-file test-aarch64 test-gpu gpu-bundle gpu-folder
 .NOTPARALLEL:
 
 build: configure
@@ -47,10 +49,26 @@ test: python
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	GRAMIAN_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/pytest -q
 
-run: build-packages configure
+run: $(if $(DATA)$(filter command,$(origin TARGET)),run-table,run-fashion)
+
+# The shell reads DATA and TARGET from its environment, so they may hold spaces and quotes.
+run-table: data-file build-packages configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target gramian_program
+	@mkdir -p $(BUILD)/run
+	@name=$$(basename -- "$$DATA"); name="$(BUILD)/run/$${name%.*}"; \
+	  $(BUILD)/bin/gramian fit $(if $(value TARGET),--target "$$TARGET") $(FIT_FLAGS) \
+	  --output "$$name.model" --report "$$name.html" -- "$$DATA"
+
+data-file:
+	@test -r "$$DATA" || { echo "Cannot read DATA='$$DATA'. Usage: make run DATA=my.csv TARGET=label" >&2; exit 1; }
+
+run-fashion: build-packages configure
 	@test -d $(FASHION) || scripts/need-packages dataset-fashion-mnist
 	cmake --build $(BUILD) --parallel $(JOBS) --target fashion_mnist
 	$(BUILD)/bin/fashion_mnist $(FASHION)
+
+test-aarch64:
+	JOBS=$(JOBS) scripts/test-aarch64 $(AARCH64_BUILD)
 
 test-gpu: gpu-folder
 	$(MAKE) -C $(BUILD)/gramian-gpu test-gpu
@@ -99,12 +117,12 @@ fuzz: build-packages
 	@scripts/need-packages $(FUZZ_PACKAGES)
 	CC=clang CXX=clang++ $(CONFIGURE) -B $(FUZZ_BUILD) -DCMAKE_BUILD_TYPE=Debug -DGRAMIAN_FUZZ=ON \
 	  -DGRAMIAN_BUILD_TESTS=OFF -DGRAMIAN_BUILD_TOOLS=OFF -DGRAMIAN_BUILD_LIBSVM=OFF \
-	  -DGRAMIAN_BUILD_EXAMPLES=OFF
+	  -DGRAMIAN_BUILD_EXAMPLES=OFF -DGRAMIAN_BUILD_PROGRAM=OFF
 	cmake --build $(FUZZ_BUILD) --parallel $(JOBS)
 	fuzz/run $(FUZZ_BUILD) $(FUZZ_SECONDS)
 
 clean:
-	rm -rf $(BUILD) $(SANITIZE_BUILD) $(FUZZ_BUILD) dist
+	rm -rf $(BUILD) $(SANITIZE_BUILD) $(FUZZ_BUILD) $(AARCH64_BUILD) dist
 
 build-packages:
 	@scripts/need-packages $(BUILD_PACKAGES)

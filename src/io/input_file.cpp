@@ -44,6 +44,13 @@ InputFile::InputFile(const std::filesystem::path& path) : InputFile() {
   start(archive_read_open_filename(reader_.get(), path.c_str(), read_size), no_size ? 0 : size);
 }
 
+InputFile InputFile::standard_input() {
+  InputFile input;
+  input.name_ = "standard input";
+  input.start(archive_read_open_fd(input.reader_.get(), STDIN_FILENO, read_size), 0);
+  return input;
+}
+
 InputFile InputFile::from_memory(std::string_view bytes, std::string name) {
   InputFile input;
   input.name_ = std::move(name);

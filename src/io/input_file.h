@@ -18,6 +18,8 @@ class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
 
+  static InputFile standard_input();
+
   /// The bytes are not copied and must outlive the result.
   static InputFile from_memory(std::string_view bytes, std::string name);
 

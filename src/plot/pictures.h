@@ -3,14 +3,21 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "table/table_fit.h"
 
 namespace gramian {
 
-/// An SVG of the model among the table's rows, which need not have the target.
-std::string draw_model(const TableModel& model, const Table& table, std::uint64_t seed,
-                       const Context& context);
+struct Picture {
+  std::string svg;
+  std::vector<Warning> warnings = {};  ///< From encoding the rows that are shown.
+};
+
+/// The model among the table's rows, which need not have the target. The seed draws the sample of
+/// a large table.
+Picture draw_model(const TableModel& model, const Table& table, std::uint64_t seed,
+                   const Context& context);
 
 /// One self-contained HTML page.
 std::string write_report(const Table& table, const FitPlan& plan, const TableFit& fit,

@@ -1,0 +1,52 @@
+#ifndef GRAMIAN_CLI_COMMAND_H
+#define GRAMIAN_CLI_COMMAND_H
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gramian/error.h"
+#include "io/table_reader.h"
+#include "table/table_fit.h"
+
+namespace gramian::cli {
+
+enum class ExitStatus { success = 0, failure = 1, usage = 2, refuted = 3 };
+
+/// In place of a file's name: the standard input or output.
+constexpr std::string_view standard_stream = "-";
+
+/// The command line is wrong, so the message points to --help.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A command line, with its values read. Each command uses some of the members.
+struct Command {
+  ExitStatus (*run)(const Command&) = nullptr;
+  std::string data;
+  std::string model;
+  std::optional<std::string> output;
+  std::optional<std::string> report;
+  TableOptions reading;
+  FitRequest request;
+  Context context;
+  bool json = false;
+  bool probabilities = false;
+  bool verbatim = false;
+};
+
+/// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
+std::optional<Command> read_command(int argc, char** argv);
+
+ExitStatus run_fit(const Command& command);
+ExitStatus run_predict(const Command& command);
+ExitStatus run_eval(const Command& command);
+ExitStatus run_info(const Command& command);
+ExitStatus run_check(const Command& command);
+ExitStatus run_plot(const Command& command);
+
+}  // namespace gramian::cli
+
+#endif

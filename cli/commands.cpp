@@ -1,0 +1,197 @@
+// The commands that read a whole table, or none.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "files.h"
+#include "flag_values.h"
+#include "io/atomic_file.h"
+#include "io/table_sections.h"
+#include "kernel/kernel_node.h"
+#include "plot/pictures.h"
+#include "results.h"
+#include "terminal.h"
+
+namespace gramian::cli {
+namespace {
+
+/// A table, and all that the user has been warned of since it was opened.
+struct Input {
+  Table table;
+  Source source;
+  std::vector<Warning> warnings = {};
+
+  void warn(const std::vector<Warning>& more) {
+    for (const Warning& warning : more) {
+      const auto same = [&warning](const Warning& old) { return old.message == warning.message; };
+      if (std::any_of(warnings.begin(), warnings.end(), same)) continue;
+      warnings.push_back(warning);
+      print_warnings({warning});
+    }
+  }
+};
+
+Input read_input(const Command& command, const TableOptions& options) {
+  TableReader reader(open_data(command), options);
+  Table table = reader.read_all();
+  Source source = {table.source, reader.description(), table.size()};
+  Input input = {std::move(table), std::move(source)};
+  input.warn(reader.warnings());
+  return input;
+}
+
+Input read_training_input(const Command& command) {
+  TableOptions options = command.reading;
+  if (!command.request.target.empty()) options.expected_columns = {command.request.target};
+  return read_input(command, options);
+}
+
+/// Takes `--ignore a,b` as two columns, unless one has that name.
+std::map<std::string, ColumnType> column_types(const Command& command, const Table& table) {
+  std::map<std::string, ColumnType> types;
+  for (const auto& [names, type] : command.request.column_types) {
+    const bool is_one = table.find(names) != nullptr;
+    for (const auto name : is_one ? std::vector<std::string_view>{names} : split_list(names)) {
+      if (types.emplace(name, type).first->second != type) {
+        throw UsageError(fmt::format("the column '{}' is given two types", name));
+      }
+    }
+  }
+  return types;
+}
+
+void save_model(const TableModel& model, const std::string& path) {
+  Sections sections;
+  put_model(model, sections);
+  save_sections(sections, path);
+}
+
+CheckResult check_matrix(const Command& command) {
+  if (!command.request.target.empty() || !command.request.column_types.empty()) {
+    throw UsageError(
+        "a table needs --kernel; without it DATA is a matrix, and has no named columns");
+  }
+  InputFile file = open_data(command);
+  const std::string name = file.name();
+  Rows matrix;
+  try {
+    matrix = read_matrix(std::move(file), command.reading);
+    if (matrix.size() != matrix.columns()) {
+      throw InputError(fmt::format("{} has {} rows and {} columns, so it is no square matrix", name,
+                                   matrix.size(), matrix.columns()));
+    }
+  } catch (const InputError& cause) {
+    throw InputError(
+        fmt::format("{}\nTo check a kernel on the rows of a table, give --kernel.", cause.what()));
+  }
+  return {std::nullopt, check_kernel(Kernel::precomputed(), matrix, {.seed = command.request.seed},
+                                     command.context)};
+}
+
+CheckResult check_on_table(const Kernel& kernel, const Command& command) {
+  Input input = read_training_input(command);
+  const Table& table = input.table;
+  std::string target = command.request.target;
+  if (target.empty() && table.features) target = "label";
+  if (!target.empty()) target = table.column(target).name;
+  const Encoder encoder =
+      fit_encoder(table, infer_columns(table, target, column_types(command, table)));
+  std::vector<Warning> warnings;
+  const Rows rows = encoder.encode(table, warnings);
+  input.warn(warnings);
+  return {kernel, check_kernel(encoder.resolve_columns(kernel), rows,
+                               {.seed = command.request.seed}, command.context)};
+}
+
+}  // namespace
+
+ExitStatus run_fit(const Command& command) {
+  if (command.output == standard_stream || command.report == standard_stream) {
+    throw UsageError(
+        "the model and the report need files, since the standard output has the scores");
+  }
+  check_outputs(command);
+  Input input = read_training_input(command);
+  FitRequest request = command.request;
+  request.column_types = column_types(command, input.table);
+  const FitPlan plan = plan_fit(input.table, request);
+  if (!command.json) write_standard_output(plan_text(input.source, plan));
+  input.warn(plan.warnings);
+
+  ProgressBar progress("fitting");
+  const TableFit fit = fit_table(input.table, plan, progress.watch(command.context),
+                                 [&](std::string_view stage) { progress.start_stage(stage); });
+  progress.erase();
+  // First, so that no later failure can lose the work.
+  if (command.output) save_model(fit.model, *command.output);
+  input.warn(fit.warnings);
+  const auto tell = [&command](const std::string& text) {
+    if (!command.json) write_standard_output(text);
+  };
+  tell(fit_text(fit));
+  tell(command.output ? fmt::format("\nSaved the model as {}\n", printable(*command.output))
+                      : "\nThe model was not saved; -o MODEL does that.\n");
+  if (command.report) {
+    progress.start_stage("drawing the report");
+    save_text(*command.report, write_report(input.table, plan, fit, command.context));
+    progress.erase();
+    tell(fmt::format("Wrote the report to {}\n", printable(*command.report)));
+  }
+  if (command.json) {
+    write_standard_output(fit_json(command, input.source, plan, fit, input.warnings));
+  }
+  return ExitStatus::success;
+}
+
+ExitStatus run_eval(const Command& command) {
+  check_outputs(command);
+  const TableModel model = load_table_model(command.model);
+  Input input = read_input(command, reading_for(model, command));
+  const Evaluation evaluation = evaluate_table(model, input.table, command.context);
+  input.warn(evaluation.predicted.warnings);
+  write_standard_output(command.json
+                            ? evaluation_json(input.source, model, evaluation, input.warnings)
+                            : evaluation_text(input.source, model, evaluation));
+  return ExitStatus::success;
+}
+
+ExitStatus run_info(const Command& command) {
+  check_outputs(command);
+  const ModelSummary summary = summarise_file(command.model);
+  write_standard_output(command.json ? summary_json(summary) : summary_text(summary));
+  return ExitStatus::success;
+}
+
+ExitStatus run_check(const Command& command) {
+  check_outputs(command);
+  const std::vector<Kernel>& kernels = command.request.space.kernels;
+  const CheckResult result = kernels.empty() || is_precomputed(kernels[0])
+                                 ? check_matrix(command)
+                                 : check_on_table(kernels[0], command);
+  write_standard_output(command.json ? check_json(result) : check_text(result));
+  return result.report.verdict == MercerReport::Verdict::refuted ? ExitStatus::refuted
+                                                                 : ExitStatus::success;
+}
+
+ExitStatus run_plot(const Command& command) {
+  const std::string path = command.output.value_or("");
+  check_outputs(command);
+  const auto extension = std::filesystem::path(path).extension();
+  if (!extension.empty() && extension != ".svg" && extension != ".SVG") {
+    throw UsageError(fmt::format("the picture is SVG, so {} should end in .svg", path));
+  }
+  if (command.json && path == standard_stream) {
+    throw UsageError("--json and the picture cannot share the standard output");
+  }
+  const TableModel model = load_table_model(command.model);
+  Input input = read_input(command, reading_for(model, command));
+  const Picture picture = draw_model(model, input.table, command.request.seed, command.context);
+  input.warn(picture.warnings);
+  save_text(path, picture.svg);
+  if (command.json) write_standard_output(plot_json(path, input.source, input.warnings));
+  return ExitStatus::success;
+}
+
+}  // namespace gramian::cli

@@ -1,0 +1,29 @@
+#ifndef GRAMIAN_CLI_FILES_H
+#define GRAMIAN_CLI_FILES_H
+
+#include <string>
+#include <string_view>
+
+#include "command.h"
+
+namespace gramian::cli {
+
+/// Throws unless every output can be written, and is neither an input nor another output.
+void check_outputs(const Command& command);
+
+void save_text(const std::string& path, std::string_view text);
+
+InputFile open_data(const Command& command);
+
+/// Whether this is a model in LIBSVM's format.
+bool is_libsvm_model(const std::string& path);
+
+/// For a model of another kind, throws InputError saying what can use it.
+TableModel load_table_model(const std::string& path);
+
+/// The command's reading options, expecting the columns that the model uses.
+TableOptions reading_for(const TableModel& model, const Command& command);
+
+}  // namespace gramian::cli
+
+#endif

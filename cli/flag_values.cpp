@@ -1,0 +1,109 @@
+#include "flag_values.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cctype>
+#include <limits>
+
+#include "gramian/error.h"
+#include "io/number_text.h"
+
+namespace gramian::cli {
+namespace {
+
+[[noreturn]] void refuse(std::string_view word, std::string_view wanted) {
+  throw InputError(fmt::format("the value must be {}, not {}", wanted, quote_word(word)));
+}
+
+double read_positive(std::string_view word) {
+  const double value = parse_number(word);
+  if (value <= 0) refuse(word, "above 0");
+  return value;
+}
+
+template <class Choice>
+Choice read_choice(std::string_view word, const std::array<Choice, 3>& choices) {
+  for (const Choice choice : choices) {
+    if (name_of(choice) == word) return choice;
+  }
+  refuse(word, fmt::format("{}, {} or {}", name_of(choices[0]), name_of(choices[1]),
+                           name_of(choices[2])));
+}
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string_view> split_list(std::string_view text) {
+  std::vector<std::string_view> items;
+  std::size_t start = 0;
+  int depth = 0;
+  char quote = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (quote != 0) {
+      if (c == '\\') ++i;
+      if (c == quote) quote = 0;
+    } else if (c == '"' || c == '\'') {
+      quote = c;
+    } else if (c == '(' || c == '[') {
+      ++depth;
+    } else if (c == ')' || c == ']') {
+      --depth;
+    } else if (c == ',' && depth == 0) {
+      items.push_back(trim(text.substr(start, i - start)));
+      start = i + 1;
+    }
+  }
+  items.push_back(trim(text.substr(start)));
+  return items;
+}
+
+double read_c(std::string_view word) {
+  return word == "inf" ? std::numeric_limits<double>::infinity() : read_positive(word);
+}
+
+double read_gamma(std::string_view word) { return read_positive(word); }
+
+double read_epsilon(std::string_view word) {
+  const double value = parse_number(word);
+  if (value < 0) refuse(word, "0 or more");
+  return value;
+}
+
+double read_nu(std::string_view word) {
+  const double value = parse_number(word);
+  if (value <= 0 || value > 1) refuse(word, "above 0 and at most 1");
+  return value;
+}
+
+TableTask read_task(std::string_view word) {
+  return read_choice<TableTask>(
+      word, {TableTask::classification, TableTask::regression, TableTask::anomaly});
+}
+
+MachineKind read_machine(std::string_view word) {
+  return read_choice<MachineKind>(word,
+                                  {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge});
+}
+
+char read_separator(std::string_view word) {
+  if (word == "tab" || word == "\\t" || word == "\t") return '\t';
+  if (word == "space" || word == " ") return ' ';
+  if (word.size() != 1 || word == "\"" || std::ispunct(static_cast<unsigned char>(word[0])) == 0) {
+    refuse(word, "tab, space or one punctuation mark");
+  }
+  return word[0];
+}
+
+char read_decimal_mark(std::string_view word) {
+  if (word != "." && word != ",") refuse(word, "'.' or ','");
+  return word[0];
+}
+
+}  // namespace gramian::cli

@@ -1,0 +1,24 @@
+#include <csignal>
+#include <new>
+
+#include "command.h"
+#include "terminal.h"
+
+int main(int argc, char** argv) {
+  using namespace gramian::cli;
+  // A file size limit then fails the write, and the temporary file is removed.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  ExitStatus status = ExitStatus::failure;
+  try {
+    const std::optional<Command> command = read_command(argc, argv);
+    status = command ? command->run(*command) : ExitStatus::success;
+  } catch (const UsageError& error) {
+    print_error(error.what());
+    status = ExitStatus::usage;
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return static_cast<int>(status);
+}

@@ -1,0 +1,210 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "results.h"
+#include "table/unicode_text.h"
+#include "terminal.h"
+
+namespace gramian::cli {
+namespace {
+
+constexpr std::size_t most_listed_classes = 12;
+constexpr std::size_t most_listed_columns = 40;
+constexpr std::size_t largest_confusion_matrix = 30;
+constexpr std::size_t most_listed_mistakes = 20;
+constexpr std::size_t most_listed_weights = 5;
+
+using Lines = std::vector<std::vector<std::string>>;
+
+enum class Align { left, right };
+
+/// Columns that line up. The first is always to the left.
+std::string tabulate(Lines lines, std::string_view indent = "", Align align = Align::left) {
+  std::vector<std::size_t> widths;
+  for (auto& cells : lines) {
+    widths.resize(std::max(widths.size(), cells.size()));
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      cells[i] = printable(cells[i]);
+      widths[i] = std::max(widths[i], count_characters(cells[i]));
+    }
+  }
+  std::string text;
+  for (const auto& cells : lines) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(widths[i] - count_characters(cells[i]), ' ');
+      line += (i > 0 && align == Align::right ? padding + cells[i] : cells[i] + padding) + "  ";
+    }
+    text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string text_of(const std::string& text) { return text; }
+std::string text_of(std::size_t count) { return std::to_string(count); }
+std::string text_of(const std::vector<std::string>& names) {
+  const std::span listed(names.data(), std::min(names.size(), most_listed_classes));
+  std::string text = fmt::format("{}", fmt::join(listed, ", "));
+  if (listed.size() < names.size()) text += fmt::format(", ... ({} in all)", names.size());
+  return text;
+}
+
+std::string text_of(const Source& source) {
+  return fmt::format("{}: {} rows; {}", source.name, source.rows, source.format);
+}
+
+std::string score_text(double score) {
+  if (std::isnan(score)) return "undefined";
+  return std::abs(score) < 1000 && std::abs(score) >= 0.01 ? fmt::format("{:.4f}", score)
+                                                           : fmt::format("{:.6g}", score);
+}
+
+/// In a wide table, plain numbers are only counted.
+std::string columns_text(const std::vector<ColumnSpec>& columns) {
+  if (columns.empty()) return "";
+  Lines lines = {{"column", "type", "missing", "note"}};
+  std::size_t unlisted = 0;
+  for (const ColumnSpec& column : columns) {
+    if (lines.size() > most_listed_columns && column.type == ColumnType::number &&
+        column.missing == 0) {
+      ++unlisted;
+      continue;
+    }
+    lines.push_back({column.name, std::string(name_of(column.type)),
+                     column.missing == 0 ? "" : text_of(column.missing), column.reason});
+  }
+  if (unlisted > 0) lines.push_back({fmt::format("{} more", unlisted), "number"});
+  return '\n' + tabulate(lines, "  ");
+}
+
+Lines lines_of(const ModelSummary& summary) {
+  Lines lines;
+  for (const auto& [name, value] : summary.properties) {
+    lines.push_back({name, std::visit([](const auto& held) { return text_of(held); }, value)});
+  }
+  for (const auto& [name, value] : summary.parameters) {
+    lines.push_back({name, fmt::format("{:.6g}", value)});
+  }
+  return lines;
+}
+
+Lines lines_of(const Evaluation& evaluation) {
+  Lines lines;
+  for (const auto& [name, value] : evaluation.scores) lines.push_back({name, score_text(value)});
+  return lines;
+}
+
+std::string class_name(const TableModel& model, std::size_t place) {
+  return place < model.classes.size() ? model.classes[place] : "(unseen)";
+}
+
+std::string mistakes_text(const TableModel& model, const Matrix& confusion) {
+  std::vector<std::size_t> cells;
+  for (std::size_t cell = 0; cell < confusion.values.size(); ++cell) {
+    const bool is_right = cell / confusion.columns == cell % confusion.columns;
+    if (!is_right && confusion.values[cell] > 0) cells.push_back(cell);
+  }
+  if (cells.empty()) return "";
+  std::stable_sort(cells.begin(), cells.end(), [&confusion](std::size_t a, std::size_t b) {
+    return confusion.values[a] > confusion.values[b];
+  });
+  cells.resize(std::min(cells.size(), most_listed_mistakes));
+  Lines lines = {{"true", "predicted", "rows"}};
+  for (const std::size_t cell : cells) {
+    lines.push_back({class_name(model, cell / confusion.columns),
+                     class_name(model, cell % confusion.columns),
+                     fmt::format("{:.0f}", confusion.values[cell])});
+  }
+  return "\nThe commonest mistakes (--json has the whole confusion matrix):\n" +
+         tabulate(lines, "  ");
+}
+
+std::string confusion_text(const TableModel& model, const Matrix& confusion) {
+  if (confusion.rows == 0) return "";
+  if (confusion.rows > largest_confusion_matrix) return mistakes_text(model, confusion);
+  Lines lines = {{"true \\ predicted"}};
+  for (std::size_t column = 0; column < confusion.columns; ++column) {
+    lines[0].push_back(class_name(model, column));
+  }
+  for (std::size_t row = 0; row < confusion.rows; ++row) {
+    auto& cells = lines.emplace_back(1, class_name(model, row));
+    for (std::size_t column = 0; column < confusion.columns; ++column) {
+      cells.push_back(fmt::format("{:.0f}", confusion(row, column)));
+    }
+  }
+  return "\nConfusion matrix:\n" + tabulate(lines, "  ", Align::right);
+}
+
+std::string witness_text(const std::vector<double>& witness) {
+  std::vector<std::size_t> rows(witness.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::stable_sort(rows.begin(), rows.end(), [&witness](std::size_t a, std::size_t b) {
+    return std::abs(witness[a]) > std::abs(witness[b]);
+  });
+  rows.resize(std::min(rows.size(), most_listed_weights));
+  std::string text = "c'Kc < 0, counting rows from 0, for";
+  for (const std::size_t row : rows) text += fmt::format(" c[{}] = {:.3g},", row, witness[row]);
+  if (rows.size() < witness.size()) return text + " ... (--json has all of c)";
+  text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+std::string plan_text(const Source& source, const FitPlan& plan) {
+  Lines lines = {{"data", text_of(source)}};
+  if (!plan.request.target.empty()) lines.push_back({"target", plan.request.target});
+  std::string task(name_of(plan.task));
+  if (!plan.task_reason.empty()) task += fmt::format(" ({})", plan.task_reason);
+  lines.push_back({"task", task});
+  return tabulate(lines) + columns_text(plan.columns) + '\n';
+}
+
+std::string fit_text(const TableFit& fit) {
+  Lines lines = lines_of(summarise(fit.model));
+  std::erase_if(lines,
+                [](const auto& cells) { return cells[0] == "task" || cells[0] == "target"; });
+  const Tuning& tuning = fit.tuning;
+  if (tuning.trials.size() > 1) {
+    lines.push_back({"tuning", fmt::format("the best of {} candidates", tuning.trials.size())});
+  }
+  std::string text = tabulate(lines);
+  if (!fit.held_out) return text;
+  Lines scores = lines_of(*fit.held_out);
+  for (const auto& [name, score] : fit.baselines) {
+    scores.push_back(
+        {fmt::format("{} of a {} baseline", scores.at(0)[0], name), score_text(score)});
+  }
+  return text +
+         fmt::format("\nOn {} held-out rows, which took no part in preprocessing or tuning:\n",
+                     fit.held_out->truth.size()) +
+         tabulate(scores, "  ");
+}
+
+std::string evaluation_text(const Source& source, const TableModel& model,
+                            const Evaluation& evaluation) {
+  Lines lines = lines_of(evaluation);
+  lines.insert(lines.begin(),
+               {{"data", text_of(source)}, {"rows scored", text_of(evaluation.truth.size())}});
+  return tabulate(lines) + confusion_text(model, evaluation.confusion);
+}
+
+std::string summary_text(const ModelSummary& summary) {
+  Lines lines = lines_of(summary);
+  for (const auto& [name, value] : summary.facts) lines.push_back({name, value});
+  return tabulate(lines) + columns_text(summary.columns);
+}
+
+std::string check_text(const CheckResult& result) {
+  const MercerReport& report = result.report;
+  Lines lines = {{"kernel", result.kernel ? result.kernel->str() : "the given matrix"},
+                 {"verdict", std::string(name_of(report.verdict))},
+                 {"reason", report.reason}};
+  if (!report.witness.empty()) lines.push_back({"witness", witness_text(report.witness)});
+  return tabulate(lines);
+}
+
+}  // namespace gramian::cli

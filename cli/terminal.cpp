@@ -1,0 +1,102 @@
+#include "terminal.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace gramian::cli {
+namespace {
+
+constexpr std::size_t bar_width = 24;
+constexpr std::chrono::milliseconds quiet_time(500);
+
+/// Unchecked: there is nowhere left to report a failure.
+void write_standard_error(const std::string& text) {
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+}
+
+/// A message may have several lines, as one that points into a kernel expression has.
+void print_message(std::string_view prefix, std::string_view message) {
+  std::string text(prefix);
+  for (std::size_t start = 0; start <= message.size();) {
+    const std::size_t end = std::min(message.find('\n', start), message.size());
+    text += printable(message.substr(start, end - start)) + '\n';
+    start = end + 1;
+  }
+  write_standard_error(text);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  const auto byte = [text](std::size_t i) {
+    return i < text.size() ? static_cast<unsigned char>(text[i]) : 0;
+  };
+  std::string shown;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    // In UTF-8 the controls U+0080 to U+009F take two bytes.
+    const bool is_wide_control = byte(i) == 0xc2 && byte(i + 1) >= 0x80 && byte(i + 1) < 0xa0;
+    if (is_wide_control) ++i;
+    if (is_wide_control || byte(i) < ' ' || byte(i) == 0x7f) {
+      shown += fmt::format("\\x{:02x}", byte(i));
+    } else {
+      shown += text[i];
+    }
+  }
+  return shown;
+}
+
+void print_error(std::string_view message) { print_message("gramian: ", message); }
+
+void print_warnings(const std::vector<Warning>& warnings) {
+  for (const Warning& warning : warnings) print_message("warning: ", warning.message);
+}
+
+ProgressBar::ProgressBar(std::string_view stage)
+    : on_terminal_(::isatty(STDERR_FILENO) != 0), stage_(stage) {}
+
+Context ProgressBar::watch(Context context) {
+  if (on_terminal_) context.on_progress = [this](const Progress& progress) { draw(progress); };
+  return context;
+}
+
+void ProgressBar::start_stage(std::string_view stage) {
+  {
+    const std::lock_guard lock(mutex_);
+    stage_ = stage;
+  }
+  if (on_terminal_) draw({});
+}
+
+void ProgressBar::erase() {
+  const std::lock_guard lock(mutex_);
+  if (drawn_) write_standard_error("\r\033[K");
+  drawn_ = false;
+}
+
+void ProgressBar::draw(const Progress& progress) {
+  const std::lock_guard lock(mutex_);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  if (elapsed < quiet_time) return;
+  std::string line = fmt::format("{:3.0f} s  {}", elapsed.count(), stage_);
+  if (progress.problems > 1) {
+    const std::size_t done = std::min(progress.problems_done, progress.problems);
+    line += fmt::format("  [{:-<{}}] {}/{} fits",
+                        std::string(bar_width * done / progress.problems, '#'), bar_width, done,
+                        progress.problems);
+  } else if (progress.iterations > 0) {
+    line += fmt::format("  {} steps, gap {:.2g}", progress.iterations, progress.gap);
+  }
+  // A line that wraps could not be redrawn in place.
+  winsize window = {};
+  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
+    line = line.substr(0, window.ws_col - 1U);
+  }
+  write_standard_error(fmt::format("\r{}\033[K", line));
+  drawn_ = true;
+}
+
+}  // namespace gramian::cli
