@@ -3,6 +3,7 @@
 #include <string>
 
 #include "io/model_sections.h"
+#include "io/table_sections.h"
 #include "prediction.h"
 #include "target.h"
 
@@ -24,9 +25,29 @@ std::string bytes_of(const Model& model) {
   return encode_sections(sections);
 }
 
+void predict_with_table(const TableModel& model) {
+  Table table = {.source = "table"};
+  if (model.encoder.indexed) table.features = Rows::sparse({0, 0, 2}, {1, 40}, {0.5, 1e6}, 41);
+  for (const ColumnSpec& column : model.encoder.columns) {
+    const char* const cell = column.type == ColumnType::number ? "1.5"
+                             : column.type == ColumnType::date ? "2024-01-31"
+                                                               : "ACGT a";
+    table.columns.push_back({column.name, {"", cell}});
+  }
+  const auto result = unless_refused([&] { return model.predict(table, one_thread()); });
+  if (!result) return;
+  require(result->values.size() == table.size());
+  require(
+      std::ranges::all_of(result->probabilities.values, [](double p) { return std::isfinite(p); }));
+}
+
 }  // namespace
 
 void try_input(std::string_view bytes) {
+  const auto table_model = unless_refused(
+      [&] { return get_table_model(decode_sections(with_right_checksum(bytes), "input")); });
+  if (table_model) predict_with_table(*table_model);
+
   const auto parse = [](std::string_view file) {
     return get_model(decode_sections(file, "input"));
   };

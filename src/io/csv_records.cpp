@@ -70,6 +70,13 @@ std::size_t Record::filled() const {
       cells.begin(), cells.end(), [](const std::string& cell) { return !cell.empty(); }));
 }
 
+std::string_view Record::first_value() const {
+  for (const std::string& cell : cells) {
+    if (!cell.empty()) return cell;
+  }
+  return {};
+}
+
 RecordSplitter::RecordSplitter(std::string source, Dialect dialect)
     : source_(std::move(source)), dialect_(dialect) {}
 

@@ -21,6 +21,8 @@ struct Record {
   std::size_t line = 0;
 
   [[nodiscard]] std::size_t filled() const;
+  /// The first cell that is not empty, if there is one.
+  [[nodiscard]] std::string_view first_value() const;
 };
 
 /// Joins lines into records and cuts those into cells. Faults throw InputError, naming the line.

@@ -6,12 +6,12 @@
 #include <cmath>
 #include <deque>
 #include <limits>
-#include <set>
 #include <utility>
 
 #include "gramian/error.h"
 #include "io/csv_records.h"
 #include "io/decoded_lines.h"
+#include "io/non_data_rows.h"
 #include "io/sparse_lines.h"
 #include "io/table_layout.h"
 #include "table/cells.h"
@@ -32,21 +32,6 @@ void check(const TableOptions& options) {
   if (separator == '"' || (separator != '\t' && (separator < ' ' || separator > '~'))) {
     throw InputError("--separator is a tab or a printable ASCII character other than a quote");
   }
-}
-
-bool names_a_total(std::string_view cell) {
-  static const std::set<std::string> words = {
-      "total",  "totals", "grand total", "subtotal", "sum",   "average", "mean", "summe",
-      "gesamt", "totale", "totaal",      "suma",     "итого", "合計",    "合计"};
-  constexpr std::size_t longest = 12;
-  if (cell.ends_with(':')) cell.remove_suffix(1);
-  return cell.size() <= longest && words.contains(fold(cell));
-}
-
-const std::string& first_value(const Record& record) {
-  const auto filled = std::find_if(record.cells.begin(), record.cells.end(),
-                                   [](const std::string& cell) { return !cell.empty(); });
-  return filled == record.cells.end() ? record.cells[0] : *filled;
 }
 
 std::string separator_name(char separator) {
@@ -143,7 +128,7 @@ class TableReader::State {
     const auto refuse_width = [&](std::string_view cure) {
       refuse_line(lines_.name(), row.line,
                   fmt::format("the row that starts with {} has {} cell{} where the {} has {}; {}",
-                              quote_cell(first_value(row)), row.cells.size(),
+                              quote_cell(row.first_value()), row.cells.size(),
                               row.cells.size() == 1 ? "" : "s",
                               header_.empty() ? "first row" : "header", needed_cells_, cure));
     };
@@ -160,40 +145,6 @@ class TableReader::State {
     }
   }
 
-  /// A last row that is the first to call itself a total is not data.
-  void check_total(const Record& row, bool is_last) {
-    if (row_count_ < 2 && is_last) return;
-    const std::string& label = first_value(row);
-    if (!names_a_total(label)) return;
-    const bool is_new = total_labels_.insert(fold(label)).second;
-    if (is_new && is_last && std::any_of(row.cells.begin(), row.cells.end(), is_number)) {
-      refuse_line(
-          lines_.name(), row.line,
-          fmt::format("the last row, {}, sums up the others; remove it", quote_cell(label)));
-    }
-  }
-
-  /// Nor is one whose numbers, two or more, are the sums of those above.
-  void check_sums(const Record& row, bool is_last) {
-    sums_.resize(needed_cells_);
-    std::size_t equal = 0;
-    std::size_t others = 0;
-    for (std::size_t k = 0; k < needed_cells_; ++k) {
-      const double value =
-          parse_amount(row.cells[k], layout_.decimal_mark).value_or(Amount{}).value;
-      auto& [sum, terms] = sums_[k];
-      if (is_last && !row.cells[k].empty()) {
-        ++(terms > 2 && value != 0 && std::abs(sum - value) <= 1e-6 * std::abs(value) ? equal
-                                                                                      : others);
-      }
-      sum += value;
-      terms += value != 0 ? 1 : 0;
-    }
-    if (equal > 1 && others <= 1 && row_count_ > 3) {
-      refuse_line(lines_.name(), row.line, "the last row sums up the others; remove it");
-    }
-  }
-
   Table read_delimited(std::size_t rows) {
     Table table = {.source = lines_.name(),
                    .decimal_mark = layout_.decimal_mark,
@@ -207,14 +158,14 @@ class TableReader::State {
       ahead_.pop_front();
       check_shape(row);
       if (ahead_.empty()) read_ahead();
-      check_total(row, ahead_.empty());
-      check_sums(row, ahead_.empty());
+      if (const auto cause = non_data_.check(row, ahead_.empty(), layout_.decimal_mark)) {
+        refuse_line(lines_.name(), row.line, *cause);
+      }
       auto column = table.columns.begin();
       for (std::size_t k = 0; k < needed_cells_; ++k) {
         if (!layout_.names[k].empty()) (column++)->cells.push_back(std::move(row.cells[k]));
       }
       table.lines.push_back(row.line);
-      ++row_count_;
     }
     return table;
   }
@@ -257,9 +208,7 @@ class TableReader::State {
   std::vector<std::string> header_;
   std::size_t needed_cells_ = 0;
   std::deque<Record> ahead_;
-  std::set<std::string> total_labels_;
-  std::vector<std::pair<double, std::size_t>> sums_;  ///< With their counts of non-zero terms.
-  std::size_t row_count_ = 0;
+  NonDataRows non_data_;
   std::size_t empty_rows_ = 0;
   std::size_t first_empty_row_ = 0;
 };

@@ -118,6 +118,8 @@ TEST(TableReader, DoubtfulFilesAreRefusedWithLineAndCure) {
       {clean + "Source: the market\n", "line 6", "remove it"},
       {clean + "Total,7.75,12960\n", "line 6", "sums up"},
       {clean + ",7.75,12960\n", "line 6", "sums up"},
+      {clean + "Total,,12960\nSource: us,,\n", "line 6", "sums up"},
+      {"a,b,c\n,-,-\nx,1,2\ny,3,4\n", "line 2", "header"},
       {clean + clean, "line 6", "header is repeated"},
       {clean + "\"fig,2,3\nfig,2,3\n", "line 6", "quote"},
       {clean + "\"Big\" fig,2,3\nfig 5\",2,3\n", "line 6", "quote"},
