@@ -39,4 +39,5 @@ NB_MODULE(_core, module) {
   bind_files(module);
   bind_machines(module);
   bind_analysis(module);
+  bind_table_model(module);
 }

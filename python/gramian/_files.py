@@ -17,6 +17,7 @@ from gramian._persistence import StoredEstimator
 from gramian._regressors import SVR, NuSVR
 from gramian._ridge import KernelRidge
 from gramian._svm import SupportVectorMachine
+from gramian._table_model import TableModel
 from gramian._transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
 from gramian._tuned import TunedSVC, TunedSVR
 
@@ -34,13 +35,13 @@ _TUNED: tuple[type[StoredEstimator], ...] = (TunedSVC, TunedSVR)
 _ESTIMATORS = {cls.__name__: cls for cls in (*_STORED, *_TUNED)}
 
 
-def save(estimator: StoredEstimator, path: _Path) -> None:
+def save(estimator: StoredEstimator | TableModel, path: _Path) -> None:
     """Write a fitted estimator in gramian's format, which later releases and C++ can read.
 
     Parameters
     ----------
     estimator : estimator
-        One of gramian's own.
+        One of gramian's own, or a table model from ``load``.
     path : str or path-like
         The file, which is replaced whole or not at all.
 
@@ -49,6 +50,9 @@ def save(estimator: StoredEstimator, path: _Path) -> None:
     TypeError
         If the estimator depends on code, such as a subclass or a callable kernel. Pickle those.
     """
+    if isinstance(estimator, TableModel):
+        estimator._to_sections().save(path)
+        return
     if type(estimator) not in _ESTIMATORS.values():
         raise TypeError(
             f"save takes one of gramian's own estimators ({', '.join(_ESTIMATORS)}), not a "
@@ -59,7 +63,7 @@ def save(estimator: StoredEstimator, path: _Path) -> None:
 
 
 def load(path: _Path) -> Any:
-    """Read a file written by ``save``, or by ``save_model`` in C++. No code in it is run.
+    """Read a file written by ``save``, ``gramian fit`` or C++'s ``save_model``. It runs no code.
 
     Parameters
     ----------
@@ -69,7 +73,8 @@ def load(path: _Path) -> Any:
     Returns
     -------
     estimator : estimator
-        Fitted, and predicting bit for bit as the one that was saved.
+        Fitted, and predicting bit for bit as the one that was saved. A file from ``gramian fit``
+        gives a table model, whose ``predict`` and ``predict_proba`` take a data frame.
 
     Raises
     ------
@@ -80,6 +85,8 @@ def load(path: _Path) -> Any:
     try:
         if "python.class" in sections:
             return _persistence.from_file_sections(sections, _ESTIMATORS)
+        if sections.get_text("machine") == b"table":
+            return TableModel(sections)
         for cls in _OTHER_MACHINES:
             if sections.get_text("machine") == cls._machine_name.encode():
                 return cls._from_sections(sections)

@@ -1,0 +1,75 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.h"
+#include "call.h"
+#include "data/row_storage.h"
+#include "io/table_sections.h"
+
+namespace gramian::python {
+namespace {
+
+std::vector<std::pair<std::string, std::string_view>> columns_of(const TableModel& model) {
+  std::vector<std::pair<std::string, std::string_view>> columns;
+  columns.reserve(model.encoder.columns.size());
+  for (const ColumnSpec& column : model.encoder.columns)
+    columns.emplace_back(column.name, name_of(column.type));
+  return columns;
+}
+
+/// For a model of LIBSVM text: the index that stands for an array's first column.
+std::optional<Index> first_index(const TableModel& model) {
+  const auto& indexed = model.encoder.indexed;
+  if (!indexed) return {};
+  return !indexed->indices.empty() && indexed->indices[0] == 0 ? 0 : 1;
+}
+
+nb::tuple predict(const TableModel& model, const Table& table, const Call& call) {
+  const Rows& centres = model.centres();
+  const double operations =
+      static_cast<double>(table.size()) *
+      static_cast<double>(centres.storage().stored_values() + 100 * centres.size());
+  TablePredictions predicted =
+      run(call, operations, [&](const Context& context) { return model.predict(table, context); });
+  return nb::make_tuple(to_array(std::move(predicted.values)),
+                        to_array(std::move(predicted.probabilities)), predicted.warnings);
+}
+
+/// The place of the column that the engine would take for this name.
+std::ptrdiff_t find_column(const std::vector<std::string>& names, std::string_view name) {
+  Table header = {.source = "X"};
+  for (const std::string& own : names) header.columns.push_back({own});
+  return &header.column(name) - header.columns.data();
+}
+
+}  // namespace
+
+void bind_table_model(nb::module_& module) {
+  nb::class_<Table>(module, "Table")
+      .def("__init__", [](Table* self) { new (self) Table{.source = "X"}; })
+      .def("add_cells",
+           [](Table& table, std::string name, std::vector<std::string> cells) {
+             table.columns.push_back({std::move(name), std::move(cells)});
+           })
+      .def("add_numbers",
+           [](Table& table, std::string name, const InputArray<double>& numbers) {
+             table.columns.push_back({std::move(name), {}, to_vector(numbers)});
+           })
+      .def("set_features", [](Table& table, const Rows& rows) { table.features = rows; })
+      .def_static("find_column", find_column);
+  nb::class_<TableModel>(module, "TableModel")
+      .def_static("get", get_table_model, WithoutGil())
+      .def("put", [](const TableModel& model, Sections& sections) { put_model(model, sections); })
+      .def_prop_ro("task", [](const TableModel& model) { return name_of(model.task); })
+      .def_ro("target", &TableModel::target)
+      .def_ro("classes", &TableModel::classes)
+      .def_ro("parameters", &TableModel::parameters)
+      .def("columns", columns_of)
+      .def("first_index", first_index)
+      .def("predict", predict);
+}
+
+}  // namespace gramian::python
