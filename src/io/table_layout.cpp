@@ -273,7 +273,8 @@ void find_decimal_mark(std::span<const Record> rows, TableLayout& layout) {
     }
   }
   layout.decimal_mark = commas > points ? ',' : '.';
-  const bool points_are_usual = layout.dialect.separator == ',' || layout.dialect.separator == ' ';
+  const char separator = layout.dialect.separator.value_or('\n');
+  const bool points_are_usual = separator == ',' || separator == ' ';
   layout.decimal_mark_is_known = points != commas || (points_are_usual && !doubtful_comma);
 }
 
