@@ -75,6 +75,7 @@ TEST(TableReader, SavedFormsGiveTheCleanFilesFeatures) {
   const Encoder encoder = encoder_of(table_of(clean));
   const std::vector<double> expected = encoded(encoder, table_of(clean));
   const std::string rows = clean.substr(clean.find('\n') + 1);
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): long files take two lines.
   const std::string forms[] = {
       "\uFEFF" + clean,
       "Fruit, 2024\n\n" + clean + "\n \n",
@@ -93,6 +94,7 @@ TEST(TableReader, SavedFormsGiveTheCleanFilesFeatures) {
       "\"1,200\",\npéar,,#N/A,3400,\n\"apple\",,2.25,560,\npéar,,4,7800,\n",
       "kind,fruit size,mass\nApple,1.5,$1200\npe\u0301ar,NULL,$3400\nａｐｐｌｅ.,2.25,$560\npéar\0,4,$7800\n"s,
       ",kind,fruit size,mass\n0,apple,1.5,1200\n1,péar,,3400\n2,apple,2.25,560\n3,péar,4,7800\n"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& form : forms) {
     SCOPED_TRACE(form);
     for (const TableOptions& options :
