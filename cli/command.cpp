@@ -27,8 +27,9 @@ constexpr const char* program_notes = R"(Examples:
 Run `gramian COMMAND --help` for a command's flags.
 Exit status: 0 done, 1 failed, 2 wrong command line, 3 kernel refuted by `check`.)";
 
-constexpr const char* fit_notes = R"(Whatever is not given is inferred or tuned. A LIST is values
-with commas between them, or the flag repeated; every combination is tried.
+constexpr const char* fit_notes =
+    R"(Whatever is not given is inferred or tuned. A LIST is values with
+commas between them, or the flag repeated; every combination is tried.
 
 Examples:
   gramian fit my.csv --target label -o my.model --report my.html
@@ -85,7 +86,7 @@ class Flags {
 
   CLI::Option* toggle(const std::string& name, const std::string& help,
                       const std::function<void()>& set) {
-    return app_.add_flag_callback(name, set, help)->group(heading_);
+    return app_.add_flag_callback(name, set, help)->option_text(" ")->group(heading_);
   }
 
  private:
@@ -181,11 +182,14 @@ void add_fit(CLI::App& app, Command& command) {
   Flags tuning(app, "Tuning");
   tuning.list("-k,--kernel", "Expressions, such as rbf or 'poly(degree=2) + linear'", space.kernels,
               read_kernel);
-  tuning.list("-C", "The cost of an error; inf for a hard margin; 1/alpha for ridge", space.c, read_c);
+  tuning.list("-C", "The cost of an error; inf for a hard margin; 1/alpha for ridge", space.c,
+              read_c);
   tuning.list("--gamma", "For the kernels that leave it out, on the scaled columns", space.gamma,
               read_gamma);
-  tuning.list("--epsilon", "Half the width of the regression tube, in the target's units", space.epsilon, read_epsilon);
-  tuning.list("--nu", "The share of rows to call anomalies; otherwise selects nu-SVC or nu-SVR", space.nu, read_nu);
+  tuning.list("--epsilon", "Half the width of the regression tube, in the target's units",
+              space.epsilon, read_epsilon);
+  tuning.list("--nu", "The share of rows to call anomalies; otherwise selects nu-SVC or nu-SVR",
+              space.nu, read_nu);
   tuning.value("--folds", "N", "Of cross-validation (default 5)", [&](const std::string& word) {
     space.folds = static_cast<int>(parse_whole_number(word, 2, most_folds));
   });

@@ -141,7 +141,8 @@ ExitStatus run_predict(const Command& command) {
   std::string text = layout.opening;
   for (std::size_t rows = 0;;) {
     const Table batch = reader.read(batch_rows);
-    if (batch.size() == 0) break;
+    // Even a header alone must have the columns.
+    if (batch.size() == 0 && rows > 0) break;
     const TablePredictions predicted = model.predict(batch, command.context);
     if (command.probabilities && predicted.probabilities.columns != model.classes.size()) {
       throw InputError(fmt::format("{} gives no probabilities", command.model));
@@ -151,6 +152,7 @@ ExitStatus run_predict(const Command& command) {
     warnings.print(predicted.warnings, rows == 0);
     write_standard_output(text);
     text.clear();
+    if (batch.size() == 0) break;
     rows += batch.size();
     progress.start_stage(fmt::format("predicting: {} rows", rows));
   }

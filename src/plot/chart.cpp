@@ -235,7 +235,7 @@ std::string Chart::svg() const {
                                        left_, top, right_ - left_, bottom_ - top);
   std::string text = fmt::format(
       R"(<svg width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img" font-size="12" fill="{2}" )"
-      "font-family=\"system-ui, 'Segoe UI', Helvetica, Arial, sans-serif\">\n<title>{3}</title>\n"
+      "font-family=\"Helvetica, Arial, sans-serif\">\n<title>{3}</title>\n"
       "<rect width=\"{0}\" height=\"{1}\" fill=\"#fff\"/>\n",
       frame_.width, height, hex(ink), escape(frame_.title));
   text += text_at(margin, 30, shorten(frame_.title, letters_in(text_width, 18)),

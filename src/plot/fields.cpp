@@ -86,9 +86,11 @@ std::vector<Field> leads_over_columns(const TableModel& model, const Scene& scen
     }
     for (std::size_t column = 0; column < grid_columns; ++column) {
       const std::vector<double> leads = leads_of(model, {&decisions(column, 0), decisions.columns});
-      // Where no class beats every other, the prediction settles whose region it is.
+      // The best lead says how far the nearest boundary is. Where no class beats every other, the
+      // prediction settles whose region it is, and all of it lies within the margin.
+      const double best = std::ranges::max(leads);
+      const double size = (best >= 0 ? best : std::min(-best, 0.99)) + 1e-12;
       for (std::size_t c = 0; c < leads.size(); ++c) {
-        const double size = std::abs(leads[c]) + 1e-12;
         grids[c](row, column) = predicted[column] == static_cast<double>(c) ? size : -size;
       }
     }

@@ -25,9 +25,9 @@ class Field {
   Matrix values_;
 };
 
-/// For each class, its lead over its closest rival: positive in its region, and 1 at a support
-/// vector classifier's margin. In a projection these are the leads within the plane, and there are
-/// none if that would give a false idea of the model.
+/// For each class: in its region, its lead over its closest rival, which is 1 at a support vector
+/// classifier's margin; elsewhere, negative. In a projection these are the leads within the plane,
+/// and there are none if that would give a false idea of the model.
 std::vector<Field> class_leads(const TableModel& model, const Scene& scene, const Context& context);
 
 /// Requires a scene of two columns.

@@ -20,13 +20,6 @@ constexpr int colour_bands = 16;
 constexpr double key_radius = 4.5;
 constexpr Colour unknown_colour = 0x9aa5b1;
 
-std::optional<double> parameter(const TableModel& model, std::string_view name) {
-  for (const auto& [key, value] : model.parameters) {
-    if (key == name) return value;
-  }
-  return std::nullopt;
-}
-
 std::string title_of(const TableModel& model, const Scene& scene) {
   const std::string subject = model.task == TableTask::anomaly ? "Anomalies" : model.target;
   if (!scene.columns) return subject + " in the kernel’s principal components";
@@ -40,7 +33,7 @@ std::string subtitle_of(const TableModel& model, const Scene& scene, const Table
     text = fmt::format("A sample of {} of {}", count_text(scene.points.size()), text);
   }
   text += " · " + machine_text(model);
-  if (const auto c = parameter(model, "C")) text += " · C = " + number_text(*c, 3);
+  if (const auto c = parameter_of(model, "C")) text += " · C = " + number_text(*c, 3);
   return text + " · " + short_text(model.kernel());
 }
 
@@ -144,7 +137,7 @@ void draw_curve(const TableModel& model, const Scene& scene, const Context& cont
   const Line curve = regression_curve(model, scene, context);
   const Paint line = {.name = "curve", .stroke = hex(class_colour(1)), .width = 2.2};
   const Paint tube = {.name = "tube", .fill = hex(mix(white, class_colour(1), 0.2))};
-  const double epsilon = parameter(model, "epsilon").value_or(0);
+  const double epsilon = parameter_of(model, "epsilon").value_or(0);
   chart.grid_lines();
   head_legend(model, scene, chart);
   chart.legend_circle("row", key_radius, dot(class_colour(0)));
@@ -170,11 +163,15 @@ void draw_curve(const TableModel& model, const Scene& scene, const Context& cont
 void draw_values(const TableModel& model, const Scene& scene, const Context& context,
                  Chart& chart) {
   Axis scale;
-  const bool has_none = std::ranges::all_of(scene.values, [](double v) { return std::isnan(v); });
-  scale.cover(has_none ? scene.predictions : scene.values, 0);
+  const auto is_missing = [](double value) { return std::isnan(value); };
+  scale.cover(std::ranges::all_of(scene.values, is_missing) ? scene.predictions : scene.values, 0);
   const auto band_colour = [](int band) { return ramp((band + 0.5) / colour_bands); };
   head_legend(model, scene, chart);
   chart.legend_ramp(scale);
+  if (std::ranges::any_of(scene.values, is_missing)) {
+    chart.legend_circle("missing", key_radius, dot(unknown_colour));
+  }
+  if (!scene.support.empty()) chart.legend_heading("model");
   if (scene.columns) {
     const Field field = regression_field(model, scene, context);
     for (int band = 0; band < colour_bands; ++band) {
@@ -188,7 +185,7 @@ void draw_values(const TableModel& model, const Scene& scene, const Context& con
     const double value = scene.values[row];
     const Colour colour = std::isnan(value) ? unknown_colour : ramp(scale.share(value));
     Paint paint = dot(colour);
-    if (!scene.columns) paint.stroke = hex(mix(colour, ink, 0.25));
+    paint.stroke = hex(mix(colour, ink, 0.35));
     chart.circles({scene.points[row]}, dot_radius(scene) + 0.4, paint);
   }
   draw_support(model, scene, chart);

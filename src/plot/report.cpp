@@ -16,7 +16,7 @@ using namespace plot;
 
 constexpr std::string_view style = R"(
 body { margin: 0; background: #f5f7fa; color: #1f2933;
-  font: 15px/1.5 system-ui, "Segoe UI", Helvetica, Arial, sans-serif; }
+  font: 15px/1.5 Helvetica, Arial, sans-serif; }
 main { max-width: 1004px; margin: 0 auto; padding: 32px 20px 48px; }
 h1 { margin: 0; font-size: 28px; overflow-wrap: anywhere; }
 h2 { margin: 32px 0 10px; font-size: 18px; }
@@ -151,7 +151,10 @@ std::string model_section(const TableModel& model) {
   rows.push_back({model.machine_kind() == MachineKind::svm ? "support vectors" : "centres",
                   count_text(model.centres().size())});
   rows.push_back({"features", count_text(model.encoder.feature_count())});
-  for (const auto& [name, value] : model.facts) rows.push_back({name, value});
+  for (const auto& [name, value] : model.facts) {
+    const bool is_among_scores = name.starts_with("held-out") || name.ends_with("baseline");
+    if (!is_among_scores) rows.push_back({name, value});
+  }
   return "<h2>Model</h2>\n" + table_of({}, rows);
 }
 
@@ -185,7 +188,8 @@ std::string write_report(const Table& table, const FitPlan& plan, const TableFit
       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
       "<title>{0}</title>\n<style>{1}</style>\n</head>\n<body>\n<main>\n<h1>{0}</h1>\n"
       "<p>Fitted by gramian on {2} rows of {3}.</p>\n{4}</main>\n</body>\n</html>\n",
-      title, style, count_text(plan.rows.size()), escape(table.source),
+      title, style, count_text(plan.rows.size()),
+      escape(table.source.substr(table.source.rfind('/') + 1)),
       scores_section(fit) + figures + errors_section(fit, seed) + warnings_section(plan, fit) +
           inferred_section(plan, model) + model_section(model) + kernels_section(fit));
 }

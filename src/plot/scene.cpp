@@ -19,12 +19,23 @@ namespace {
 constexpr std::size_t most_points = 1500;
 constexpr double lane_spread = 0.6;
 
-using RowKey = std::vector<std::pair<Index, double>>;
+/// A row's features, and its side: its class, or whether it lies above or below a regression.
+using RowKey = std::pair<std::vector<std::pair<Index, double>>, double>;
 
-RowKey key_of(const Rows& rows, std::size_t row) {
-  RowKey key;
-  for (const auto [column, value] : rows.entries(row)) key.emplace_back(column, value);
+RowKey key_of(const Rows& rows, std::size_t row, double side) {
+  RowKey key = {{}, side};
+  for (const auto [column, value] : rows.entries(row)) key.first.emplace_back(column, value);
   return key;
+}
+
+std::vector<double> sides_of_centres(const ModelData& svm) {
+  std::vector<double> sides;
+  for (std::size_t c = 0; c < svm.classes.size(); ++c) {
+    sides.insert(sides.end(), svm.support_counts[c], static_cast<double>(c));
+  }
+  if (!svm.classes.empty()) return sides;
+  for (const double weight : svm.coefficients.values) sides.push_back(weight > 0 ? 1 : -1);
+  return sides;
 }
 
 struct Support {
@@ -32,19 +43,37 @@ struct Support {
   std::vector<Index> other_centres = {};
 };
 
-/// Each centre claims one equal row, since equal rows need not all be support vectors.
-Support find_support(const Rows& centres, const Rows& shown) {
-  std::map<RowKey, std::vector<std::size_t>> rows_by_key;
-  for (std::size_t row = 0; row < shown.size(); ++row)
-    rows_by_key[key_of(shown, row)].push_back(row);
+/// Each support vector claims one equal row on its side, and in a regression the farthest, since
+/// rows with equal features need not all be support vectors.
+Support find_support(const TableModel& model, const ModelData& svm, const Scene& scene) {
+  const bool has_sides = model.task != TableTask::anomaly && !scene.values_are_predicted;
+  const bool by_residual = has_sides && model.task == TableTask::regression;
+  const double rounding = 4 * svm.tolerance * model.target_scale;
+  const double tube = parameter_of(model, "epsilon").value_or(0) - rounding;
+  std::map<RowKey, std::multimap<double, std::size_t, std::greater<>>> rows_by_key;
+  for (std::size_t row = 0; row < scene.rows.size(); ++row) {
+    const double value = has_sides ? scene.values[row] : 0;
+    if (std::isnan(value)) continue;
+    if (!by_residual) {
+      rows_by_key[key_of(scene.rows, row, value)].emplace(0, row);
+      continue;
+    }
+    // In a very thin tube, a row may be on either side of the prediction for all one can tell.
+    for (const double side : {-1.0, 1.0}) {
+      const double distance = side * (value - scene.predictions[row]);
+      if (distance >= tube) rows_by_key[key_of(scene.rows, row, side)].emplace(distance, row);
+    }
+  }
+  const std::vector<double> sides = sides_of_centres(svm);
   Support support;
-  for (std::size_t centre = 0; centre < centres.size(); ++centre) {
-    const auto equal = rows_by_key.find(key_of(centres, centre));
+  for (std::size_t centre = 0; centre < sides.size(); ++centre) {
+    const auto equal =
+        rows_by_key.find(key_of(svm.support_vectors, centre, has_sides ? sides[centre] : 0));
     if (equal == rows_by_key.end() || equal->second.empty()) {
       support.other_centres.push_back(static_cast<Index>(centre));
     } else {
-      support.shown_rows.push_back(equal->second.back());
-      equal->second.pop_back();
+      support.shown_rows.push_back(equal->second.begin()->second);
+      equal->second.erase(equal->second.begin());
     }
   }
   return support;
@@ -112,6 +141,13 @@ void spread_over_lanes(std::uint64_t seed, Scene& scene) {
 
 }  // namespace
 
+std::optional<double> parameter_of(const TableModel& model, std::string_view name) {
+  for (const auto& [key, value] : model.parameters) {
+    if (key == name) return value;
+  }
+  return std::nullopt;
+}
+
 Scene set_scene(const TableModel& model, const Table& table, std::uint64_t seed,
                 const Context& context) {
   if (table.size() == 0) throw InputError(fmt::format("{}: there are no rows", table.source));
@@ -122,8 +158,8 @@ Scene set_scene(const TableModel& model, const Table& table, std::uint64_t seed,
   scene.values_are_predicted = model.target.empty() || shown.find(model.target) == nullptr;
   scene.values = scene.values_are_predicted ? scene.predictions : model.read_target(shown);
 
-  Support support;
-  if (model.machine_kind() == MachineKind::svm) support = find_support(model.centres(), scene.rows);
+  const auto* svm = std::get_if<Model>(&model.machine);
+  Support support = svm != nullptr ? find_support(model, svm->data(), scene) : Support();
   // Beside a sample of the training rows, all the support vectors would seem too many. And with one
   // column they have no height, since a model keeps no targets.
   const bool has_one_column = scene.columns && scene.columns->dimensions() == 1;

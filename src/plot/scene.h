@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "plot/column_view.h"
@@ -28,6 +29,8 @@ struct Scene {
   std::vector<Point> support = {};
   std::vector<Warning> warnings = {};
 };
+
+std::optional<double> parameter_of(const TableModel& model, std::string_view name);
 
 /// With one column, y is the value. Keeps a reference to the model.
 Scene set_scene(const TableModel& model, const Table& table, std::uint64_t seed,

@@ -23,6 +23,9 @@ constexpr double chart_height = 440;
 constexpr std::size_t most_confused_classes = 30;
 constexpr std::size_t most_residuals = 1500;
 constexpr std::size_t calibration_bins = 10;
+constexpr double fewest_rows_in_bin = 12;
+/// Colours spread over less would make much of noise.
+constexpr double least_score_range = 0.04;
 
 struct Parameter {
   std::string name;
@@ -46,9 +49,9 @@ struct Parameter {
 std::pair<Parameter, Parameter> most_varied(const std::vector<const Trial*>& trials) {
   std::array<Parameter, 4> parameters = {
       Parameter{"C", [](const Trial& trial) { return trial.options.c; }},
-      Parameter{"γ", [](const Trial& trial) { return trial.gamma; }},
-      Parameter{"ε", [](const Trial& trial) { return trial.options.epsilon; }},
-      Parameter{"ν", [](const Trial& trial) { return trial.options.nu; }}};
+      Parameter{"gamma", [](const Trial& trial) { return trial.gamma; }},
+      Parameter{"epsilon", [](const Trial& trial) { return trial.options.epsilon; }},
+      Parameter{"nu", [](const Trial& trial) { return trial.options.nu; }}};
   for (Parameter& parameter : parameters) {
     for (const Trial* trial : trials) parameter.values.insert(parameter.of(*trial));
   }
@@ -63,11 +66,11 @@ Axis score_scale(const std::vector<const Trial*>& trials) {
     if (std::isfinite(trial->score)) scores.push_back(trial->score);
   }
   std::ranges::sort(scores);
+  if (scores.empty()) return {};
   Axis scale;
-  scale.cover(std::span(scores).subspan(scores.size() / 4), 0);
-  if (!scores.empty() && scale.high > scores.back()) {
-    scale = {.low = scores.back() - 0.05, .high = scores.back()};
-  }
+  scale.cover(std::array{std::min(scores[scores.size() / 4], scores.back() - least_score_range),
+                         scores.back()},
+              0);
   return scale;
 }
 
@@ -77,6 +80,28 @@ Line square(Point centre, Point half) {
   const double low = centre.y - half.y;
   const double high = centre.y + half.y;
   return {{left, low}, {right, low}, {right, high}, {left, high}, {left, low}};
+}
+
+struct Bin {
+  double rows = 0;
+  double promised = 0;
+  double kept = 0;
+};
+
+/// Joins neighbours until each has enough rows to say something.
+std::vector<Bin> join_sparse(std::span<const Bin> bins) {
+  std::vector<Bin> joined;
+  double rows_left = 0;
+  for (const Bin& bin : bins) rows_left += bin.rows;
+  for (const Bin& bin : bins) {
+    if (joined.empty() || std::min(joined.back().rows, rows_left) >= fewest_rows_in_bin) {
+      joined.emplace_back();
+    }
+    Bin& last = joined.back();
+    last = {last.rows + bin.rows, last.promised + bin.promised, last.kept + bin.kept};
+    rows_left -= bin.rows;
+  }
+  return joined;
 }
 
 /// Wilson's 95% interval for a share.
@@ -179,11 +204,6 @@ std::string confusion_chart(const Matrix& confusion, const std::vector<std::stri
 
 std::string calibration_chart(const Evaluation& evaluation,
                               const std::vector<std::string>& classes) {
-  struct Bin {
-    double rows = 0;
-    double promised = 0;
-    double kept = 0;
-  };
   std::array<Bin, calibration_bins> bins;
   const bool has_two = classes.size() == 2;
   for (std::size_t row = 0; row < evaluation.truth.size(); ++row) {
@@ -197,15 +217,14 @@ std::string calibration_chart(const Evaluation& evaluation,
   }
   Line curve;
   std::vector<Line> intervals;
-  for (const Bin& bin : bins) {
-    if (bin.rows == 0) continue;
+  for (const Bin& bin : join_sparse(bins)) {
     const Point point = curve.emplace_back(Point{bin.promised / bin.rows, bin.kept / bin.rows});
     const auto [low, high] = interval_of(point.y, bin.rows);
     intervals.push_back({{point.x, low}, {point.x, high}});
   }
   const std::string name = has_two ? shorten(classes[1], 24) : "the predicted class";
   Chart chart({"Calibration",
-               "Held-out rows with 95% intervals; true probabilities follow the dashes",
+               "Held-out rows, with 95% intervals; the dashes are ideal",
                {"probability given to " + name, -0.03, 1.03},
                {has_two ? "share that are " + name : "share that are right", -0.03, 1.03},
                half_width,
