@@ -1,3 +1,4 @@
+import csv
 import os
 import subprocess
 from pathlib import Path
@@ -53,3 +54,29 @@ def two_classes(write_rows):
     labels = np.resize([1, -1], 80)
     write_rows("train", labels, (random.normal(size=(80, 3)) + labels[:, None] / 2).round(3))
     return Path("train")
+
+
+@pytest.fixture(scope="session")
+def gramian(binaries):
+    """Runs the gramian program and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        done = subprocess.run([binaries / "gramian", *map(str, arguments)], timeout=120, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def write_csv():
+    """Writes columns, given by name, as a CSV file."""
+
+    def write(path, columns, **dialect):
+        with Path(path).open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file, **dialect).writerows([columns, *zip(*columns.values(), strict=True)])
+
+    return write
