@@ -109,6 +109,8 @@ void plan_supervised(const Table& table, const TableColumn& target, FitPlan& pla
   if (plan.task == TableTask::classification) {
     plan.classes = find_classes(table, target);
     plan.targets = read_classes(table, target, plan.classes);
+    // find_classes() passes over only what it takes for missing.
+    std::ranges::replace(plan.targets, -1.0, std::nan(""));
   } else {
     plan.targets = read_numbers(table, target);
   }

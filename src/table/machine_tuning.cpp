@@ -8,6 +8,7 @@
 #include "base/runtime.h"
 #include "gramian/error.h"
 #include "gramian/train.h"
+#include "table/anomaly_width.h"
 #include "table/class_probabilities.h"
 #include "table/evaluation.h"
 #include "table/row_samples.h"
@@ -22,7 +23,7 @@ constexpr double usual_anomaly_share = 0.05;
 // No work is shared between the candidates of these machines, so they are tuned on a sample.
 constexpr std::size_t ridge_tuning_rows = 1250;
 constexpr std::size_t perceptron_tuning_rows = 3000;
-constexpr std::size_t anomaly_tuning_rows = 4000;
+
 constexpr std::size_t linear_tuning_rows = 1500;
 constexpr std::size_t linear_training_rows = 10000;
 
@@ -47,7 +48,8 @@ Trial usual_trial(const MachineProblem& problem, const SearchSpace& space, Optio
   const Kernel& kernel = space.kernels[0];
   const double gamma =
       leaves_gamma_out(kernel)
-          ? first(space.gamma, typical_gamma(kernel, CheckedData(problem.data, options)))
+          ? first(space.gamma,
+                  to_two_digits(typical_gamma(kernel, CheckedData(problem.data, options))))
           : 0;
   options.kernel = kernel.with_defaults(gamma, 1, 3);
   options.c = first(space.c, untuned_c);
@@ -63,27 +65,6 @@ bool can_cross_validate(const MachineProblem& problem) {
   const auto groups = group_rows(targets.size(), targets);
   if (problem.classes == 0) return groups.size() > 1;
   return std::ranges::count_if(groups, [](const auto& group) { return group.size() > 2; }) > 1;
-}
-
-/// A narrow kernel follows the rows' outline closely, but then flags new rows that are normal. So
-/// this takes the narrowest that flags not many more of them than nu.
-Trial choose_anomaly_width(const MachineProblem& whole, const SearchSpace& space,
-                           const Options& options, const Context& context) {
-  Trial trial = usual_trial(whole, space, options);
-  if (trial.gamma == 0 || !space.gamma.empty() || whole.data.rows.size() < fewest_rows_to_tune)
-    return trial;
-  const Dataset data = whole.sample(anomaly_tuning_rows, options.seed).data;
-  const auto rows = static_cast<double>(data.rows.size());
-  // On few rows even a wide kernel's support vectors are more than nu of them.
-  const double bearable = 1.25 * trial.options.nu * rows + std::sqrt(rows) / 2;
-  const double typical = trial.gamma;
-  for (int doublings = 2; doublings >= -3; --doublings) {
-    trial.gamma = std::ldexp(typical, doublings);
-    trial.options.kernel = space.kernels[0].with_defaults(trial.gamma, 1, 3);
-    const auto labels = cross_validate(data, trial.options, space.folds, context).predictions;
-    if (static_cast<double>(std::ranges::count(labels, -1.0)) <= bearable) break;
-  }
-  return trial;
 }
 
 /// Accuracy or R².
@@ -141,8 +122,15 @@ Tuning tune_other_machine(const MachineProblem& whole, SearchSpace space, const 
 Choice tune_machine(const MachineProblem& problem, const SearchSpace& space, std::uint64_t seed,
                     const Context& context) {
   const Options options = options_for(problem, space, seed);
-  if (problem.task == TableTask::anomaly)
-    return {choose_anomaly_width(problem, space, options, context)};
+  if (problem.task == TableTask::anomaly) {
+    Trial trial = usual_trial(problem, space, options);
+    if (trial.gamma == 0 || !space.gamma.empty() || problem.data.rows.size() < fewest_rows_to_tune)
+      return {trial};
+    trial.options.kernel = space.kernels[0];
+    trial.gamma = choose_anomaly_gamma(problem, trial.options, trial.gamma, space.folds, context);
+    trial.options.kernel = space.kernels[0].with_defaults(trial.gamma, 1, 3);
+    return {trial};
+  }
   if (!can_cross_validate(problem)) {
     const Warning warning = {
         Warning::Kind::data,

@@ -18,6 +18,8 @@ namespace {
 constexpr std::size_t fewest_rows_to_hold_out = 15;
 /// A fifth of so few rows would give a very rough score, and five fits cost little.
 constexpr std::size_t most_rows_to_rotate = 500;
+/// A regression's search costs more, and each row says more about its score.
+constexpr std::size_t most_regression_rows_to_rotate = 200;
 constexpr std::size_t parts = 5;
 
 /// Some of the table's rows, with all that is learnt from them before any machine.
@@ -125,7 +127,9 @@ class TableFitter {
       for (Index& row : group) row = plan_.rows[row];
     }
     std::vector<Split> splits = split_groups(std::move(groups), parts, request_.seed);
-    if (plan_.rows.size() > most_rows_to_rotate && !splits.empty()) splits.resize(1);
+    const std::size_t most =
+        plan_.task == TableTask::regression ? most_regression_rows_to_rotate : most_rows_to_rotate;
+    if (plan_.rows.size() > most && !splits.empty()) splits.resize(1);
     for (Split& split : splits)
       std::erase_if(split.test, [this](Index row) { return std::isnan(plan_.targets[row]); });
     return splits;

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "gramian/error.h"
+#include "table/cells.h"
 
 namespace gramian {
 namespace {
@@ -106,13 +107,16 @@ std::string find_normal_label(const Table& table, const TableColumn& target) {
 std::vector<double> read_classes(const Table& table, const TableColumn& target,
                                  const std::vector<std::string>& classes) {
   const LabelIndex index(classes);
+  // Among numbers, more spellings mean "missing" than among words.
+  const bool numeric =
+      std::ranges::all_of(classes, [](const std::string& label) { return is_number(label); });
   std::vector<double> places;
   for (const std::string& label : read_labels_as_spelled(table, target)) {
-    if (label.empty()) {
-      places.push_back(std::numeric_limits<double>::quiet_NaN());
+    if (const auto place = label.empty() ? std::nullopt : index.find(label)) {
+      places.push_back(static_cast<double>(*place));
     } else {
-      const auto place = index.find(label);
-      places.push_back(place ? static_cast<double>(*place) : -1);
+      const bool missing = label.empty() || (numeric && is_missing(label));
+      places.push_back(missing ? std::numeric_limits<double>::quiet_NaN() : -1);
     }
   }
   return places;

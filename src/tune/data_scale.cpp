@@ -1,8 +1,12 @@
 #include "tune/data_scale.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include "gramian/error.h"
@@ -80,6 +84,12 @@ void add_log_gammas(const Kernel& kernel, const ColumnScope& scope,
 }
 
 }  // namespace
+
+double to_two_digits(double value) {
+  const std::string text = fmt::format("{:.1e}", value);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
 
 bool leaves_gamma_out(const Kernel& kernel) {
   return lacks_gamma(kernel.node()) || std::ranges::any_of(kernel.operands(), leaves_gamma_out);

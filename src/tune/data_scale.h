@@ -5,6 +5,9 @@
 
 namespace gramian {
 
+/// So that the values chosen are short to print and to type.
+double to_two_digits(double value);
+
 /// Whether Kernel::with_defaults() would give some part of it a gamma.
 bool leaves_gamma_out(const Kernel& kernel);
 

@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <numeric>
-#include <string>
 #include <utility>
 
 #include "gramian/error.h"
@@ -15,13 +13,6 @@
 
 namespace gramian {
 namespace {
-
-/// So that the values chosen are short to print and to type.
-double to_two_digits(double value) {
-  const std::string text = fmt::format("{:.1e}", value);
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
-}
 
 Kernel with_gamma(const Kernel& kernel, double gamma) { return kernel.with_defaults(gamma, 1, 3); }
 

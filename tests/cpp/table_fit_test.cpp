@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <random>
 
@@ -115,6 +116,17 @@ TEST(TablePlan, CountsRowsWithoutATarget) {
   const FitPlan plan = plan_fit(cycling(30, {"a", "b", ""}), {"y"});
   EXPECT_EQ(plan.rows.size(), 20);
   EXPECT_THAT(plan.warnings, warns("10 of 30 rows are left out"));
+}
+
+TEST(TablePlan, TakesADashAmongNumbersForMissingAndAmongWordsForAClass) {
+  for (const std::string dash : {"-", ".", "none"}) {
+    const Table table = cycling(12, {"0", "1", dash});
+    const FitPlan plan = plan_fit(table, {"y"});
+    EXPECT_THAT(plan.classes, ElementsAre("0", "1"));
+    EXPECT_THAT(plan.warnings, warns("4 of 12 rows are left out"));
+    EXPECT_EQ(evaluate_table(fit(table).model, table, {}).truth.size(), 8);
+    EXPECT_EQ(plan_fit(cycling(12, {"mild", "severe", dash}), {"y"}).classes.size(), 3);
+  }
 }
 
 TEST(TablePlan, RefusesWhatCannotBeLearnt) {
@@ -265,6 +277,27 @@ TEST(TableFit, FindsAnomaliesWithoutLearningFromTheTarget) {
   EXPECT_FALSE(blind.held_out);
   EXPECT_EQ(get_table_model(sections_of(blind.model)).predict(table, {}).probabilities.values,
             own.predicted.probabilities.values);
+}
+
+TEST(TableFit, FlagsTheMiddleOfARingButNotOfACloud) {
+  const auto flags_middle = [](bool ring, std::uint64_t seed) {
+    const Table uniform = points(200, seed, stripes);
+    Table table = {"round", {{"a"}, {"b"}}};
+    for (std::size_t row = 0; row < uniform.size(); ++row) {
+      const double share = (uniform.columns[0].numbers[row] - 4000) / 2000;
+      const double angle = std::numbers::pi * 1000 * uniform.columns[1].numbers[row];
+      const double radius = ring ? 1 + share / 5 : std::sqrt(-2 * std::log(share));
+      table.columns[0].numbers.push_back(radius * std::cos(angle));
+      table.columns[1].numbers.push_back(radius * std::sin(angle));
+    }
+    const TableModel model = fit(table, {.task = TableTask::anomaly, .space = {.nu = {0.1}}}).model;
+    const Table middle = {"middle", {{"a", {}, {0}}, {"b", {}, {0}}}};
+    return model.predict(middle, {}).probabilities(0, 1);
+  };
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    EXPECT_GT(flags_middle(true, seed), 0.5) << seed;
+    EXPECT_LT(flags_middle(false, seed), 0.25) << seed;
+  }
 }
 
 TEST(TableFit, StopsWhenAsked) {
