@@ -169,7 +169,7 @@ std::string fit_text(const TableFit& fit) {
                 [](const auto& cells) { return cells[0] == "task" || cells[0] == "target"; });
   const Tuning& tuning = fit.tuning;
   if (tuning.trials.size() > 1) {
-    lines.push_back({"tuning", fmt::format("the best of {} candidates", tuning.trials.size())});
+    lines.push_back({"tuning", fmt::format("chosen among {} candidates", tuning.trials.size())});
   }
   std::string text = tabulate(lines);
   if (!fit.held_out) return text;

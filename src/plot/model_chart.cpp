@@ -144,10 +144,11 @@ void draw_curve(const TableModel& model, const Scene& scene, const Context& cont
   chart.legend_heading("model");
   chart.legend_line("prediction", line);
   if (epsilon > 0) {
-    Line outline;
-    for (const Point point : curve) outline.push_back({point.x, point.y + epsilon});
-    for (auto at = curve.rbegin(); at != curve.rend(); ++at)
-      outline.push_back({at->x, at->y - epsilon});
+    Line outline = curve;
+    outline.insert(outline.end(), curve.rbegin(), curve.rend());
+    for (std::size_t i = 0; i < outline.size(); ++i) {
+      outline[i].y += i < curve.size() ? epsilon : -epsilon;
+    }
     chart.lines({outline}, tube);
     chart.legend_patch("tube, ε = " + number_text(epsilon, 3), tube);
   }

@@ -66,10 +66,10 @@ std::string row_of(const std::string& figures) {
   return fmt::format("<div class=\"row\">\n{}</div>\n", figures);
 }
 
-std::string score_text(double score) {
-  const bool is_share = std::abs(score) >= 0.01 && std::abs(score) <= 1;
-  return is_share ? fmt::format("{}{:.3f}", score < 0 ? "−" : "", std::abs(score))
-                  : number_text(score, 4);
+/// Errors are in the target's units, and may be of any size.
+std::string score_text(double score, std::string_view name = "") {
+  if (name == "RMSE" || name == "MAE" || !(std::abs(score) < 10)) return number_text(score, 4);
+  return fmt::format("{}{:.3f}", score < 0 ? "−" : "", std::abs(score));
 }
 
 std::string score_name(const std::string& name) { return name == "R2" ? "R²" : name; }
@@ -82,8 +82,8 @@ std::string scores_section(const TableFit& fit) {
   if (!fit.held_out) return "<p>No rows were held out, so there are no scores.</p>\n";
   std::string cards;
   const auto add_card = [&cards](std::string_view kind, double score, const std::string& name) {
-    cards +=
-        fmt::format("<div class=\"{}\"><b>{}</b>{}</div>\n", kind, score_text(score), escape(name));
+    cards += fmt::format("<div class=\"{}\"><b>{}</b>{}</div>\n", kind, score_text(score, name),
+                         escape(name));
   };
   for (const auto& [name, score] : fit.held_out->scores) add_card("card", score, score_name(name));
   for (const auto& [name, score] : fit.baselines) {

@@ -157,6 +157,11 @@ std::string tuning_chart(const Tuning& tuning, std::string_view score_name) {
   chart.legend_heading(score_name);
   chart.legend_ramp(scale);
   chart.legend_patch("chosen", chosen);
+  const auto is_higher = [&best](const Trial* t) {
+    return t->rows == best.rows && t->score > best.score;
+  };
+  if (std::ranges::any_of(trials, is_higher))
+    chart.legend_note("Of nearly equal scores, the simplest model is chosen.");
   if (cells.size() < x.values.size() * y.values.size())
     chart.legend_note("Blank cells were not tried.");
   if (some_dropped) chart.legend_note("Scores in brackets are from a sample of the rows.");
