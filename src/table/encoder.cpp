@@ -398,6 +398,12 @@ Rows Encoder::encode(const Table& table, std::vector<Warning>& warnings) const {
 }
 
 Kernel Encoder::resolve_columns(const Kernel& kernel) const {
+  if (contains(kernel, KernelOp::spectrum) || contains(kernel, KernelOp::mismatch) ||
+      contains(kernel, KernelOp::weighted_degree)) {
+    throw InputError(
+        "a string kernel cannot be used on a table, whose texts and sequences are already turned "
+        "into counts of words and k-mers; use a kernel on numbers, such as linear or rbf");
+  }
   if (!contains(kernel, KernelOp::columns)) return kernel;
   Scope scope;
   for (std::size_t k = 0; k < columns.size(); ++k) {

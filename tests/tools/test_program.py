@@ -258,6 +258,12 @@ def test_other_models_are_sent_to_what_can_use_them(gramian, tool, two_classes):
         assert "train" in gramian(command, "train", "libsvm.model", status=1).stderr
 
 
+def test_a_string_kernel_is_refused_with_the_reason(gramian, write_csv):
+    write_csv("rows.csv", {"x": list(range(30)), "label": ["a", "b"] * 15})
+    flags = ["-t", "label", "--number", "x", "-k", "rbf + spectrum(k=3)"]
+    assert "already turned into counts" in gramian("fit", "rows.csv", *flags, status=1).stderr
+
+
 def test_check_refutes_a_kernel_with_a_witness(gramian, write_csv):
     points = np.random.default_rng(0).normal(size=(30, 2))
     write_csv("rows.csv", {"x": points[:, 0], "y": points[:, 1], "label": ["a", "b"] * 15})
