@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from importlib import import_module
 from itertools import product
 from typing import Any
 
@@ -73,8 +74,7 @@ def _fit_and_score(
     variance = X.multiply(X).mean() - X.mean() ** 2 if sparse.issparse(X) else X.var()
     machines, large = svm, len(train) >= LARGE_ROWS
     if large:
-        from sklearnex import svm as machines  # Here, so that small tables run without it.
-
+        machines = import_module("sklearnex.svm")  # Here, so that small tables run without it.
         X, X_test, y = (array.astype(np.float32) for array in (X, X_test, y))
     machine = (machines.SVR if regression else machines.SVC)(
         C=c, gamma=float(width / (X.shape[1] * variance)), cache_size=2000

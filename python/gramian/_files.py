@@ -51,7 +51,7 @@ def save(estimator: StoredEstimator | TableModel, path: _Path) -> None:
         If the estimator depends on code, such as a subclass or a callable kernel. Pickle those.
     """
     if isinstance(estimator, TableModel):
-        estimator._to_sections().save(path)
+        estimator._to_table_sections().save(path)
         return
     if type(estimator) not in _ESTIMATORS.values():
         raise TypeError(

@@ -88,13 +88,13 @@ class TableModel:
         return f"<gramian table model: {self.task_}{self.target_ and f' of {self.target_!r}'}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_gramian_sections": self._to_sections().encode()}
+        return {"_gramian_sections": self._to_table_sections().encode()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         sections = _core.Sections.decode(state["_gramian_sections"], "the pickled model")
         TableModel.__init__(self, sections)
 
-    def _to_sections(self) -> _core.Sections:
+    def _to_table_sections(self) -> _core.Sections:
         sections = _core.Sections()
         self._model.put(sections)
         return sections

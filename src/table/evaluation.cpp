@@ -25,9 +25,8 @@ double roc_area(const Evaluation& evaluation) {
   std::ranges::sort(sides[0]);
   double wins = 0;
   for (const double probability : sides[1]) {
-    const auto ties = std::ranges::equal_range(sides[0], probability);
-    wins +=
-        static_cast<double>(ties.begin() - sides[0].begin()) + static_cast<double>(ties.size()) / 2;
+    const auto [first, last] = std::equal_range(sides[0].begin(), sides[0].end(), probability);
+    wins += static_cast<double>(first - sides[0].begin()) + static_cast<double>(last - first) / 2;
   }
   return wins / static_cast<double>(sides[0].size() * sides[1].size());
 }
