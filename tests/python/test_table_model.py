@@ -131,7 +131,7 @@ def test_doubts_become_warnings_at_the_callers_line(model):
 
 
 def test_bad_frames_are_refused(model):
-    with pytest.raises(ValueError, match="no column .size."):
+    with pytest.raises(ValueError, match="no column 'size'"):
         model.predict(features().drop(columns="size"))
     with pytest.raises(ValueError, match="two columns"):
         model.predict(pd.concat([features(), features()[["size"]]], axis=1))
