@@ -119,7 +119,10 @@ HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::siz
   const T* right = in.column_values + column * in.depth + begin * strip_width<T>;
   const std::size_t strip_size = in.depth * strip_width<T>;
   // Rolled, this loop is bound by the number of its instructions and not by its arithmetic.
+  // Unrolled, it takes the sanitizers many minutes to compile.
+#ifndef __SANITIZE_ADDRESS__
 #pragma GCC unroll 4
+#endif
   for (std::size_t k = begin; k < end; ++k) {
     Vector<T> z[Width];
     GRAMIAN_UNROLL
