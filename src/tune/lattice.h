@@ -19,6 +19,7 @@ struct Point {
   std::size_t kernel = 0;
   std::array<int, axis_count> places = {};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the zero is the one that <=> is compared with.
   auto operator<=>(const Point&) const = default;
 };
 
