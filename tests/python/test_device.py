@@ -70,3 +70,13 @@ def test_a_model_from_either_device_predicts_on_both(estimator, store):
     for device in ("cuda", "cpu"):
         found = outputs(model.set_params(device=device), store(X))
         np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@needs_gpu
+def test_a_search_on_the_gpu_scores_as_on_the_cpu():
+    search = gramian.TunedSVC(C=[0.1, 1, 10], gamma=[0.03, 0.3], tol=1e-6, probability=True)
+    expected = clone(search).set_params(random_state=0).fit(X, Y)
+    found = search.set_params(device="cuda", random_state=0).fit(X, Y)
+    scores = [model.cv_results_["mean_test_score"] for model in (found, expected)]
+    np.testing.assert_allclose(*scores, atol=0.003)
+    np.testing.assert_allclose(found.predict_proba(X), expected.predict_proba(X), atol=0.02)
