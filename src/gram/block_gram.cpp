@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gram/cpu/tile_ops.h"
+#include "gram/pick.h"
 
 namespace gramian {
 namespace {
@@ -52,7 +53,7 @@ class StoredColumns final : public GramColumns<float> {
       if (in_order_) {
         std::copy_n(stored, count, out[r]);
       } else {
-        std::ranges::transform(places_, out[r], [stored](Index place) { return stored[place]; });
+        pick(stored, places_, out[r]);
       }
       std::fill(out[r] + count, out[r] + padded_width(count), 0.0F);
     }

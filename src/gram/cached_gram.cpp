@@ -8,6 +8,7 @@
 
 #include "data/row_storage.h"
 #include "gram/cpu/tile_ops.h"
+#include "gram/pick.h"
 #include "gram/row_store.h"
 
 namespace gramian {
@@ -78,9 +79,7 @@ struct Part {
 
   void copy(const T* cached, T* out) const {
     if (static_cast<std::size_t>(in_request.back() - in_request.front()) + 1 == in_request.size()) {
-      std::ranges::transform(in_segment, out + in_request.front(),
-                             [cached](Index k) { return cached[k]; });
-      return;
+      return pick(cached, in_segment, out + in_request.front());
     }
     for (std::size_t k = 0; k < in_segment.size(); ++k) out[in_request[k]] = cached[in_segment[k]];
   }
@@ -175,11 +174,11 @@ class CachedColumns final : public GramColumns<T> {
       const std::size_t offset = static_cast<std::size_t>(*lowest) / panel_width * panel_width;
       const std::size_t stretch = padded_width(static_cast<std::size_t>(*highest) + 1 - offset);
       // Summing the columns in between too is faster than picking, unless they are most of them.
-      const bool pick = stretch > 8 * wanted.size();
-      const std::size_t width = pick ? padded_width(wanted.size()) : stretch;
-      const auto place = [&](std::size_t k) { return pick ? k : wanted[k] - offset; };
+      const bool picks = stretch > 8 * wanted.size();
+      const std::size_t width = picks ? padded_width(wanted.size()) : stretch;
+      const auto place = [&](std::size_t k) { return picks ? k : wanted[k] - offset; };
       std::vector<double> sums(width);
-      std::vector<T> picked(pick ? rows_per_sum * width : 0);
+      std::vector<T> picked(picks ? rows_per_sum * width : 0);
       for (std::size_t k = 0; k < wanted.size(); ++k)
         sums[place(k)] = out[part.in_request[begin + k]];
       for (std::size_t first = 0; first < held.size(); first += rows_per_sum) {
@@ -187,9 +186,8 @@ class CachedColumns final : public GramColumns<T> {
         std::array<const T*, rows_per_sum> starts{};
         for (std::size_t r = 0; r < count; ++r) {
           const T* row = held[first + r].get();
-          starts[r] = pick ? &picked[r * width] : row + offset;
-          for (std::size_t k = 0; pick && k < wanted.size(); ++k)
-            picked[r * width + k] = row[wanted[k]];
+          starts[r] = picks ? &picked[r * width] : row + offset;
+          if (picks) pick(row, wanted, &picked[r * width]);
         }
         tile_ops<T>().add_rows(starts.data(), factors + first, count, width, sums.data());
       }
