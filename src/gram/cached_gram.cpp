@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -21,8 +22,8 @@ using HeldRows = std::vector<std::shared_ptr<T>>;
 template <class T>
 class Segment {
  public:
-  Segment(const Gram& source, RowStore& store, std::vector<Index> ids)
-      : source_(source), store_(store), ids_(std::move(ids)) {}
+  Segment(const Gram& source, RowStore& store, std::vector<Index> ids, bool reads_ahead = false)
+      : source_(source), store_(store), ids_(std::move(ids)), reads_ahead_(reads_ahead) {}
 
   [[nodiscard]] std::size_t width() const { return padded_width(ids_.size()); }
 
@@ -38,6 +39,19 @@ class Segment {
   /// Computes the rows that are not cached.
   HeldRows<T> fetch(std::span<const Index> rows, const Runtime& runtime) {
     HeldRows<T> found = find(rows);
+    if (!reads_ahead_ || rows.size() != 1 || found[0]) {
+      return completed(std::move(found), rows, runtime);
+    }
+    // A lone row waits for all the columns to pass, so its neighbours cost little more.
+    const std::size_t place = static_cast<std::size_t>(rows[0]) % rows_per_sum;
+    const std::size_t first = static_cast<std::size_t>(rows[0]) - place;
+    std::vector<Index> group(std::min(rows_per_sum, source_.rows().size() - first));
+    std::iota(group.begin(), group.end(), static_cast<Index>(first));
+    return {completed(find(group), group, runtime)[place]};
+  }
+
+ private:
+  HeldRows<T> completed(HeldRows<T> found, std::span<const Index> rows, const Runtime& runtime) {
     std::vector<Index> missing;
     std::vector<T*> places;
     for (std::size_t r = 0; r < rows.size(); ++r) {
@@ -54,7 +68,6 @@ class Segment {
     return found;
   }
 
- private:
   const GramColumns<T>& computed_columns(const Runtime& runtime) {
     const std::lock_guard lock(columns_mutex_);
     if (!columns_) columns_ = source_.columns<T>(ids_, Reuse::likely, runtime);
@@ -64,6 +77,7 @@ class Segment {
   const Gram& source_;
   RowStore& store_;
   std::vector<Index> ids_;
+  bool reads_ahead_;
   std::mutex columns_mutex_;
   std::unique_ptr<GramColumns<T>> columns_;
   std::mutex table_mutex_;
@@ -247,7 +261,7 @@ class CachedGram final : public Gram {
   void add_segment(const std::vector<Index>& ids) {
     const auto number = static_cast<Index>(std::get<0>(segments_).size());
     for (std::size_t k = 0; k < ids.size(); ++k) places_[ids[k]] = {number, static_cast<Index>(k)};
-    std::get<0>(segments_).push_back(std::make_shared<Segment<float>>(*source_, store_, ids));
+    std::get<0>(segments_).push_back(std::make_shared<Segment<float>>(*source_, store_, ids, keeps_all_));
     std::get<1>(segments_).push_back(std::make_shared<Segment<double>>(*source_, store_, ids));
   }
 

@@ -5,6 +5,7 @@
 
 #include "data/row_storage.h"
 #include "gram/cpu/tiled_columns.h"
+#include "gram/pick.h"
 
 namespace gramian {
 namespace {
@@ -27,7 +28,7 @@ class StoredMeasureColumns final : public MeasureColumns<float> {
     for (std::size_t r = 0; r < tile.rows; ++r) {
       const float* stored = matrix_.values + rows.source.ids[r] * matrix_.width;
       float* out = tile.row(r);
-      std::ranges::transform(ids, out, [stored](Index id) { return stored[id]; });
+      pick(stored, ids, out);
       std::fill(out + ids.size(), out + tile.columns, 0.0F);
     }
   }
