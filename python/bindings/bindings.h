@@ -16,6 +16,7 @@ void bind_kernel(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_training(nb::module_& module);
 void bind_tuning(nb::module_& module);
+void bind_cluster(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_machines(nb::module_& module);
 void bind_analysis(nb::module_& module);

@@ -65,10 +65,14 @@ void run_watched(Context context, const Work& work, const nb::object& on_progres
 
 }  // namespace
 
+Context context_of(const Call& call) {
+  return {.threads = call.threads,
+          .memory_budget = call.memory_budget,
+          .device = device_named(call.device)};
+}
+
 void run_work(const Call& call, double operations, const Work& work) {
-  const Context context = {.threads = call.threads,
-                           .memory_budget = call.memory_budget,
-                           .device = device_named(call.device)};
+  const Context context = context_of(call);
   if (!call.interruptible && call.on_progress.is_none()) {
     const nb::gil_scoped_release released;
     work(context);

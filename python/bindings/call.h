@@ -21,6 +21,9 @@ struct Call {
   std::string device;
 };
 
+/// Its resources, without its progress and signals.
+Context context_of(const Call& call);
+
 /// Runs `work` without the GIL, and raises what a signal handler raises meanwhile. `operations` is
 /// a rough count of its multiply-adds. The work may be cancelled and begun again.
 void run_work(const Call& call, double operations, const std::function<void(const Context&)>& work);

@@ -36,6 +36,7 @@ NB_MODULE(_core, module) {
   bind_model(module);
   bind_training(module);
   bind_tuning(module);
+  bind_cluster(module);
   bind_files(module);
   bind_machines(module);
   bind_analysis(module);

@@ -1,3 +1,4 @@
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -43,8 +44,8 @@ double sum_of(std::span<const T> values, Term term) {
   return sum;
 }
 
-/// Over all entries, the absent ones too.
-double variance(const Rows& rows) {
+/// The mean and the variance over all entries, the absent ones too.
+std::pair<double, double> moments(const Rows& rows) {
   const RowStorage& storage = rows.storage();
   const auto sum = [&storage](auto term) {
     return sum_of(storage.doubles, term) + sum_of(storage.floats, term);
@@ -53,7 +54,7 @@ double variance(const Rows& rows) {
   const double absent = entries - static_cast<double>(storage.stored_values());
   const double mean = sum([](double value) { return value; }) / entries;
   const double squares = sum([mean](double value) { return (value - mean) * (value - mean); });
-  return (squares + absent * mean * mean) / entries;
+  return {mean, (squares + absent * mean * mean) / entries};
 }
 
 OutputArray<double> stored_values(const Rows& rows) {
@@ -76,7 +77,7 @@ void bind_rows(nb::module_& module) {
       .def_prop_ro("is_sparse", &Rows::is_sparse)
       .def_prop_ro("is_text", &Rows::is_text)
       .def("texts", [](const Rows& rows) { return rows.storage().strings; })
-      .def("variance", variance, WithoutGil())
+      .def("moments", moments, WithoutGil())
       .def("values", stored_values)
       .def("indices", [](const Rows& rows) { return to_array(rows.storage().indices); })
       .def("offsets", [](const Rows& rows) { return to_array(rows.storage().offsets); });

@@ -9,8 +9,7 @@ namespace gramian::python {
 namespace {
 
 Model train_model(const Rows& rows, const InputArray<double>& targets,
-                  const InputArray<double>& weights, Options options, const Call& call) {
-  options.class_order = ClassOrder::sorted;
+                  const InputArray<double>& weights, const Options& options, const Call& call) {
   const Dataset data = {rows, to_vector(targets), to_vector(weights)};
   constexpr std::size_t operations_per_pair_of_rows = 100;
   const std::size_t per_row =
@@ -23,7 +22,8 @@ Model train_model(const Rows& rows, const InputArray<double>& targets,
 
 void bind_training(nb::module_& module) {
   nb::class_<Options>(module, "Options")
-      .def(nb::init<>())
+      .def("__init__",
+           [](Options* options) { new (options) Options{.class_order = ClassOrder::sorted}; })
       .def_rw("formulation", &Options::formulation)
       .def_rw("kernel", &Options::kernel)
       .def_rw("c", &Options::c)

@@ -28,7 +28,6 @@ Dataset to_dataset(const Rows& rows, const InputArray<double>& targets,
 
 /// Takes one set of options for all splits, or one for each.
 Candidate to_candidate(std::vector<Options> options) {
-  for (Options& each : options) each.class_order = ClassOrder::sorted;
   Candidate candidate = {.options = options.at(0)};
   if (options.size() > 1) candidate.by_split = std::move(options);
   return candidate;
@@ -66,9 +65,8 @@ std::vector<Scores> evaluate_in_python(const nb::callable& evaluate,
   return scores;
 }
 
-void search_with(const Dataset& data, Options options, const SearchSpace& space,
+void search_with(const Dataset& data, const Options& options, const SearchSpace& space,
                  const SplitArrays& splits, const nb::callable& evaluate, Call call) {
-  options.class_order = ClassOrder::sorted;
   const SearchPlan plan = {
       .splits = to_splits(splits),
       .evaluator = [&evaluate](std::span<const Candidate> candidates, std::span<const Split> used) {

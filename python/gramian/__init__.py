@@ -1,5 +1,8 @@
 """Support vector machines with scikit-learn's interface, on all cores."""
 
+import importlib
+from types import ModuleType
+
 from gramian import kernels
 from gramian._classifiers import SVC, NuSVC, ProbabilityMismatchWarning
 from gramian._files import load, load_libsvm_model, save, save_libsvm_model
@@ -35,3 +38,10 @@ __all__ = [
     "save",
     "save_libsvm_model",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # Dask is optional, and slow to import.
+    if name == "dask":
+        return importlib.import_module("gramian.dask")
+    raise AttributeError(f"module 'gramian' has no attribute {name!r}")

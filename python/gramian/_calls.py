@@ -26,7 +26,10 @@ def make_call(estimator: Any, on_progress: Callable[[Progress], None] | None = N
 
 
 def emit_warnings(raised: list[EngineWarning], stacklevel: int) -> None:
+    """They point to the frame at `stacklevel` or, if that is gramian's own, to the first caller."""
     for warning in raised:
+        while sys._getframe(stacklevel).f_globals.get("__package__") == "gramian":
+            stacklevel += 1
         category = ConvergenceWarning if warning.about_convergence else UserWarning
         warnings.warn(warning.message, category, stacklevel=stacklevel + 1)
 

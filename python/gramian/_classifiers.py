@@ -20,7 +20,7 @@ from gramian._docstrings import documented
 from gramian._inputs import Doubles
 from gramian._kernel_parameter import Gamma, KernelParameter
 from gramian._margins import MarginMixin
-from gramian._svm import SHARED_PARAMETERS, SupportVectorMachine
+from gramian._svm import SHARED_PARAMETERS, SupportVectorMachine, Trainer
 
 ClassWeight: TypeAlias = dict[Any, float] | Literal["balanced"] | None
 
@@ -200,7 +200,7 @@ class SupportVectorClassifier(ClassifierMixin, MarginMixin):  # type: ignore[mis
         return self.break_ties and self.decision_function_shape == "ovr" and len(self.classes_) > 2
 
     def _train(
-        self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options
+        self, train: Trainer, y: NDArray[Any], weights: Doubles, options: _core.Options
     ) -> _core.Model:
         classes, positions = _find_classes(y)
         if self.class_weight is None:
@@ -223,7 +223,7 @@ class SupportVectorClassifier(ClassifierMixin, MarginMixin):  # type: ignore[mis
             options.probability = True
             options.seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         self._set_error_cost(options)
-        model = self._run_solver(rows, labels[positions], weights, options)
+        model = self._run_solver(train, labels[positions], weights, options)
         self.classes_, self.class_weight_ = classes[present], class_weights[present]
         return model
 

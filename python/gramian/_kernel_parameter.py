@@ -128,7 +128,7 @@ def _resolve_gamma(gamma: Gamma | None, rows: Rows) -> float:
         return 1 / max(rows.columns, 1)
     if gamma != "scale":
         return float(gamma)
-    variance = 0 if rows.is_text else rows.variance()
+    variance = 0 if rows.is_text else rows.moments()[1]
     if not variance < float("inf"):
         raise ValueError('gamma="scale" needs the variance of X, which overflows; scale X down.')
     return 1 / (rows.columns * variance) if variance > 0 else 1.0

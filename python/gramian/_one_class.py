@@ -11,7 +11,7 @@ from gramian import _core
 from gramian._docstrings import documented
 from gramian._inputs import Doubles
 from gramian._kernel_parameter import Gamma, KernelParameter
-from gramian._svm import SHARED_PARAMETERS, SupportVectorMachine
+from gramian._svm import SHARED_PARAMETERS, SupportVectorMachine, Trainer
 
 
 @documented
@@ -128,7 +128,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):  # type: ignore[misc]
         return self._fitted_model().rho()
 
     def _train(
-        self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options
+        self, train: Trainer, y: NDArray[Any], weights: Doubles, options: _core.Options
     ) -> _core.Model:
         options.nu = float(self.nu)
-        return self._run_solver(rows, y, weights, options)
+        return self._run_solver(train, y, weights, options)

@@ -9,7 +9,7 @@ from gramian import _core
 from gramian._docstrings import documented
 from gramian._inputs import Doubles, doubles
 from gramian._kernel_parameter import Gamma, KernelParameter
-from gramian._svm import SHARED_PARAMETERS, SupportVectorMachine
+from gramian._svm import SHARED_PARAMETERS, SupportVectorMachine, Trainer
 
 
 class SupportVectorRegressor(RegressorMixin, SupportVectorMachine):  # type: ignore[misc]
@@ -76,10 +76,10 @@ class SVR(SupportVectorRegressor):
         self.device = device
 
     def _train(
-        self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options
+        self, train: Trainer, y: NDArray[Any], weights: Doubles, options: _core.Options
     ) -> _core.Model:
         options.c, options.epsilon = float(self.C), float(self.epsilon)
-        return self._run_solver(rows, doubles(y), weights, options)
+        return self._run_solver(train, doubles(y), weights, options)
 
 
 @documented
@@ -129,7 +129,7 @@ class NuSVR(SupportVectorRegressor):
         self.device = device
 
     def _train(
-        self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options
+        self, train: Trainer, y: NDArray[Any], weights: Doubles, options: _core.Options
     ) -> _core.Model:
         options.c, options.nu = float(self.C), float(self.nu)
-        return self._run_solver(rows, doubles(y), weights, options)
+        return self._run_solver(train, doubles(y), weights, options)

@@ -1,8 +1,9 @@
 """What the five support vector estimators share."""
 
 from abc import abstractmethod
-from functools import cached_property
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,9 @@ from gramian._kernel_weights import KernelWeightsMixin
 from gramian._parameters import check_parameters
 from gramian._persistence import StoredEstimator
 from gramian.kernels import Kernel
+
+# Trains on rows that it knows, given their targets and weights.
+Trainer: TypeAlias = Callable[[Doubles, Doubles, _core.Options, _core.Call], _core.Model]
 
 SHARED_PARAMETERS = tuple(
     "kernel degree gamma coef0 tol shrinking cache_size verbose max_iter n_jobs device".split()
@@ -84,22 +88,40 @@ class SupportVectorMachine(KernelWeightsMixin, StoredEstimator):
 
     @abstractmethod
     def _train(
-        self, rows: _core.Rows, y: NDArray[Any], weights: Doubles, options: _core.Options
+        self, train: Trainer, y: NDArray[Any], weights: Doubles, options: _core.Options
     ) -> _core.Model:
         """Completes the options, and calls _run_solver."""
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, train: Callable[..., _core.Model] = _core.train
+    ) -> Self:
+        """`train` takes the rows, and then what a Trainer takes."""
+        self._begin_fit()
+        kernel, rows, y = fit_input(self, X, y) if self._has_targets() else fit_input(self, X)
+        shape: tuple[int, ...] = (rows.size, rows.columns)
+        if takes_items(self) or rows.is_text:
+            shape = tuple(getattr(X, "shape", (rows.size,)))
+        return self._finish_fit(partial(train, rows), kernel, shape, y, sample_weight)
+
+    def _has_targets(self) -> bool:
+        return self._formulation != _core.Formulation.one_class
+
+    def _begin_fit(self) -> None:
         check_parameters(self, self._checked_parameters)
         self._forget_fit()
-        has_targets = self._formulation != _core.Formulation.one_class
-        kernel, rows, y = fit_input(self, X, y) if has_targets else fit_input(self, X)
-        weights = _inputs.row_weights(sample_weight, rows.size)
-        self._set_model(self._train(rows, y, weights, self._shared_options(kernel)))
-        if takes_items(self) or rows.is_text:
-            self.shape_fit_ = tuple(getattr(X, "shape", (rows.size,)))
-        else:
-            self.shape_fit_ = (rows.size, rows.columns)
-        _calls.emit_warnings(self._model.warnings(), stacklevel=3)
+
+    def _finish_fit(
+        self,
+        train: Trainer,
+        kernel: _core.Kernel,
+        shape: tuple[int, ...],
+        y: NDArray[Any],
+        sample_weight: Any,
+    ) -> Self:
+        weights = _inputs.row_weights(sample_weight, shape[0])
+        self._set_model(self._train(train, y, weights, self._shared_options(kernel)))
+        self.shape_fit_ = shape
+        _calls.emit_warnings(self._model.warnings(), stacklevel=2)
         return self
 
     def _shared_options(self, kernel: _core.Kernel) -> _core.Options:
@@ -112,10 +134,10 @@ class SupportVectorMachine(KernelWeightsMixin, StoredEstimator):
         return options
 
     def _run_solver(
-        self, rows: _core.Rows, targets: Doubles, weights: Doubles, options: _core.Options
+        self, train: Trainer, targets: Doubles, weights: Doubles, options: _core.Options
     ) -> _core.Model:
         printer = _calls.ProgressPrinter(type(self).__name__) if self.verbose else None
-        model = _core.train(rows, targets, weights, options, _calls.make_call(self, printer))
+        model = train(targets, weights, options, _calls.make_call(self, printer))
         if printer is not None:
             printer.finish(model)
         return model

@@ -8,7 +8,7 @@ import copy
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,10 +53,20 @@ class Trial:
     errors: dict[int, str] = field(default_factory=dict)
     warnings: dict[int, list[tuple[str, bool]]] = field(default_factory=dict)
 
+    @classmethod
+    def unscored(cls, splits: int) -> Self:
+        return cls(np.full(splits, np.nan), np.zeros(splits), np.zeros(splits))
+
+    def take_over(self, part: Self, splits: range) -> None:
+        """Copies the figures of a trial that had only those splits."""
+        for name in ("scores", "fit_seconds", "score_seconds"):
+            getattr(self, name)[splits] = getattr(part, name)
+        self.errors |= {splits[k]: error for k, error in part.errors.items()}
+        self.warnings |= {splits[k]: raised for k, raised in part.warnings.items()}
+
 
 def score_batch(task: Task, candidates: Sequence[Parameters], splits: list[Split]) -> list[Trial]:
-    count = len(splits)
-    trials = [Trial(np.full(count, np.nan), np.zeros(count), np.zeros(count)) for _ in candidates]
+    trials = [Trial.unscored(len(splits)) for _ in candidates]
     machines = [task.machine_for(candidate) for candidate in candidates]
     if _tuned_scoring.response_method(task.scorer) in ("predict", "decision_function"):
         for group in groups_by_input(machines):

@@ -1,9 +1,9 @@
 """What TunedSVC and TunedSVR share."""
 
 import time
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,10 +18,18 @@ from gramian._inputs import Doubles
 from gramian._kernel_parameter import fit_input, is_precomputed
 from gramian._persistence import StoredEstimator
 from gramian._tuned_batch import Parameters, Split, Task, Trial, score_batch
-from gramian._tuned_search import run_search
+from gramian._tuned_search import Evaluate, run_search
 
 # As in SVC, these take effect without a new fit.
 _PREDICTION_PARAMETERS = ("n_jobs", "cache_size", "device", "break_ties", "decision_function_shape")
+
+
+# Takes an SVM, X, y and the weights, and returns it fitted.
+Refit: TypeAlias = Callable[[Any, Any, Any, Any], Any]
+
+
+def _fit_here(machine: Any, X: Any, y: Any, sample_weight: Any) -> Any:
+    return machine.fit(X, y, sample_weight)
 
 
 def _require_two_classes(y: NDArray[Any], weights: Doubles | None) -> None:
@@ -70,6 +78,11 @@ class TunedMachine(StoredEstimator):
         self : object
             The fitted estimator.
         """
+        return self._fit(X, y, sample_weight, groups, score_batch, _fit_here)
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, evaluate: Evaluate, refit: Refit
+    ) -> Self:
         self._forget_fit()
         machine, space = _tuned_space.machine_and_space(self, *self._machine_types)
         scorer = _tuned_scoring.checked_scorer(self)
@@ -86,12 +99,12 @@ class TunedMachine(StoredEstimator):
         task = Task(machine, table, targets, weights, scorer, weighs_scores)
         splits = self._splits(table, targets, groups)
 
-        entries = run_search(task, space, splits, self._evaluate)
+        entries = run_search(task, space, splits, partial(self._announced, evaluate))
         trials = [entry.trial for entry in entries]
         _tuned_results.report_problems(trials)
         resources = [entry.rows for entry in entries if entry.rows is not None] or None
         results = _tuned_results.to_table([entry.candidate for entry in entries], trials, resources)
-        self._refit(task, results)
+        self._refit(task, results, refit)
         self.n_splits_ = len(splits)
         return self
 
@@ -157,13 +170,12 @@ class TunedMachine(StoredEstimator):
     def n_iter_(self) -> Any:
         return np.max(self._best().n_iter_)
 
-    def _evaluate(
-        self, task: Task, candidates: Sequence[Parameters], splits: list[Split]
+    def _announced(
+        self, evaluate: Evaluate, task: Task, candidates: Sequence[Parameters], splits: list[Split]
     ) -> list[Trial]:
-        """Every candidate is scored here, so a subclass can send batches elsewhere."""
         rows = max(len(train) for train, _ in splits)
         self._say(f"{len(candidates)} candidates, {len(splits)} splits, {rows} training rows")
-        return score_batch(task, candidates, splits)
+        return evaluate(task, candidates, splits)
 
     def _splits(self, X: Any, y: NDArray[Any], groups: Any) -> list[Split]:
         splitter = check_cv(self.cv, y, classifier=is_classifier(self))
@@ -174,14 +186,14 @@ class TunedMachine(StoredEstimator):
             raise ValueError("cv must give at least one split, each with training and test rows.")
         return [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
 
-    def _refit(self, task: Task, trials: dict[str, Any]) -> None:
+    def _refit(self, task: Task, trials: dict[str, Any], refit: Refit) -> None:
         results = _tuned_results.cv_results(trials)
         index = int(results["rank_test_score"].argmin())
         parameters, score = results["params"][index], float(results["mean_test_score"][index])
         self._say(f"the best score is {score:.4g}, with {parameters}")
         best = clone(task.machine).set_params(**clone(parameters, safe=False))
         start = time.perf_counter()
-        self.best_estimator_ = best.fit(task.X, task.y, task.sample_weight)
+        self.best_estimator_ = refit(best, task.X, task.y, task.sample_weight)
         self.refit_time_ = time.perf_counter() - start
         self.best_index_, self.best_params_, self.best_score_ = index, parameters, score
         self._trials = trials

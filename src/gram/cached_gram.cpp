@@ -261,7 +261,8 @@ class CachedGram final : public Gram {
   void add_segment(const std::vector<Index>& ids) {
     const auto number = static_cast<Index>(std::get<0>(segments_).size());
     for (std::size_t k = 0; k < ids.size(); ++k) places_[ids[k]] = {number, static_cast<Index>(k)};
-    std::get<0>(segments_).push_back(std::make_shared<Segment<float>>(*source_, store_, ids, keeps_all_));
+    std::get<0>(segments_).push_back(
+        std::make_shared<Segment<float>>(*source_, store_, ids, keeps_all_));
     std::get<1>(segments_).push_back(std::make_shared<Segment<double>>(*source_, store_, ids));
   }
 

@@ -4,10 +4,9 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 #include <utility>
 
+#include "base/bytes.h"
 #include "gramian/error.h"
 #include "io/atomic_file.h"
 #include "io/input_file.h"
@@ -15,25 +14,12 @@
 namespace gramian {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "model files are little-endian");
-
 // The high byte and the line ends show up a transfer that treated the file as text.
 constexpr std::string_view magic = "\x89GRAMIAN\r\n\x1a\n";
 
 std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(
       crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
-
-template <class T>
-void append(std::string& out, T value) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof(value));
-}
-
-template <class Values>
-std::string_view bytes_of(const Values& values) {
-  return {reinterpret_cast<const char*>(values.data()),
-          values.size() * sizeof(typename Values::value_type)};
 }
 
 void check_magic(std::string_view bytes, std::string_view source) {
@@ -44,23 +30,10 @@ void check_magic(std::string_view bytes, std::string_view source) {
                                    : "this is not a gramian model file"));
 }
 
-class Cursor {
+class Cursor : public ByteReader {
  public:
-  Cursor(std::string_view bytes, std::string_view source) : rest_(bytes), source_(source) {}
-
-  std::string_view take(std::uint64_t count, std::size_t size = 1) {
-    if (count > rest_.size() / size) fail("incomplete");
-    const std::string_view taken = rest_.substr(0, count * size);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  template <class T>
-  T number() {
-    T value{};
-    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
-    return value;
-  }
+  Cursor(std::string_view bytes, std::string_view source)
+      : ByteReader(bytes, fmt::format("{}: the model is incomplete", source)), source_(source) {}
 
   template <std::size_t Code = 0>
   Section content(std::uint8_t code) {
@@ -68,23 +41,15 @@ class Cursor {
       fail("damaged: a section is of an unknown type");
     } else {
       if (code != Code) return content<Code + 1>(code);
-      using Values = std::variant_alternative_t<Code, Section>;
-      const auto count = number<std::uint64_t>();
-      const std::string_view bytes = take(count, sizeof(typename Values::value_type));
-      Values values(count, 0);
-      std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(values.data()));
-      return values;
+      return array<std::variant_alternative_t<Code, Section>>();
     }
   }
-
-  [[nodiscard]] std::size_t left() const { return rest_.size(); }
 
   [[noreturn]] void fail(std::string_view state) const {
     throw InputError(fmt::format("{}: the model is {}", source_, state));
   }
 
  private:
-  std::string_view rest_;
   std::string_view source_;
 };
 
@@ -92,20 +57,15 @@ class Cursor {
 
 std::string encode_sections(const Sections& sections) {
   std::string out(magic);
-  append(out, model_format_version);
-  append(out, static_cast<std::uint32_t>(sections.size()));
+  append_value(out, model_format_version);
+  append_value(out, static_cast<std::uint32_t>(sections.size()));
   for (const auto& [name, content] : sections) {
-    append(out, static_cast<std::uint32_t>(name.size()));
+    append_value(out, static_cast<std::uint32_t>(name.size()));
     out += name;
-    append(out, static_cast<std::uint8_t>(content.index()));
-    std::visit(
-        [&out](const auto& values) {
-          append(out, static_cast<std::uint64_t>(values.size()));
-          out += bytes_of(values);
-        },
-        content);
+    append_value(out, static_cast<std::uint8_t>(content.index()));
+    std::visit([&out](const auto& values) { append_array(out, values); }, content);
   }
-  append(out, checksum(out));
+  append_value(out, checksum(out));
   return out;
 }
 
@@ -113,7 +73,7 @@ Sections decode_sections(std::string_view bytes, std::string_view source) {
   check_magic(bytes, source);
   Cursor cursor(bytes, source);
   cursor.take(magic.size());
-  const auto version = cursor.number<std::uint32_t>();
+  const auto version = cursor.value<std::uint32_t>();
   if (version == 0) cursor.fail("damaged: there is no format version 0");
   if (version > model_format_version) {
     cursor.fail(
@@ -122,15 +82,15 @@ Sections decode_sections(std::string_view bytes, std::string_view source) {
                     version, model_format_version));
   }
   Sections sections;
-  for (auto count = cursor.number<std::uint32_t>(); count > 0; --count) {
-    const std::string_view name = cursor.take(cursor.number<std::uint32_t>());
-    if (!sections.emplace(name, cursor.content(cursor.number<std::uint8_t>())).second) {
+  for (auto count = cursor.value<std::uint32_t>(); count > 0; --count) {
+    const std::string_view name = cursor.take(cursor.value<std::uint32_t>());
+    if (!sections.emplace(name, cursor.content(cursor.value<std::uint8_t>())).second) {
       cursor.fail("damaged: two sections have one name");
     }
   }
-  const std::uint32_t expected = checksum(bytes.substr(0, bytes.size() - cursor.left()));
-  if (cursor.number<std::uint32_t>() != expected) cursor.fail("damaged: its checksum is wrong");
-  if (cursor.left() != 0) cursor.fail("damaged: there are bytes after its end");
+  const std::uint32_t expected = checksum(bytes.substr(0, bytes.size() - cursor.rest().size()));
+  if (cursor.value<std::uint32_t>() != expected) cursor.fail("damaged: its checksum is wrong");
+  if (!cursor.rest().empty()) cursor.fail("damaged: there are bytes after its end");
   return sections;
 }
 

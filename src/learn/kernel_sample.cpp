@@ -24,14 +24,19 @@ std::vector<Index> sample_of(std::vector<Index> candidates, std::size_t count, s
   return candidates;
 }
 
+Kernel with_unit_weights(const Kernel& kernel) {
+  if (!contains(kernel, KernelOp::learned)) return kernel;
+  return rewrite(kernel, [](KernelNode& node) {
+    if (node.op != KernelOp::learned) return;
+    node.op = KernelOp::scale;
+    node.parameters = {1};
+  });
+}
+
 Kernel bind_checked(const Kernel& kernel, const Rows& rows) {
   if (rows.size() == 0) throw InputError("at least one row is needed");
   if (!is_precomputed(kernel)) {
-    const auto give_weight = [](KernelNode& node) {
-      if (node.op == KernelOp::learned) node.op = KernelOp::scale;
-    };
-    check_domain(contains(kernel, KernelOp::learned) ? rewrite(kernel, give_weight) : kernel, rows,
-                 rows);
+    check_domain(with_unit_weights(kernel), rows, rows);
     return bind_to_rows(kernel, {rows});
   }
   if (rows.columns() == rows.size()) return kernel;

@@ -15,6 +15,9 @@ namespace gramian {
 /// At most `count` of the candidates, drawn at random, in rising order.
 std::vector<Index> sample_of(std::vector<Index> candidates, std::size_t count, std::uint64_t seed);
 
+/// With 1 for each ?, so that it has values.
+Kernel with_unit_weights(const Kernel& kernel);
+
 /// bind_to_rows(), after checking that the kernel is defined on the rows: an error found later, on
 /// a sample, would give the wrong row number.
 Kernel bind_checked(const Kernel& kernel, const Rows& rows);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "learn/formulations.h"
+#include "learn/svm_assembly.h"
 #include "learn/training_set.h"
 
 namespace gramian {
@@ -17,6 +18,11 @@ using MachineFitter = std::function<Machine(std::size_t function, const Task&)>;
 /// result has the support vectors' indices, but no copy of them. `fitter` may be empty.
 ModelData fit_svm(const TrainingSet& set, std::span<const Index> rows, const Options& options,
                   const MachineFitter& fitter, const Runtime& runtime);
+
+/// The work of fit_svm() on the `chosen` functions, which come largest first. The others are empty.
+std::vector<FittedFunction> fit_functions(const TrainingSet& set, const SvmLayout& layout,
+                                          std::span<const Index> chosen, const Options& options,
+                                          const Runtime& runtime);
 
 }  // namespace gramian
 

@@ -15,6 +15,7 @@
 #include "learn/prepare_kernel.h"
 #include "model/model_shape.h"
 #include "solver/solver.h"
+#include "solver/variables.h"
 
 namespace gramian {
 namespace {
@@ -137,12 +138,6 @@ TargetKind targets_of(Formulation formulation) {
   return is_regression(formulation) ? TargetKind::numbers : TargetKind::none;
 }
 
-Dataset with_class_weights(const TrainingSet& set) {
-  Dataset weighted = {set.data.rows, set.data.targets, std::vector<double>(set.data.rows.size())};
-  for (const Index row : set.counted_rows) weighted.weights[row] = set.weight(row);
-  return weighted;
-}
-
 }  // namespace
 
 double class_weight_of(double label, const Options& options) {
@@ -160,12 +155,27 @@ CheckedData::CheckedData(const Dataset& dataset, const Options& options) : data(
   if (counted_rows.empty()) throw InputError("every row has a weight of zero");
 }
 
+Kernel CheckedData::prepared_kernel(const Options& options, const Rows& rows,
+                                    std::span<const Index> ids, const Runtime& runtime) {
+  Dataset weighted = {rows};
+  if (data.targets.size() == data.rows.size()) weighted.targets = gather(data.targets, ids);
+  std::vector<double> weights(data.rows.size());
+  for (const Index row : counted_rows) weights[row] = weight(row);
+  weighted.weights = gather(weights, ids);
+  return prepare_kernel(options.kernel, weighted, targets_of(options.formulation), warnings,
+                        runtime);
+}
+
+TrainingSet::TrainingSet(CheckedData checked, Kernel prepared, std::unique_ptr<Gram> bound)
+    : CheckedData(std::move(checked)), kernel(std::move(prepared)), gram(std::move(bound)) {
+  check_overflow(*gram, counted_rows);
+}
+
 TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime,
                          GramAllowance allowance)
     : CheckedData(dataset, options), kernel(options.kernel) {
   if (is_precomputed(options.kernel)) check_symmetry(data.rows.storage(), runtime);
-  kernel = prepare_kernel(kernel, with_class_weights(*this), targets_of(options.formulation),
-                          warnings, runtime);
+  kernel = prepared_kernel(options, data.rows, all_indices(data.rows.size()), runtime);
   gram = make_gram(kernel, data.rows, RowRole::training, runtime, allowance.measures);
   check_overflow(*gram, counted_rows);
   const bool reused = repays_keeping_all(*gram, allowance.fits);

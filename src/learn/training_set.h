@@ -28,6 +28,11 @@ struct CheckedData {
   /// `rows` by class, all in one group if there are no classes. Requires rows that count.
   [[nodiscard]] std::vector<std::vector<Index>> by_class(std::span<const Index> rows) const;
 
+  /// What prepare_kernel() makes of the options' kernel on the rows `ids`, whose values are
+  /// `rows`. Adds to the warnings.
+  Kernel prepared_kernel(const Options& options, const Rows& rows, std::span<const Index> ids,
+                         const Runtime& runtime);
+
   const Dataset& data;
   std::vector<Index> counted_rows;  ///< Those of a weight above zero.
   std::vector<double> classes;      ///< Empty unless a classifier is trained.
@@ -48,6 +53,8 @@ struct GramAllowance {
 struct TrainingSet : CheckedData {
   TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime,
               GramAllowance allowance = {});
+  /// With a Gram that was made elsewhere, of a prepared kernel.
+  TrainingSet(CheckedData checked, Kernel prepared, std::unique_ptr<Gram> bound);
 
   Kernel kernel;  ///< That of the options, as prepare_kernel() leaves it.
   std::unique_ptr<Gram> gram;

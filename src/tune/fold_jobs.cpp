@@ -213,17 +213,4 @@ void run_fold_jobs(const Dataset& data, std::span<const Candidate> candidates,
   FoldJobs(data, candidates, splits, receive, runtime).run();
 }
 
-std::vector<std::vector<std::size_t>> batches_of(std::span<const Candidate> candidates) {
-  std::map<std::string, std::size_t> numbers;
-  std::vector<std::vector<std::size_t>> batches;
-  for (std::size_t k = 0; k < candidates.size(); ++k) {
-    std::string key = identity_of(candidates[k].options.kernel);
-    for (const Options& options : candidates[k].by_split) key += identity_of(options.kernel);
-    const auto [number, is_new] = numbers.try_emplace(key, batches.size());
-    if (is_new) batches.emplace_back();
-    batches[number->second].push_back(k);
-  }
-  return batches;
-}
-
 }  // namespace gramian

@@ -67,9 +67,6 @@ std::vector<Scores> score_candidates(const Dataset& data, std::span<const Candid
                                      std::span<const Split> splits, const Scorer& scorer,
                                      const Context& context);
 
-/// The positions of the candidates that share a Gram matrix, and so belong on one worker.
-std::vector<std::vector<std::size_t>> batches_of(std::span<const Candidate> candidates);
-
 /// Stands in for score_candidates(). It is called on the caller's thread: once for a given grid,
 /// and otherwise once a round, on large data at first with subsamples of the splits.
 using Evaluator =

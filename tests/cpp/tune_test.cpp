@@ -146,7 +146,6 @@ TEST(FitCandidates, SharedMatricesChangeNoBit) {
   const auto shared = decisions({.threads = 3, .memory_budget = 1 << 28});
   EXPECT_EQ(shared[0].size(), 50 * 3);
   EXPECT_TRUE(shared == decisions({.threads = 1, .memory_budget = 1}));
-  EXPECT_EQ(batches_of(candidates).size(), 3);
 }
 
 TEST(Tune, ScoresAGivenGridInOrder) {

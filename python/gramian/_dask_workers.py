@@ -1,0 +1,109 @@
+"""Runs jobs on a cluster's workers, each of which gives all its threads to one job at a time."""
+
+import copy
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from typing import Any
+
+import dask
+import distributed
+
+# How often in a row the same work may be lost, before the fault is taken to be the work's.
+MOST_LOSSES = 4
+
+
+class Workers:
+    """The workers of one client, for the length of one fit."""
+
+    def __init__(self, client: Any) -> None:
+        if client.asynchronous:
+            raise TypeError("gramian.dask.fit needs a synchronous client.")
+        self.client = client
+        self._sent: dict[int, tuple[Any, Any]] = {}  # From a value's id to it and its future.
+
+    def threads(self) -> dict[str, int]:
+        """By address. Like any work on Dask, this waits while there is no worker."""
+        while not (threads := self.client.nthreads()):
+            self.client.wait_for_workers(1)
+        return dict(sorted(threads.items()))
+
+    def in_memory(self, value: Any) -> Any:
+        return self.client.compute(value).result() if dask.is_dask_collection(value) else value
+
+    def submit(
+        self, address: str, function: Callable[..., Any], *arguments: Any, **how: Any
+    ) -> Any:
+        """Runs on that worker or, once it is gone, on another."""
+        return self.client.submit(
+            function, *arguments, workers=[address], allow_other_workers=True, pure=False, **how
+        )
+
+    def map(
+        self, function: Callable[..., Any], shared: Sequence[Any], jobs: Sequence[Any]
+    ) -> list[Any]:
+        """``function(*shared, job)`` for each job. Each shared value is sent once in a fit."""
+        results: list[Any] = [None] * len(jobs)
+        losses = [0] * len(jobs)
+        waiting, running = deque(range(len(jobs))), dict[Any, tuple[str, int]]()
+        try:
+            while waiting or running:
+                busy = {address for address, _ in running.values()}
+                for address in [a for a in self.threads() if a not in busy][: len(waiting)]:
+                    number = waiting.popleft()
+                    parcels = [*map(self._send, shared), _Parcel(jobs[number])]
+                    running[self.submit(address, _unpack_and_call, function, *parcels)] = (
+                        address,
+                        number,
+                    )
+                future = next(iter(distributed.as_completed(running, loop=self.client.loop)))
+                _, number = running.pop(future)
+                try:
+                    results[number] = future.result()
+                except CancelledError:  # The only worker that held a shared value is gone.
+                    losses[number] += 1
+                    if losses[number] == MOST_LOSSES:
+                        raise
+                    waiting.appendleft(number)
+        finally:
+            for future in running:
+                future.release()
+        return results
+
+    def _send(self, value: Any) -> Any:
+        """To one worker, from which the others fetch it."""
+        if id(value) not in self._sent or self._sent[id(value)][1].status != "finished":
+            self._sent[id(value)] = (value, self.client.scatter(_Parcel(value), hash=False))
+        return self._sent[id(value)][1]
+
+
+class _Parcel:
+    """Keeps Dask from taking a list for many values, or a tuple for a task."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __sizeof__(self) -> int:
+        return int(dask.sizeof.sizeof(self.value))
+
+
+def _unpack_and_call(function: Callable[..., Any], *parcels: _Parcel) -> Any:
+    return function(*(parcel.value for parcel in parcels))
+
+
+def with_worker_resources(estimator: Any) -> Any:
+    """A copy that keeps to this worker's threads and, if ``cache_size`` is None, to its memory."""
+    worker, placed = distributed.get_worker(), copy.copy(estimator)
+    if placed.n_jobs is None or not 0 < placed.n_jobs < worker.state.nthreads:
+        placed.n_jobs = worker.state.nthreads
+    if placed.cache_size is None and worker.memory_manager.memory_limit:
+        placed.cache_size = worker.memory_manager.memory_limit / 3 / 2**20
+    return placed
+
+
+class Resources:
+    """What make_call reads of an estimator."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.n_jobs, self.cache_size = estimator.n_jobs, estimator.cache_size
+        self.device = estimator.device
