@@ -30,6 +30,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 NB_MODULE(_core, module) {
   using namespace gramian::python;
   nb::register_exception_translator(translate);
+  module.attr("version") = GRAMIAN_VERSION;
   bind_call(module);
   bind_rows(module);
   bind_kernel(module);

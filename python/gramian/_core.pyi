@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 _Doubles: TypeAlias = NDArray[np.float64]
 _Path: TypeAlias = str | PathLike[str]
 
+version: str
+
 class Progress:
     @property
     def problems_done(self) -> int: ...

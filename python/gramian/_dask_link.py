@@ -11,7 +11,6 @@ import secrets
 import socket
 import struct
 import threading
-import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from gramian import _core
 
 _HEADER = struct.Struct("<QQ")  # The engine's MessageHeader.
 _CONNECT_SECONDS = 10
+_SECONDS_TO_WAIT_FOR_CLIENT = 60
 
 
 class Contact(NamedTuple):
@@ -30,18 +30,16 @@ class Contact(NamedTuple):
     password: bytes
 
 
-class Service:
-    """On a worker: waits for one client while this object lives, and serves it until it leaves."""
-
-    def __init__(self, shard: _core.Shard) -> None:
-        worker = distributed.get_worker()
-        family = socket.AF_INET6 if ":" in worker.ip else socket.AF_INET
-        listener = socket.create_server((worker.ip, 0), family=family)
-        port = listener.getsockname()[1]
-        self.contact = Contact(worker.address, worker.ip, port, secrets.token_bytes())
-        tls = worker.security.get_listen_args("worker")["ssl_context"]
-        _in_thread(_serve, shard, listener, self.contact, tls)
-        weakref.finalize(self, _stop_listening, listener)
+def offer(shard: _core.Shard) -> Contact:
+    """On a worker: keeps the shard until one client has come and gone, or none has come."""
+    worker = distributed.get_worker()
+    family = socket.AF_INET6 if ":" in worker.ip else socket.AF_INET
+    listener = socket.create_server((worker.ip, 0), family=family)
+    listener.settimeout(_SECONDS_TO_WAIT_FOR_CLIENT)
+    contact = Contact(worker.address, worker.ip, listener.getsockname()[1], secrets.token_bytes())
+    tls = worker.security.get_listen_args("worker")["ssl_context"]
+    _in_thread(_serve, shard, listener, contact, tls)
+    return contact
 
 
 def connect(client: Any, contact: Contact) -> socket.socket:
@@ -106,11 +104,6 @@ def _tune(connection: socket.socket) -> None:
     connection.settimeout(None)
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
-
-
-def _stop_listening(listener: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        listener.shutdown(socket.SHUT_RDWR)  # Unlike close(), this ends accept().
 
 
 def _in_thread(function: Callable[..., None], *arguments: Any) -> None:

@@ -1,9 +1,13 @@
 """Finds where the rows of a Dask collection lie, and groups them into one shard for each worker."""
 
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from dask import is_dask_collection
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -26,34 +30,64 @@ class Piece:
 def by_rows(X: Any) -> Any:
     """The collection, with each row in one partition."""
     if not hasattr(type(X), "to_delayed") or not hasattr(X, "ndim"):
-        raise TypeError(f"X must be a Dask array or data frame, but is a {type(X).__name__}.")
+        raise TypeError(f"A Dask array or data frame is needed here, not {type(X).__name__}.")
     has_column_chunks = X.ndim == 2 and getattr(X, "numblocks", (1, 1))[1] > 1
     return X.rechunk({1: -1}) if has_column_chunks else X
 
 
-def delayed_partitions(X: Any) -> list[Any]:
-    delayed = X.to_delayed()
+def delayed_partitions(X: Any, *, optimized: bool) -> list[Any]:
+    delayed = X.to_delayed(optimize_graph=optimized)
     return list(delayed.ravel() if isinstance(delayed, np.ndarray) else delayed)
 
 
-class Partitions:
-    """A table's partitions, computed and held on the workers."""
+@contextmanager
+def reporting_lost_rows() -> Iterator[None]:
+    try:
+        yield
+    except CancelledError as error:
+        raise RuntimeError(
+            "Some rows were lost with a worker, and Dask cannot compute them again, as happens "
+            "with scattered data. Build them from files or functions, or replicate them."
+        ) from error
 
-    def __init__(self, workers: Workers, X: Any) -> None:
-        self._client = workers.client
-        self._threads = workers.threads()
-        self._futures = self._client.compute(delayed_partitions(X))
+
+class Partitions:
+    """A table's partitions, computed and held on the workers, and the columns that go with it."""
+
+    def __init__(self, workers: Workers, X: Any, columns: list[Any]) -> None:
+        self._client, self._threads = workers.client, workers.threads()
+        # In one graph that is not optimised, all that they have in common is computed once. So
+        # their rows match even if their source's order is not fixed.
+        lazy = [
+            delayed_partitions(by_rows(each), optimized=False) if is_dask_collection(each) else []
+            for each in (X, *columns)
+        ]
+        flat = [partition for each in lazy for partition in each]
+        futures = iter(self._client.compute(flat, optimize_graph=False))
+        self._futures, *others = ([next(futures) for _ in each] for each in lazy)
+        with reporting_lost_rows():
+            self.columns = [
+                stacked(self._client.gather(parts)) if parts else column
+                for column, parts in zip(columns, others, strict=True)
+            ]
+            self._sizes = self._client.gather(self._client.map(_inputs.count_rows, self._futures))
 
     def plan(self) -> dict[str, list[Piece]]:
         """For each worker that gets any, its rows, in the table's order."""
-        client = self._client
-        sizes = client.gather(client.map(_inputs.count_rows, self._futures))
-        holders = client.who_has(self._futures)
-        return share_out(sizes, [holders.get(f.key, ()) for f in self._futures], self._threads)
+        holders = self._client.who_has(self._futures)
+        return share_out(
+            self._sizes, [holders.get(f.key, ()) for f in self._futures], self._threads
+        )
+
+    def lost_a_worker(self) -> bool:
+        return not self._threads.keys() <= self._client.nthreads().keys()
 
     def rows(self, piece: Piece) -> Any:
         """A future. The rows are cut out where they lie, so no others travel."""
-        return self._client.submit(_cut, self._futures[piece.partition], piece.rows)
+        whole = self._futures[piece.partition]
+        if len(piece.rows) == self._sizes[piece.partition]:
+            return whole
+        return self._client.submit(_cut, whole, piece.rows)
 
 
 def share_out(
@@ -108,7 +142,5 @@ def stacked(blocks: list[Any]) -> Any:
 
 
 def _cut(block: Any, rows: range) -> Any:
-    if len(rows) == _inputs.count_rows(block):
-        return block
     block = block.tocsr() if sparse.issparse(block) else getattr(block, "iloc", block)
     return block[rows.start : rows.stop]

@@ -9,6 +9,7 @@ import dask.array
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, is_outlier_detector
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from gramian import _inputs
@@ -25,10 +26,10 @@ def predict(model: Any, X: Any, method: str) -> Any:
     if isinstance(model, BaseEstimator):
         check_is_fitted(model)
     X = by_rows(X)
-    empty = _empty_result(model, method)
+    empty = _empty_result(_last_step(model), method)
     # A copy, so that a later fit does not change what is yet to be computed.
-    sent = dask.delayed(copy.copy(model), traverse=False)
-    partitions = delayed_partitions(X)
+    sent = dask.delayed(copy.deepcopy(model), traverse=False)
+    partitions = delayed_partitions(X, optimized=True)
     sizes = X.chunks[0] if isinstance(X, dask.array.Array) else [math.nan] * len(partitions)
     chunks = [
         dask.array.from_delayed(
@@ -39,6 +40,12 @@ def predict(model: Any, X: Any, method: str) -> Any:
         for block, size in zip(partitions, sizes, strict=True)
     ]
     return dask.array.concatenate(chunks)
+
+
+def _last_step(model: Any) -> Any:
+    """The estimator that answers for a pipeline or a search."""
+    inner = model[-1] if isinstance(model, Pipeline) else getattr(model, "best_estimator_", None)
+    return model if inner is None else _last_step(inner)
 
 
 def _empty_result(model: Any, method: str) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """Fits one SVM to a Dask collection, whose rows stay on the workers."""
 
 import contextlib
+import gc
 from functools import partial
 from typing import Any, cast
 
@@ -8,9 +9,9 @@ import dask
 import numpy as np
 
 from gramian import _core, _inputs
-from gramian._dask_partitions import by_rows
+from gramian._dask_partitions import Partitions
 from gramian._dask_shards import Shards, Summary
-from gramian._dask_workers import Resources, Workers
+from gramian._dask_workers import MOST_LOSSES, Resources, Workers
 from gramian._kernel_parameter import _checked_kernel, _resolved, is_precomputed
 
 
@@ -24,29 +25,35 @@ def fit(workers: Workers, estimator: Any, X: Any, y: Any, sample_weight: Any) ->
         )
     if y is None and estimator._has_targets():
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but it is None.")
-    X, y, sample_weight = _persisted_together(workers, [by_rows(X), y, sample_weight])
-    with contextlib.closing(Shards(workers, X, Resources(estimator))) as shards:
-        table = _Table(shards.summaries())
-        targets = _inputs.NO_VALUES
-        if estimator._has_targets():
-            targets = _inputs.targets_of_objects(range(table.size), workers.in_memory(y))
+    for _ in range(MOST_LOSSES):
+        if _try_fit(workers, estimator, kernel._expression, X, [y, sample_weight]):
+            return
+        gc.collect()  # So that Dask forgets all that the attempt computed.
+    raise RuntimeError(f"Workers were lost {MOST_LOSSES} times in a row while X was computed.")
+
+
+def _try_fit(
+    workers: Workers, estimator: Any, expression: _core.Kernel, X: Any, columns: list[Any]
+) -> bool:
+    partitions = Partitions(workers, X, columns)
+    with contextlib.closing(Shards(workers, partitions, Resources(estimator))) as shards:
+        table = _Table(shards.open())
+        # Rows that were computed again before they had a checksum might not match their targets.
+        if partitions.lost_a_worker() and any(map(dask.is_dask_collection, columns)):
+            return False
+        y, sample_weight = partitions.columns
+        y = (
+            _inputs.targets_of_objects(range(table.size), y)
+            if estimator._has_targets()
+            else _inputs.NO_VALUES
+        )
         estimator.n_features_in_ = table.columns
         if table.names:
             estimator.feature_names_in_ = np.array(table.names, dtype=object)
-        estimator._finish_fit(
-            partial(_core.train_sharded, shards.shard_of_row, shards),
-            _resolved(kernel._expression, estimator, cast(_core.Rows, table)),
-            (table.size, table.columns),
-            targets,
-            workers.in_memory(sample_weight),
-        )
-
-
-def _persisted_together(workers: Workers, values: list[Any]) -> list[Any]:
-    """What they have in common is computed once, so their rows match even if it is random."""
-    lazy = [value for value in values if dask.is_dask_collection(value)]
-    persisted = iter(workers.client.persist(lazy))
-    return [next(persisted) if dask.is_dask_collection(value) else value for value in values]
+        train = partial(_core.train_sharded, shards.shard_of_row, shards)
+        kernel = _resolved(expression, estimator, cast(_core.Rows, table))
+        estimator._finish_fit(train, kernel, (table.size, table.columns), y, sample_weight)
+    return True
 
 
 class _Table:

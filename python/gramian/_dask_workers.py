@@ -1,6 +1,8 @@
 """Runs jobs on a cluster's workers, each of which gives all its threads to one job at a time."""
 
 import copy
+import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
@@ -8,6 +10,8 @@ from typing import Any
 
 import dask
 import distributed
+
+from gramian import _core
 
 # How often in a row the same work may be lost, before the fault is taken to be the work's.
 MOST_LOSSES = 4
@@ -31,12 +35,16 @@ class Workers:
     def in_memory(self, value: Any) -> Any:
         return self.client.compute(value).result() if dask.is_dask_collection(value) else value
 
-    def submit(
-        self, address: str, function: Callable[..., Any], *arguments: Any, **how: Any
-    ) -> Any:
+    def submit(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """Runs on that worker or, once it is gone, on another."""
         return self.client.submit(
-            function, *arguments, workers=[address], allow_other_workers=True, pure=False, **how
+            _run_if_same_version,
+            _core.version,
+            function,
+            *arguments,
+            key=f"gramian{function.__name__}-{uuid.uuid4().hex}",
+            workers=[address],
+            allow_other_workers=True,
         )
 
     def map(
@@ -72,9 +80,22 @@ class Workers:
 
     def _send(self, value: Any) -> Any:
         """To one worker, from which the others fetch it."""
-        if id(value) not in self._sent or self._sent[id(value)][1].status != "finished":
-            self._sent[id(value)] = (value, self.client.scatter(_Parcel(value), hash=False))
+        losses = 0
+        while id(value) not in self._sent or self._sent[id(value)][1].status != "finished":
+            try:
+                self._sent[id(value)] = (value, self.client.scatter(_Parcel(value), hash=False))
+            except OSError:
+                if (losses := losses + 1) == MOST_LOSSES:
+                    raise
+                time.sleep(losses)  # For the scheduler to learn that the worker is gone.
         return self._sent[id(value)][1]
+
+
+def _run_if_same_version(version: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """The engine's messages are not meant to be read by another release."""
+    if version != _core.version:
+        raise RuntimeError(f"The client has gramian {version}, but a worker has {_core.version}.")
+    return function(*arguments)
 
 
 class _Parcel:

@@ -30,6 +30,8 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import gramian
 import gramian.dask
@@ -57,7 +59,10 @@ def start_cluster(**options):
 @pytest.fixture(scope="module")
 def cluster():
     # Dask sets OMP_NUM_THREADS and more in this process too.
-    with mock.patch.dict(os.environ), start_cluster() as client:
+    environment = mock.patch.dict(os.environ)
+    # Otherwise a worker that is killed twice within that time is not replaced.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with environment, patience, start_cluster() as client:
         yield client
 
 
@@ -210,6 +215,59 @@ def test_a_data_frame_with_names_and_string_labels(client):
     np.testing.assert_array_equal(predicted, model.predict(frame[features]))
 
 
+def in_any_order(X, y, weights):
+    """A source, such as a database, that orders each partition's rows afresh when it is read."""
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(y=y, weight=weights)
+    return dd.from_pandas(frame, npartitions=4).map_partitions(lambda part: part.sample(frac=1))
+
+
+@pytest.mark.parametrize("as_arrays", list(itertools.product([False, True], repeat=3)), ids=str)
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names", "error:.*mixed")
+def test_rows_targets_and_weights_stay_together(client, as_arrays):
+    X, y = table(400)
+    weights = 1.0 + (X[:, 2] > 0)
+    source = in_any_order(X, y, weights)
+    if any(as_arrays):  # Each conversion would read the source anew.
+        source = client.persist(source)
+    parts = (source[list("abcd")], source["y"], source["weight"])
+    lazy = [p.to_dask_array() if array else p for p, array in zip(parts, as_arrays, strict=True)]
+    model = gramian.dask.fit(SVC(), lazy[0], lazy[1], client, sample_weight=lazy[2])
+    assert_like_plain_fit(model, X, y, weights)
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_a_worker_killed_before_its_shard_is_reached(client):
+    X, y = table(400)
+    source, connect, killed = in_any_order(X, y, 1), _dask_link.connect, []
+
+    def after_a_loss(client, contact):
+        if not killed:
+            killed.append(client.run(os.getpid)[contact.worker])
+            os.kill(killed[0], signal.SIGKILL)
+            while contact.worker in client.nthreads():
+                time.sleep(0.01)
+        return connect(client, contact)
+
+    with mock.patch.object(_dask_link, "connect", after_a_loss):
+        model = gramian.dask.fit(SVC(), source[list("abcd")], source["y"], client)
+    assert_like_plain_fit(model, X, y)
+
+
+def test_a_worker_with_another_release_is_refused(client, monkeypatch):
+    monkeypatch.setattr(gramian._core, "version", "0.0")
+    X, y = table(100)
+    for rows in (X, chunked(X)):
+        with pytest.raises(RuntimeError, match=r"client has gramian 0\.0, but a worker"):
+            gramian.dask.fit(SVC(), rows, y, client)
+
+
+def test_data_whose_sending_fails_is_sent_again(client):
+    X, y = table(100, 3)
+    outcomes = itertools.chain([ConnectionResetError()], itertools.repeat(mock.DEFAULT))
+    with mock.patch.object(client, "scatter", wraps=client.scatter, side_effect=outcomes):
+        assert_like_plain_fit(gramian.dask.fit(SVC(), X, y, client), X, y, atol=0)
+
+
 @pytest.mark.parametrize("count", [1, 2])
 def test_workers_killed_in_a_sharded_fit(client, count):
     X, y = table()
@@ -268,14 +326,16 @@ def test_ctrl_c_stops_a_fit_that_waits_for_a_frozen_worker(client):
 def test_a_sharded_fit_works_in_an_event_loop_and_leaves_nothing_behind(client):
     X, y = table()
 
+    def shard_threads():
+        return {t.native_id for t in threading.enumerate() if t.name == "gramian-shard"}
+
     async def as_in_a_notebook():
         return gramian.dask.fit(SVC(), chunked(X), y, client)
 
+    before = client.run(shard_threads)
     assert_like_plain_fit(asyncio.run(as_in_a_notebook()), X, y)
     deadline = time.monotonic() + 30
-    while any(
-        client.run(lambda: sum(t.name == "gramian-shard" for t in threading.enumerate())).values()
-    ):
+    while any(ids - before[worker] for worker, ids in client.run(shard_threads).items()):
         assert time.monotonic() < deadline
 
 
@@ -429,6 +489,11 @@ def test_workers_killed_in_a_search(client, tmp_path):
         (OneClassSVM(), 0, "predict"),
         (OneClassSVM(), 0, "decision_function"),
         (gramian.KernelRidge(), 0, "predict"),
+        (
+            make_pipeline(StandardScaler(), SVC(decision_function_shape="ovo")),
+            4,
+            "decision_function",
+        ),
     ],
     ids=repr,
 )
