@@ -9,7 +9,8 @@ namespace gramian {
 namespace {
 
 /// A few working sets.
-constexpr std::size_t most_held_rows = 8192;
+constexpr std::size_t batch_rows = 8192;
+constexpr std::size_t most_held_bytes = std::size_t{64} << 20;
 
 }  // namespace
 
@@ -45,8 +46,8 @@ void ShardedTable::read_shapes() {
 
 std::size_t ShardedTable::rows_at_once() const {
   constexpr std::size_t most_values = std::size_t{1} << 23;
-  if (format_.storage == RowFormat::Storage::sparse) return most_held_rows;
-  return std::min<std::size_t>(most_held_rows, divide_up(most_values, format_.columns));
+  if (format_.storage == RowFormat::Storage::sparse) return batch_rows;
+  return std::min<std::size_t>(batch_rows, divide_up(most_values, format_.columns));
 }
 
 std::vector<ShardedTable::Share> ShardedTable::shares(std::span<const Index> ids) const {
@@ -101,7 +102,10 @@ void ShardedTable::fetch(std::span<const Index> ids) {
   std::copy_if(ids.begin(), ids.end(), std::back_inserter(missing),
                [this](Index row) { return place_in_held_[row] < 0; });
   if (missing.empty()) return;
-  if (held_.size() + missing.size() > most_held_rows) {
+  // The rows that come again are mostly the support vectors, which the model will hold anyway.
+  const std::size_t wanted_rows = held_.size() + missing.size();
+  if (wanted_rows > batch_rows &&
+      (wanted_rows > shard_of_row_.size() / 3 || records_.size() > most_held_bytes)) {
     for (const Index row : held_) place_in_held_[row] = -1;
     held_.clear();
     ends_.clear();
