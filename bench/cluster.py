@@ -2,7 +2,7 @@
 """Times a sharded fit on one-thread Dask workers beside a plain fit with as many threads.
 
 The workers are processes on loopback, which hold the rows before the clock starts. They share the
-same cores with the client and the scheduler, as do the plain fit's threads.
+plain fit's cores with the client and the scheduler. No cluster runs during a plain fit.
 The exit status is 1 if the objectives differ by more than 1e-4, or a search on the cluster picks
 other parameters than a local one.
 """
@@ -45,15 +45,28 @@ def traffic_of(fit: Callable[[], Any], workers: int) -> list[str]:
     return [f"{updates // workers:,}", *(f"{count / updates:.3g}" for count in counts)]
 
 
-def by_turns(fits: list[Callable[[], Any]], repeats: int) -> list[float]:
-    """The median seconds of each."""
-    seconds: list[list[float]] = [[] for _ in fits]
-    for _ in range(repeats):
-        for fit, times in zip(fits, seconds, strict=True):
-            start = time.perf_counter()
-            fit()
-            times.append(time.perf_counter() - start)
-    return [median(times) for times in seconds]
+def seconds_of(fit: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    fit()
+    return time.perf_counter() - start
+
+
+def start_cluster(workers: int) -> Any:
+    client = distributed.Client(
+        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    client.run(lambda: gramian.dask.__name__)  # Loads it there.
+    return client
+
+
+def on_workers(client: Any, rows: Any) -> Any:
+    blocks = zip(np.array_split(rows, len(client.nthreads())), client.nthreads(), strict=True)
+    return dask.array.concatenate(
+        [
+            dask.array.from_delayed(client.scatter(b, workers=[w]), b.shape, b.dtype)
+            for b, w in blocks
+        ]
+    )
 
 
 def objective(model: Any, targets: Any) -> float:
@@ -67,42 +80,31 @@ def objective(model: Any, targets: Any) -> float:
     return float(quadratic / 2 - beta @ signs)
 
 
-def compare_fits(client: Any, name: str, data: Arrays, repeats: int) -> tuple[list[str], bool]:
-    workers = len(client.nthreads())
+def compare_fits(name: str, data: Arrays, workers: int, repeats: int) -> tuple[list[str], bool]:
     rows, targets = data.train_rows, data.train_targets
     rows = rows.toarray() if sparse.issparse(rows) else rows
-    blocks = np.array_split(rows, workers)
-    futures = [
-        client.scatter(b, workers=[w]) for b, w in zip(blocks, client.nthreads(), strict=True)
-    ]
-    table = dask.array.concatenate(
-        [dask.array.from_delayed(f, b.shape, b.dtype) for f, b in zip(futures, blocks, strict=True)]
-    )
     parameters: dict[str, Any] = read_workloads()[name].estimator_arguments()
     plain, sharded = (gramian.SVC(**parameters, n_jobs=workers) for _ in range(2))
-    fit_sharded = partial(gramian.dask.fit, sharded, table, targets, client)
-    traffic = traffic_of(fit_sharded, workers)
-    alone, together = by_turns([partial(plain.fit, rows, targets), fit_sharded], repeats)
+    times = []
+    for repeat in range(repeats):
+        alone = seconds_of(partial(plain.fit, rows, targets))
+        with start_cluster(workers) as client:
+            fit = partial(gramian.dask.fit, sharded, on_workers(client, rows), targets, client)
+            times.append((alone, seconds_of(fit)))
+            if repeat == 0:
+                traffic = traffic_of(fit, workers)
+    alone, together = map(median, zip(*times, strict=True))
     difference = abs(objective(sharded, targets) / objective(plain, targets) - 1)
-    cells = [
-        name,
-        f"{alone:.3g}",
-        f"{together:.3g}",
-        f"{together / alone:.2f}×",
-        f"{difference:.0e}",
-        *traffic,
-    ]
-    return cells, difference <= OBJECTIVE_TOLERANCE
+    cells = [name, f"{alone:.3g}", f"{together:.3g}", f"{together / alone:.2f}×"]
+    return [*cells, f"{difference:.0e}", *traffic], difference <= OBJECTIVE_TOLERANCE
 
 
-def compare_searches(client: Any, data: Arrays) -> bool:
+def compare_searches(data: Arrays, workers: int) -> bool:
     rows, targets = data.train_rows, data.train_targets
-    local, spread = (gramian.TunedSVC(**GRID, n_jobs=len(client.nthreads())) for _ in range(2))
-    fits = [
-        partial(local.fit, rows, targets),
-        partial(gramian.dask.fit, spread, rows, targets, client),
-    ]
-    alone, together = by_turns(list(fits), 1)
+    local, spread = (gramian.TunedSVC(**GRID, n_jobs=workers) for _ in range(2))
+    alone = seconds_of(partial(local.fit, rows, targets))
+    with start_cluster(workers) as client:
+        together = seconds_of(partial(gramian.dask.fit, spread, rows, targets, client))
     print(f"\nA search of ijcnn1 picks {local.best_params_} in {alone:.3g} s in one process,")
     print(f"and {spread.best_params_} in {together:.3g} s on the workers.")
     return bool(local.best_params_ == spread.best_params_)
@@ -122,21 +124,15 @@ def main() -> int:
     def load(name: str) -> Arrays:
         return load_arrays(prepare(name, arguments.data, arguments.work), arguments.work)
 
-    with distributed.Client(
-        n_workers=arguments.workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as client:
-        results = [compare_fits(client, n, load(n), arguments.repeats) for n in arguments.only]
-        header = [
-            "Workload",
-            "One process, s",
-            "Sharded, s",
-            "Ratio",
-            "Objectives differ",
-            "Rounds",
-        ]
-        header += ["Requests", "kB to a worker", "kB back"]
-        print(markdown_table(header, [cells for cells, _ in results]))
-        picks_alike = "ijcnn1" not in arguments.only or compare_searches(client, load("ijcnn1"))
+    results = [
+        compare_fits(n, load(n), arguments.workers, arguments.repeats) for n in arguments.only
+    ]
+    header = ["Workload", "One process, s", "Sharded, s", "Ratio", "Objectives differ", "Rounds"]
+    header += ["Requests", "kB to a worker", "kB back"]
+    print(markdown_table(header, [cells for cells, _ in results]), flush=True)
+    picks_alike = "ijcnn1" not in arguments.only or compare_searches(
+        load("ijcnn1"), arguments.workers
+    )
     return int(not (picks_alike and all(agrees for _, agrees in results)))
 
 

@@ -84,9 +84,9 @@ class RemoteColumns final : public GramColumns<T> {
         append_value(details[shard], set_);
         append_array(details[shard], columns.first(introduces ? columns.size() : 0));
         if (summed) append_array(details[shard], coefficients);
-        details[shard] += records;
       }
-      const auto replies = table_.ask(summed ? Question::sums : Question::entries, details);
+      const auto replies =
+          table_.ask(summed ? Question::sums : Question::entries, details, records);
       for (const Index shard : waiting) {
         if (replies[shard].empty() && !introduces) continue;
         read(replies[shard], summed ? 1 : rows.size(), shares_[shard], receive);
@@ -120,11 +120,8 @@ class FetchedColumns final : public GramColumns<T> {
                  const Runtime& runtime)
       : table_(table),
         gram_(make_cpu_gram(kernel, table.select_compact(ids), RowRole::training, runtime)),
-        columns_(gram_->columns<T>(all_indices(ids.size()), Reuse::likely, runtime)) {
-    places_.reserve(ids.size());
-    for (const Index row : ids) places_.emplace_back(row, static_cast<Index>(places_.size()));
-    std::sort(places_.begin(), places_.end());
-  }
+        columns_(gram_->columns<T>(all_indices(ids.size()), Reuse::likely, runtime)),
+        ids_(ids.begin(), ids.end()) {}
 
   void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const override {
     with_values(rows, runtime, [&](RowSet some, std::size_t first) {
@@ -152,10 +149,13 @@ class FetchedColumns final : public GramColumns<T> {
   /// Where the rows are among the columns, as far as the first that is not.
   [[nodiscard]] std::vector<Index> places_of(RowSet rows) const {
     std::vector<Index> found;
+    auto place = ids_.begin();
     for (const Index row : rows.ids) {
-      const auto place = std::lower_bound(places_.begin(), places_.end(), std::pair(row, 0));
-      if (place == places_.end() || place->first != row) break;
-      found.push_back(place->second);
+      // They mostly come in the columns' order.
+      place = std::find(place, ids_.end(), row);
+      if (place == ids_.end()) place = std::find(ids_.begin(), place, row);
+      if (place == ids_.end()) break;
+      found.push_back(static_cast<Index>(place - ids_.begin()));
     }
     return found;
   }
@@ -176,7 +176,7 @@ class FetchedColumns final : public GramColumns<T> {
   ShardedTable& table_;
   std::unique_ptr<Gram> gram_;
   std::unique_ptr<GramColumns<T>> columns_;
-  std::vector<std::pair<Index, Index>> places_;  ///< A row and its column, sorted.
+  std::vector<Index> ids_;
 };
 
 }  // namespace

@@ -89,6 +89,7 @@ void ShardedTable::append_records(std::string& out, std::span<const Index> ids) 
   for (std::size_t first = 0; first < ids.size(); first += rows_at_once()) {
     const auto some = ids.subspan(first, std::min(rows_at_once(), ids.size() - first));
     fetch(some);
+    if (first == 0) out.reserve(out.size() + ids.size() * (records_.size() / held_.size() + 16));
     for (const Index row : some) {
       const Index place = place_in_held_[row];
       const std::size_t begin = place == 0 ? 0 : ends_[place - 1];
@@ -132,14 +133,15 @@ void ShardedTable::fetch(std::span<const Index> ids) {
 }
 
 std::vector<std::string> ShardedTable::ask(Question question,
-                                           const std::vector<std::string>& details) {
+                                           const std::vector<std::string>& details,
+                                           std::string_view common) {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> requests(shards());
   for (std::size_t shard = 0; shard < shards(); ++shard) {
     if (details[shard].empty()) continue;
     append_value(requests[shard], question);
     append_array(requests[shard], std::exchange(forgotten_[shard], {}));
-    requests[shard] += details[shard];
+    requests[shard].append(details[shard]).append(common);
   }
   return exchange_(requests);
 }

@@ -45,8 +45,9 @@ class ShardedTable {
   /// A RowFormat and the records of these rows, which may be of another table.
   [[nodiscard]] std::string encode(RowSet rows);
 
-  /// Puts a question to each shard whose `details` are not empty.
-  std::vector<std::string> ask(Question question, const std::vector<std::string>& details);
+  /// Puts a question to each shard whose `details` are not empty. `common` follows them.
+  std::vector<std::string> ask(Question question, const std::vector<std::string>& details,
+                               std::string_view common = {});
 
   ColumnSet new_column_set();
   /// The shards learn of it with their next request.
