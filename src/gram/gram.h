@@ -72,6 +72,8 @@ struct GramTraits {
   bool fits_float = true;       ///< Whether float entries would be in range and fairly accurate.
   /// Whether each request is a round trip to a device, so that a few large ones beat many small.
   bool remote = false;
+  /// Whether the rows are in other processes, which makes a round dear however little moves in it.
+  bool sharded = false;
 
   [[nodiscard]] bool is_costly() const { return entry_cost > least_cost_to_cache; }
 };

@@ -71,6 +71,12 @@ class TwoLevelSolver {
     return variables < 12000 ? 512 : variables < 80000 ? 1024 : 2048;
   }
 
+  /// The share of the gap that a working set is solved to. The dearer a round, the more it must do.
+  [[nodiscard]] double inner_share() const {
+    if (gram_.traits().sharded) return 0.05;
+    return costly_ ? 0.1 : 0.15;
+  }
+
   [[nodiscard]] bool worth_shrinking(std::size_t size, std::size_t candidates) const {
     const double share = static_cast<double>(candidates) / static_cast<double>(size);
     // A block that holds the whole problem has rows that shrinking would throw away.
@@ -167,7 +173,7 @@ class TwoLevelSolver {
     Variables set = variables.subset(members);
     block_.reset(set.rows, Reuse::unlikely);
     block_.prefetch(likely_to_move(set, moved_share_ > 0.3));
-    run_inner(set, std::max(0.8 * target, (costly_ ? 0.1 : 0.3) * extremes.gap()), extremes.gap());
+    run_inner(set, std::max(0.8 * target, inner_share() * extremes.gap()), extremes.gap());
 
     Moves moves;
     double bounded = 1;

@@ -20,6 +20,7 @@ class ShardedGram final : public Gram {
     // Fetched columns are centred afresh, which can double a row's distance from the centre, and a
     // shard's sums are rounded once more to travel.
     traits_.error = 4 * traits_.error + traits_.magnitude;
+    traits_.sharded = true;
     // No rows are cached, so the solver must not count on meeting one again.
     traits_.entry_cost = std::min(traits_.entry_cost, least_cost_to_cache);
   }
