@@ -12,5 +12,6 @@ endforeach()
 if(GRAMIAN_FUZZ)
   # Clang takes minutes to optimise the unrolled tiles once they are instrumented.
   set_source_files_properties(${PROJECT_SOURCE_DIR}/src/gram/cpu/tile_ops.cpp
+    ${PROJECT_SOURCE_DIR}/src/gram/cpu/decay_ops.cpp ${PROJECT_SOURCE_DIR}/src/gram/cpu/integer_ops.cpp
     TARGET_DIRECTORY gramian_core PROPERTIES COMPILE_OPTIONS -O0)
 endif()

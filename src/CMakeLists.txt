@@ -10,7 +10,8 @@ function(gramian_add_library name)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
   gramian_compile_by_folder(${target} APART
     # Highway includes each of these once for every instruction set.
-    gram/cpu/tile_ops.cpp solver/inner_smo.cpp solver/scan.cpp
+    gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
+    solver/inner_smo.cpp solver/scan.cpp
     # The shared libraries link a substitute for this file.
     base/thread_pool.cpp)
   # ccache does not cache a compilation that uses a precompiled header.
@@ -41,8 +42,9 @@ gramian_add_library(tables table report)
 target_link_libraries(gramian_files PUBLIC gramian_core)
 target_link_libraries(gramian_tables PUBLIC gramian_files)
 
-# The fuzzers compile this file with options of its own.
-set_source_files_properties(gram/cpu/tile_ops.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# The fuzzers compile these files with options of their own.
+set_source_files_properties(gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # All three in one archive, so that -lgramian is enough for a program that does not use CMake.
 add_library(gramian STATIC

@@ -2,7 +2,8 @@
 #define GRAMIAN_BASE_SIMD_TARGETS_H
 
 // Include this before Highway. The loops keep vectors in arrays, which sizeless vectors forbid.
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+// Processors with SSSE3 but not SSE4 are too rare to repay a copy of every loop.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
 
 // An array of vectors stays in registers only if the loops over it are unrolled.
 #define GRAMIAN_UNROLL _Pragma("GCC unroll 16")

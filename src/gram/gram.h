@@ -78,6 +78,10 @@ class GramColumns {
  public:
   virtual ~GramColumns() = default;
 
+  /// Lets block() and accumulate() take all entries below `size` as zero. That has an effect only
+  /// if the Gram skips far entries.
+  virtual void neglect_below(double /*size*/) {}
+
   /// out[r][c] = K(rows[r], column c). Each out[r] has room for the padded width; the padding
   /// receives arbitrary numbers.
   virtual void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const = 0;
@@ -123,6 +127,9 @@ struct GramTraits {
   /// Whether an entry is rounded alike every time. A step and its reversal then leave no error of
   /// the entries behind.
   bool entries_repeat = false;
+  /// Whether most rows are so far apart that their entries are taken as zero, without computing
+  /// them.
+  bool skips_far_entries = false;
   /// Whether K(x, z) is known to equal K(z, x). A user's function or matrix may differ slightly.
   bool is_symmetric = true;
   /// The rounding error to expect of an entry in double, in epsilons of sqrt(K(x, x) K(z, z)).
@@ -183,18 +190,19 @@ class Gram {
   }
 
   /// accumulate() for columns that are needed just once, and so are packed a few at a time. Here
-  /// `out` has no padding.
+  /// `out` has no padding. `negligible` is for GramColumns::neglect_below().
   template <class T>
   void accumulate(std::span<const Index> row_ids, std::span<const double> coefficients,
                   std::span<const Index> column_ids, std::span<double> out, Reuse reuse,
-                  const Runtime& runtime) const {
+                  const Runtime& runtime, double negligible = 0) const {
     if (row_ids.empty()) return;
-    // A share is wide enough to repay packing the rows again, and narrow enough to stay in cache.
-    const std::size_t share = takes_columns_whole(reuse) ? column_ids.size() : 2048;
+    const std::size_t share =
+        takes_columns_whole(reuse) ? column_ids.size() : columns_at_once(row_ids.size(), sizeof(T));
     runtime.for_ranges(column_ids.size(), share, [&](std::size_t begin, std::size_t end) {
       std::vector<double> sums(padded_width(end - begin));
-      columns<T>(column_ids.subspan(begin, end - begin), reuse, runtime)
-          ->accumulate(own_rows(row_ids), coefficients, sums, runtime);
+      const auto packed = columns<T>(column_ids.subspan(begin, end - begin), reuse, runtime);
+      packed->neglect_below(negligible);
+      packed->accumulate(own_rows(row_ids), coefficients, sums, runtime);
       for (std::size_t c = begin; c < end; ++c) out[c] += sums[c - begin];
     });
   }
@@ -205,6 +213,16 @@ class Gram {
   explicit Gram(std::size_t size) : size_(size) {}
   /// For a Gram that wraps another. It shares that one's rows, traits, diagonal and ranks.
   Gram(const Gram&) = default;
+
+  /// The rows are packed again for each share of the columns, so many rows take wide shares. Few
+  /// rows take shares that stay in the cache.
+  [[nodiscard]] std::size_t columns_at_once(std::size_t rows, std::size_t value_bytes) const {
+    constexpr std::size_t least = 2048;
+    constexpr double most_bytes = 4e6;
+    const auto most =
+        static_cast<std::size_t>(most_bytes / (traits_.column_size + 8)) / value_bytes;
+    return padded_width(std::max(least, std::min(rows, most)));
+  }
 
   /// Whether accumulate() must ask for all its columns at once.
   [[nodiscard]] virtual bool takes_columns_whole(Reuse /*reuse*/) const { return false; }

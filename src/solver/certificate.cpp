@@ -174,7 +174,8 @@ void Certificate::recompute(Variables& variables, std::span<const Index> members
     const double correction = std::abs(exact[k] - variables.gradient[i]);
     largest_correction_ = std::max(largest_correction_, correction);
     variables.gradient[i] = exact[k];
-    drift_[i] = or_unbounded(noise * std::sqrt(std::abs(gram_.diagonal()[variables.rows[i]])));
+    drift_[i] = or_unbounded(noise * std::sqrt(std::abs(gram_.diagonal()[variables.rows[i]])) +
+                             exact_.neglected());
     is_exact_[i] = true;
   }
 }

@@ -134,6 +134,7 @@ std::vector<double> ExactGradients::at(const Variables& variables, std::span<con
 void ExactGradients::forget() {
   for (const Index i : known_) gradient_[i] = unknown;
   known_.clear();
+  neglected_ = 0;
 }
 
 void ExactGradients::catch_up(const Variables& variables, const Moves& support) {
@@ -161,13 +162,18 @@ void ExactGradients::add_effect(const Moves& moves, std::span<const Index> membe
   std::vector<double> effect(columns.rows.size());
   if (terms_over_tolerance > policy::terms_to_compensate) {
     effect = effect_in_parts(balanced(moves), columns.rows, gram_, runtime_);
-  } else if (traits.repays_caching() && traits.is_symmetric && !traits.sums_are_cheap && !cancels &&
+  } else if (traits.can_cache_rows() && traits.entry_cost > policy::least_cost_for_symmetry &&
+             !traits.skips_far_entries && traits.is_symmetric && !traits.sums_are_cheap &&
+             !cancels &&
              std::min(moves.rows.size(), members.size()) > policy::symmetric_block_side) {
     effect = effect_by_symmetry(moves, columns.rows, gram_, runtime_);
   } else {
     const Moves ordered = cancels ? balanced(moves) : moves;
+    const double negligible =
+        traits.skips_far_entries ? policy::share_to_neglect / terms_over_tolerance : 0;
     gram_.accumulate<double>(ordered.rows, ordered.coefficients, columns.rows, effect,
-                             Reuse::unlikely, runtime_);
+                             Reuse::unlikely, runtime_, negligible);
+    neglected_ += negligible * mass_of(moves.coefficients);
   }
   for (std::size_t k = 0; k < members.size(); ++k) {
     gradient_[members[k]] += effect[columns.place_of(k)];

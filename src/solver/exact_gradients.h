@@ -21,6 +21,9 @@ class ExactGradients {
 
   void forget();
 
+  /// The most that any gradient from at() lacks because tiny entries were left out.
+  [[nodiscard]] double neglected() const { return neglected_; }
+
  private:
   void catch_up(const Variables& variables, const Moves& support);
   void add_effect(const Moves& moves, std::span<const Index> members);
@@ -33,6 +36,7 @@ class ExactGradients {
   std::vector<double> gradient_;  ///< NaN where it is not known.
   std::vector<Index> known_;
   double summed_terms_ = 0;  ///< The size of all terms that went into the known gradients.
+  double neglected_ = 0;
 };
 
 }  // namespace gramian

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "solver/passes.h"
@@ -20,7 +21,14 @@ class LevelColumns {
         runtime_(runtime),
         distinct_(variables.rows, variables.shares_rows),
         columns_(gram.columns<T>(distinct_.rows, Reuse::likely, runtime)),
-        width_(padded_width(distinct_.rows.size())) {}
+        width_(padded_width(distinct_.rows.size())) {
+    const std::span<const double> diagonal = gram.diagonal();
+    const double first = diagonal[distinct_.rows[0]];
+    if (std::ranges::all_of(distinct_.rows, [&](Index row) { return diagonal[row] == first; }))
+      return;
+    for (const Index row : distinct_.rows)
+      half_diagonal_.push_back(static_cast<T>((diagonal[row] - first) / 2));
+  }
 
   /// Updates every gradient.
   void apply(const Moves& moves, Variables& variables) {
@@ -38,23 +46,29 @@ class LevelColumns {
     for_all(count, [&](std::size_t i) { gradient[i] += change_[distinct_.places[i]]; });
   }
 
-  /// For each variable, a number that falls with its distance from `row` in feature space.
-  std::span<const float> closeness(Index row, const Variables& variables) {
-    if (closeness_.empty()) {
-      closeness_.resize(variables.size());
-      half_diagonal_.resize(variables.size());
-      const std::span<const double> diagonal = gram_.diagonal();
-      for (std::size_t i = 0; i < variables.size(); ++i) {
-        half_diagonal_[i] = static_cast<T>((diagonal[variables.rows[i]] - diagonal[row]) / 2);
-      }
-      entries_.reserve(width_);
-    }
-    T* entries = entries_.data();
+  /// Room for closeness(), which the caller keeps for the next round.
+  struct Scratch {
+    Buffer<T> entries;
+    Buffer<float> closeness;
+  };
+
+  /// For each variable, a number that falls with its distance from `row` in feature space. Several
+  /// threads may call it at once.
+  std::span<const float> closeness(Index row, Scratch& scratch) const {
+    const std::size_t count =
+        distinct_.places.empty() ? distinct_.rows.size() : distinct_.places.size();
+    scratch.entries.reserve(width_);
+    T* entries = scratch.entries.data();
     columns_->block(gram_.own_rows({&row, 1}), {&entries, 1}, runtime_);
-    for_all(closeness_.size(), [&](std::size_t i) {
-      closeness_[i] = static_cast<float>(entries[distinct_.place_of(i)] - half_diagonal_[i]);
-    });
-    return closeness_;
+    for (std::size_t c = 0; c < half_diagonal_.size(); ++c) entries[c] -= half_diagonal_[c];
+    if constexpr (std::is_same_v<T, float>) {
+      if (distinct_.places.empty()) return {entries, count};
+    }
+    scratch.closeness.reserve(count);
+    float* out = scratch.closeness.data();
+    for (std::size_t i = 0; i < count; ++i)
+      out[i] = static_cast<float>(entries[distinct_.place_of(i)]);
+    return {out, count};
   }
 
  private:
@@ -72,9 +86,8 @@ class LevelColumns {
   std::unique_ptr<GramColumns<T>> columns_;
   std::size_t width_;
   std::vector<double> change_;
-  Buffer<T> entries_;
+  /// Half of each column's K(z, z), less that of the first. Empty if all are equal.
   std::vector<T> half_diagonal_;
-  std::vector<float> closeness_;
 };
 
 }  // namespace gramian

@@ -14,12 +14,16 @@ namespace gramian::policy {
 // ---- Working sets ----
 
 /// Every round passes over all variables, so a larger problem takes larger working sets and fewer
-/// rounds. The first entry that fits is taken.
+/// rounds. The first entry that fits is taken. Sets of twice these sizes took two to four times the
+/// work in SMO on the benchmark, and saved no kernel entries.
 struct WorkingSetSize {
   std::size_t variables_below;
   std::size_t size;
 };
-constexpr WorkingSetSize working_set_sizes[] = {{12000, 512}, {80000, 1024}, {SIZE_MAX, 2048}};
+constexpr WorkingSetSize working_set_sizes[] = {{12000, 256}, {80000, 512}, {SIZE_MAX, 1024}};
+/// A round on a device or on shards waits for several trips, so its working set is this much
+/// larger.
+constexpr std::size_t distant_working_set_factor = 2;
 /// Where rows are cached, the cost is the number of distinct rows, and a small set touches fewer.
 constexpr std::size_t cached_working_set_size = 256;
 /// Under the linear kernel, the update after a round costs one row however many variables moved.
@@ -27,12 +31,28 @@ constexpr std::size_t linear_working_set_size = 512;
 
 /// A problem of up to this many variables is its own working set, and is solved on one block.
 constexpr std::size_t largest_block = 2048;
+/// The same limit after shrinking. Most variables are then free, and SMO takes many steps for each.
+constexpr std::size_t largest_shrunk_block = 1024;
 /// The same limit for float entries that are costly enough to cache.
 constexpr std::size_t largest_cached_block = 4096;
 
 /// A block's rows are all computed ahead if more than this share of the last working set's bounded
 /// variables moved. Otherwise only the rows of free variables are.
 constexpr double moved_share_to_prefetch_all = 0.3;
+
+// ---- Several working sets at once ----
+
+/// Under a narrow kernel, a round solves up to this many working sets side by side. The number does
+/// not depend on the threads, so neither does the result.
+constexpr std::size_t most_sets_in_a_round = 16;
+/// The centres of those sets are chosen among this many violators for each.
+constexpr std::size_t violators_per_set = 4;
+/// A centre's gradient is within this share of the gap from that of the worst violator.
+constexpr double reach_of_centres = 0.1;
+/// The kernel value of any two centres is below this.
+constexpr double largest_entry_between_centres = 1e-3;
+/// The sets keep their steps if together they gain this share of the sum of what each would alone.
+constexpr double least_share_of_expected_gain = 0.5;
 
 // ---- How far each part is solved ----
 
@@ -47,12 +67,19 @@ struct GapTarget {
 constexpr GapTarget working_set_target = {0.15, 0.8};
 /// Where rows are cached, a working set is solved more tightly, so that fewer rounds are needed.
 constexpr GapTarget cached_working_set_target = {0.1, 0.8};
+/// Under a narrow kernel, a set barely depends on the rest, so little of a tight solution is
+/// undone.
+constexpr GapTarget narrow_working_set_target = {0.05, 0.8};
 /// A sharded round needs several network trips, so its working set is solved most tightly.
 constexpr GapTarget sharded_working_set_target = {0.05, 0.8};
 /// For a problem on one block, before its gradients are updated in double.
 constexpr GapTarget block_target = {0.05, 0.9};
 /// For a shrunk problem, before the variables that were left out are looked at again.
 constexpr GapTarget shrunk_target = {0.03, 0.9};
+
+/// Each return to a larger problem than this costs more kernel entries than a loose solution saves.
+/// So its shrunk problems are solved to the full tolerance.
+constexpr std::size_t largest_problem_to_revisit = 8000;
 
 /// SMO takes at most this many steps on one working set.
 constexpr std::size_t smo_step_limit(std::size_t variables) { return 10 * variables + 200; }
@@ -75,6 +102,8 @@ constexpr double share_to_shrink_block = 0.5;
 
 /// The threshold for a working set is read from a sample in which about this many variables pass.
 constexpr std::size_t threshold_sample_size = 48;
+/// A set of neighbours that is this many times too small is filled up with far variables.
+constexpr std::size_t largest_shortfall_of_set = 4;
 /// One round in this many tries the selection rule that is not the favourite.
 constexpr std::size_t rule_trial_period = 12;
 /// A change of rule always finds some easy gains. So a trial counts for the other rule only if that
@@ -153,6 +182,11 @@ constexpr double look_ahead(double error, double tolerance) { return 1.05 * erro
 /// Known gradients are updated, not recomputed, while the terms that went into them are at most
 /// this many times as large as those of a fresh sum. Their rounding error grows in that proportion.
 constexpr double most_terms_when_updating = 1.5;
+/// Under a narrow kernel, a sum leaves out entries that together cannot reach this share of the
+/// tolerance. That much is added to the error of the gradients.
+constexpr double share_to_neglect = 0.01;
+/// Summing half of a symmetric matrix stores its entries, which pays only if they cost this much.
+constexpr double least_cost_for_symmetry = 60;
 /// A symmetric matrix is summed in square blocks of this side.
 constexpr std::size_t symmetric_block_side = 384;
 /// Where the terms of a gradient are this many times the tolerance, they are ordered to cancel.

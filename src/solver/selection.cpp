@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "solver/passes.h"
 #include "solver/policy.h"
@@ -45,12 +46,16 @@ class Ranking {
   std::size_t size_ = 0;
 };
 
+std::size_t sample_spacing(std::size_t count) {
+  return std::max<std::size_t>(count / policy::threshold_sample_size, 1) | 1U;
+}
+
 /// Estimates from a sample the score that `count` of the wanted variables in [first, last) reach.
 /// Returns minus infinity if there are not so many.
 template <class Score, class Wanted>
 double score_reached_by(std::size_t count, std::size_t first, std::size_t last, const Score& score,
                         const Wanted& wanted, const Runtime& runtime) {
-  const std::size_t spacing = std::max<std::size_t>(count / policy::threshold_sample_size, 1) | 1U;
+  const std::size_t spacing = sample_spacing(count);
   const std::size_t rank = count / spacing;
   std::vector<double> sample = collect<double>(
       last - first, runtime, [&](std::size_t begin, std::size_t end, std::vector<double>& out) {
@@ -65,6 +70,42 @@ double score_reached_by(std::size_t count, std::size_t first, std::size_t last, 
   if (rank >= sample.size()) return -infinity;
   std::partial_sort(sample.begin(), sample.begin() + rank + 1, sample.end(), std::greater());
   return sample[rank];
+}
+
+/// As score_reached_by(), where the scores lie side by side. It looks at a variable itself only if
+/// its score is high.
+template <class Wanted>
+float closeness_reached_by(std::size_t count, std::span<const float> closeness,
+                           const Wanted& wanted) {
+  const std::size_t spacing = sample_spacing(count);
+  std::vector<float> highest(count / spacing + 1, -std::numeric_limits<float>::infinity());
+  for (std::size_t i = 0; i < closeness.size(); i += spacing) {
+    if (!(closeness[i] > highest.front()) || !wanted(i)) continue;
+    std::ranges::pop_heap(highest, std::greater());
+    highest.back() = closeness[i];
+    std::ranges::push_heap(highest, std::greater());
+  }
+  return highest.front();
+}
+
+/// Calls visit(i) for each value above the threshold.
+template <class Visit>
+void for_each_above(std::span<const float> values, float threshold, const Visit& visit) {
+  constexpr std::size_t stretch = 32;
+  std::size_t i = 0;
+  for (; i + stretch <= values.size(); i += stretch) {
+    // Most stretches hold no such value, and this test of them is vectorised.
+    int any = 0;
+    for (std::size_t k = 0; k < stretch; ++k) any |= values[i + k] > threshold ? -1 : 0;
+    if (any == 0) continue;
+    // The processor could not predict a branch for each value.
+    std::uint32_t found = 0;
+    for (std::size_t k = 0; k < stretch; ++k) found |= (values[i + k] > threshold ? 1U : 0U) << k;
+    for (; found != 0; found &= found - 1) visit(i + std::countr_zero(found));
+  }
+  for (; i < values.size(); ++i) {
+    if (values[i] > threshold) visit(i);
+  }
 }
 
 /// The candidates that violate enough to be among the `count` worst of their direction and group.
@@ -118,20 +159,34 @@ void RuleChooser::record(SelectionRule rule, double gain, double cost) {
   evidence_ = 0;
 }
 
-Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising,
-                     const Runtime& runtime) {
+std::vector<Index> worst_violators(const Variables& variables, const Extremes& extremes,
+                                   bool rising, std::size_t parts, const Runtime& runtime) {
   const std::size_t group = extremes.gap(1) > extremes.gap(0) ? 1 : 0;
-  const double extreme = rising ? extremes.top[group] : extremes.bottom[group];
-  const auto find_first = [&](std::size_t begin, std::size_t end, std::vector<Index>& out) {
-    const double* gradient = variables.gradient.data();
-    for (std::size_t i = begin; i < end; ++i) {
-      if (gradient[i] != extreme || variables.group(i) != group) continue;
-      if (rising ? variables.can_rise(i) : variables.can_fall(i)) {
-        return out.push_back(static_cast<Index>(i));
-      }
-    }
+  // One pass lists the variables that are within some share of the gap from its end.
+  const double reach = parts == 1 ? 0 : policy::reach_of_centres * extremes.gap(group);
+  Extremes bars;
+  if (rising) {
+    bars.bottom[group] = std::nextafter(extremes.top[group] - reach, -infinity);
+  } else {
+    bars.top[group] = std::nextafter(extremes.bottom[group] + reach, infinity);
+  }
+  const auto is_worse = [&](Index a, Index b) {
+    return rising ? variables.gradient[a] > variables.gradient[b]
+                  : variables.gradient[a] < variables.gradient[b];
   };
-  return collect<Index>(variables.size(), runtime, find_first).front();
+  const std::size_t run = divide_up(variables.size(), parts);
+  std::vector<Index> worst;
+  std::size_t run_end = 0;
+  for (const Index i : variables.candidates(bars, runtime)) {
+    if (static_cast<std::size_t>(i) >= run_end) {
+      run_end = round_up(static_cast<std::size_t>(i) + 1, run);
+      worst.push_back(i);
+    } else if (is_worse(i, worst.back())) {
+      worst.back() = i;
+    }
+  }
+  std::ranges::stable_sort(worst, is_worse);
+  return worst;
 }
 
 std::vector<Index> select_worst(const Variables& variables, const Extremes& extremes,
@@ -168,18 +223,26 @@ std::vector<Index> select_worst(const Variables& variables, const Extremes& extr
 }
 
 std::vector<Index> select_closest(const Variables& variables, const Extremes& extremes,
-                                  std::span<const float> closeness, std::size_t size,
-                                  const Runtime& runtime) {
+                                  std::span<const float> closeness, std::size_t size) {
   // The size need not be exact, so a sample sets the threshold and one cheap pass does the rest.
   const auto wanted = [&](std::size_t i) { return variables.is_candidate(i, extremes); };
-  const auto threshold = static_cast<float>(score_reached_by(
-      size, 0, closeness.size(), [=](std::size_t i) { return closeness[i]; }, wanted, runtime));
-  std::vector<Index> members = collect<Index>(
-      closeness.size(), runtime, [=](std::size_t begin, std::size_t end, std::vector<Index>& out) {
-        for (std::size_t i = begin; i < end; ++i) {
-          if (closeness[i] >= threshold && wanted(i)) out.push_back(static_cast<Index>(i));
-        }
-      });
+  const float threshold = closeness_reached_by(size, closeness, wanted);
+  std::vector<Index> members;
+  members.reserve(2 * size);
+  for_each_above(closeness, threshold, [&](std::size_t i) {
+    if (wanted(i)) members.push_back(static_cast<Index>(i));
+  });
+  // Under a narrow kernel, all far variables tie. An even spread of them fills up a small set.
+  const std::size_t enough = size / policy::largest_shortfall_of_set;
+  if (members.size() < enough) {
+    const std::size_t spacing = std::max<std::size_t>(1, closeness.size() / size);
+    for (std::size_t offset = 0; offset < spacing && members.size() < enough; ++offset) {
+      for (std::size_t i = offset; i < closeness.size() && members.size() < enough; i += spacing) {
+        if (closeness[i] == threshold && wanted(i)) members.push_back(static_cast<Index>(i));
+      }
+    }
+    std::ranges::sort(members);
+  }
   if (2 * members.size() <= 3 * size) return members;
   Ranking ranking(members.size());
   for (const Index i : members) ranking.add(i, closeness[i]);

@@ -31,9 +31,11 @@ class RuleChooser {
   bool stuck_ = false;
 };
 
-/// The variable at the top of the widest gap if `rising`, and otherwise the one at its bottom.
-Index worst_violator(const Variables& variables, const Extremes& extremes, bool rising,
-                     const Runtime& runtime);
+/// Cuts the variables into `parts` runs, and gives the worst violator of each, with the worst of
+/// all first. They are from the group with the widest gap, and can rise if `rising`, or else fall.
+/// Those that violate far less than the first are left out.
+std::vector<Index> worst_violators(const Variables& variables, const Extremes& extremes,
+                                   bool rising, std::size_t parts, const Runtime& runtime);
 
 /// A sorted working set of at most about `size` variables. Up to half of them are the free
 /// variables among `kept`. The others are the worst violators of each direction and group.
@@ -43,8 +45,7 @@ std::vector<Index> select_worst(const Variables& variables, const Extremes& extr
 
 /// A sorted working set: about `size` candidates of the highest `closeness`.
 std::vector<Index> select_closest(const Variables& variables, const Extremes& extremes,
-                                  std::span<const float> closeness, std::size_t size,
-                                  const Runtime& runtime);
+                                  std::span<const float> closeness, std::size_t size);
 
 void sort_and_deduplicate(std::vector<Index>& members);
 

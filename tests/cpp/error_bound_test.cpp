@@ -79,6 +79,24 @@ TEST(ErrorBounds, HoldForPixelsThatWerePrintedWithSixDigits) {
   }
 }
 
+TEST(ErrorBounds, HoldForRowsOfZerosAndOnes) {
+  const auto flags = [](std::size_t rows, unsigned seed) {
+    std::mt19937 random(seed);
+    std::vector<double> values(rows * 40);
+    for (double& value : values) value = random() % 4 == 0 ? 0.3 : 0;
+    return Rows::dense(values, 40);
+  };
+  const Rows right = flags(260, 1);
+  const Rows left = flags(20, 2);
+  for (const KernelCase& test : {KernelCase{Kernel::rbf(2), plain_rbf(2)},
+                                 KernelCase{Kernel::poly(2, 0.5, 1), plain_poly(2, 0.5, 1)}}) {
+    const auto gram = cpu_gram(test.kernel, right);
+    const Matrix own = plain_matrix(test.plain, right.select(all_indices(20)), right);
+    EXPECT_GT(check_bounds(*gram, *gram->local_rows(), own), 0.001);
+    EXPECT_GT(check_bounds(*gram, left, plain_matrix(test.plain, left, right)), 0.001);
+  }
+}
+
 TEST(ErrorBounds, HoldWhereFarTilesAreSkipped) {
   const Rows rows = random_dense(4200, 2, 1);
   const Matrix own = plain_matrix(plain_rbf(40), rows.select(all_indices(64)), rows);

@@ -6,6 +6,7 @@
 #include "gram/cached_gram.h"
 #include "gram/cpu/cpu_gram.h"
 #include "gram/cpu/integer_measure.h"
+#include "gram/cpu/integer_ops.h"
 #include "gram/cpu/tile_ops.h"
 #include "gram_checks.h"
 
@@ -67,26 +68,165 @@ TEST(Tiles, FurtherLeavesAndCombinatorsOnEveryLayout) {
   check_tiles(random_text(13, 6e4, 1), random_text(200, 6e4, 2), further_cases());
 }
 
-TEST(Tiles, PixelsAreMultipliedAsIntegers) {
-  std::mt19937 random(1);
-  std::vector<double> values(260 * 67);
-  for (double& value : values) value = (static_cast<double>(random() % 256) - 40) / 1275;
-  const Rows rows = Rows::dense(values, 67);
+/// Rows of whole numbers from `least` to `greatest`, times `step`. A share of `zeros` is zero.
+std::vector<double> random_levels(std::size_t count, int least, int greatest, double step,
+                                  double zeros, unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<double> values(count);
+  for (double& value : values) {
+    const int level = std::uniform_int_distribution(least, greatest)(random);
+    value = std::bernoulli_distribution(zeros)(random) ? 0 : level * step;
+  }
+  return values;
+}
+
+/// Checks own rows and new rows, some of which do not fit the packing.
+void check_integer_tiles(const std::vector<double>& values, std::size_t columns,
+                         IntegerPacking packing) {
+  const Rows rows = Rows::dense(values, columns);
+  const double largest = std::ranges::max(values);
+  std::vector<double> strays(values.begin(),
+                             values.begin() + static_cast<std::ptrdiff_t>(9 * columns));
+  strays[columns + 1] = 0.3141 * largest;
+  strays[3 * columns] = -largest;
+  strays[4 * columns + 2] = 2 * largest;
+  std::fill_n(&strays[6 * columns], columns, largest);
+  const Rows new_rows = Rows::dense(strays, columns);
+  const Rows sparse_rows = sparse_from(points_of(new_rows), columns);
   const Runtime runtime({});
-  for (const KernelCase& test : kernel_cases()) {
-    const Matrix expected = plain_matrix(test.plain, rows.select(all_indices(51)), rows);
+  const double scale = 1 / (largest * largest * static_cast<double>(columns));
+  for (const KernelCase& test :
+       {KernelCase{Kernel::rbf(scale), plain_rbf(scale)},
+        KernelCase{Kernel::poly(1, scale / 8, 1), plain_poly(1, scale / 8, 1)}}) {
+    const Matrix own = plain_matrix(test.plain, rows.select(all_indices(51)), rows);
+    const Matrix other = plain_matrix(test.plain, new_rows, rows);
     for_each_simd_target([&](const char* target) {
       SCOPED_TRACE(target);
-      EXPECT_EQ(find_quantization(rows, runtime).has_value(), integer_ops() != nullptr);
+      const auto found = find_quantization(rows, runtime);
+      ASSERT_EQ(found.has_value(), integer_ops() != nullptr);
+      if (found) {
+        const bool lacks_bytes =
+            packing == IntegerPacking::bytes && !integer_ops()->multiplies_bytes;
+        EXPECT_EQ(found->packing, lacks_bytes ? IntegerPacking::pairs : packing);
+      }
       const auto gram = make_cpu_gram(test.kernel, rows, RowRole::training, runtime);
-      for (const std::size_t count : {1U, 6U, 51U})
-        check_operations<float>(*gram, rows, count, expected, runtime);
+      for (const std::size_t count : {1U, 6U, 51U}) {
+        check_operations<float>(*gram, rows, count, own, runtime);
+        check_operations<double>(*gram, rows, count, own, runtime);
+      }
+      for (const Rows& left : {new_rows, sparse_rows}) {
+        check_operations<float>(*gram, left, left.size(), other, runtime);
+        check_operations<double>(*gram, left, left.size(), other, runtime);
+      }
     });
   }
+}
+
+TEST(Tiles, SignedLevelsAreMultipliedInPairs) {
+  std::vector<double> values = random_levels(std::size_t{260} * 67, -40, 215, 1.0 / 1275, 0, 1);
+  check_integer_tiles(values, 67, IntegerPacking::pairs);
   for (const double stray : {0.01234, 1000.0}) {
     values[67] = stray;
-    EXPECT_FALSE(find_quantization(Rows::dense(values, 67), runtime));
+    EXPECT_FALSE(find_quantization(Rows::dense(values, 67), Runtime({})));
   }
+}
+
+TEST(Tiles, PixelsAreMultipliedAsBytes) {
+  check_integer_tiles(random_levels(std::size_t{260} * 67, 0, 255, 1.0 / 255, 0.3, 1), 67,
+                      IntegerPacking::bytes);
+}
+
+TEST(Tiles, OnesAreCounted) {
+  check_integer_tiles(random_levels(std::size_t{260} * 17, 1, 1, 1, 0.5, 1), 17,
+                      IntegerPacking::flags);
+  check_integer_tiles(random_levels(std::size_t{260} * 123, 1, 1, 0.5, 0.9, 2), 123,
+                      IntegerPacking::flags);
+  // A count of this many ones would not fit a byte.
+  check_integer_tiles(random_levels(std::size_t{260} * 300, 1, 1, 1, 0.05, 3), 300,
+                      IntegerPacking::bytes);
+}
+
+/// Some columns are never zero, and the others seldom are not. So rows differ in length.
+Rows mixed_rows(std::size_t count, unsigned seed) {
+  std::vector<Point> points = points_of(random_dense(count, 90, seed, 0.12));
+  const std::vector<Point> full = points_of(random_dense(count, 7, seed + 1));
+  for (std::size_t r = 0; r < count; ++r) {
+    for (const auto& [column, value] : full[r]) points[r][3 * column] = value;
+  }
+  return sparse_from(points, 90);
+}
+
+TEST(Tiles, RowsWithFullAndSparseColumns) { check_tiles(mixed_rows(51, 1), mixed_rows(300, 3)); }
+
+template <class T>
+void check_rbf_rounds_alike(const Rows& rows) {
+  const Runtime runtime({});
+  const std::vector<Index> all = all_indices(rows.size());
+  const auto columns = make_cpu_gram(Kernel::rbf(0.2), rows, RowRole::training, runtime);
+  const auto packed = columns->columns<T>(all, Reuse::likely, runtime);
+  const auto together = block_of(*packed, {&rows, all}, all.size(), runtime);
+  ColumnWeights<T> weights(all.size(), 1);
+  weights.add_run(0, 0, random_levels(all.size(), -9, 9, 0.1, 0, 1));
+  std::vector<double> sums(all.size());
+  packed->project({&rows, all}, weights, sums, runtime);
+  for (const Index row : all) {
+    ASSERT_EQ(block_of(*packed, {&rows, {&row, 1}}, all.size(), runtime)[0], together[row]);
+    double alone = 0;
+    packed->project({&rows, {&row, 1}}, weights, {&alone, 1}, runtime);
+    ASSERT_EQ(alone, sums[row]);
+  }
+}
+
+/// One long row sends its whole tile to the separate loops, while its neighbours alone are fused.
+TEST(Tiles, FusedAndSeparateLoopsRoundAlike) {
+  const Rows mixed = mixed_rows(300, 1);
+  const Rows dense = random_dense(300, 11, 1);
+  for_each_simd_target([&](const char* target) {
+    SCOPED_TRACE(target);
+    for (const Rows& rows : {mixed, dense}) {
+      check_rbf_rounds_alike<float>(rows);
+      check_rbf_rounds_alike<double>(rows);
+    }
+  });
+}
+
+TEST(Tiles, TheDecayInDoubleIsWithinAFewRoundings) {
+  const Buffer<double> inputs(1 << 14);
+  const Buffer<double> outputs(inputs.size());
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    inputs[k] = 690 * std::pow(static_cast<double>(k) / (1 << 14), 4);
+  }
+  for_each_simd_target([&](const char* target) {
+    tile_ops<double>().apply({.kind = StepKind::decay, .a = 1}, inputs.data(), nullptr,
+                             outputs.data(), inputs.size());
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      const double allowed = rounding_of<double>.after(6 + 2 * inputs[k]) * outputs[k];
+      ASSERT_NEAR(outputs[k], std::exp(-inputs[k]), allowed) << target << " at " << inputs[k];
+    }
+  });
+}
+
+TEST(Tiles, NeglectedEntriesAreBelowTheSizeThatWasAllowed) {
+  const Rows rows = random_dense(4200, 2, 1);
+  const Runtime runtime({});
+  const auto gram = make_cpu_gram(Kernel::rbf(40), rows, RowRole::training, runtime);
+  ASSERT_TRUE(gram->traits().skips_far_entries);
+  std::vector<Index> order = all_indices(rows.size());
+  std::ranges::sort(order, {}, [&](Index row) { return gram->ranks()[row]; });
+  const auto some = std::span(order).subspan(1000, 200);
+  const Matrix exact = plain_matrix(plain_rbf(40), rows.select(some), rows.select(order));
+  std::vector<double> sums(order.size());
+  gram->accumulate<double>(some, std::vector<double>(some.size(), 1), order, sums, Reuse::unlikely,
+                           runtime, 1e-4);
+  double most_missing = 0;
+  for (std::size_t c = 0; c < order.size(); ++c) {
+    double missing = -sums[c];
+    for (std::size_t r = 0; r < some.size(); ++r) missing += exact(r, c);
+    ASSERT_GT(missing, -1e-10);
+    most_missing = std::max(most_missing, missing);
+  }
+  EXPECT_GT(most_missing, 1e-8);
+  EXPECT_LT(most_missing, 200 * 1e-4);
 }
 
 TEST(Tiles, DistancesSurviveALargeOffset) {

@@ -66,6 +66,35 @@ TEST(Selection, TheWorstSetSpansBothGapsOnAnyThreads) {
   }
 }
 
+TEST(Selection, TiedFarVariablesFillUpASmallSet) {
+  const Variables variables = random_variables(false);
+  const Extremes extremes = variables.extremes();
+  const Index centre = worst_violators(variables, extremes, true, 1, Runtime({})).at(0);
+  std::vector<float> closeness(variables.size());
+  closeness[centre] = 1;
+  const std::vector<Index> members = select_closest(variables, extremes, closeness, 1024);
+  EXPECT_EQ(members.size(), 256U);
+  EXPECT_TRUE(std::ranges::binary_search(members, centre));
+  EXPECT_EQ(std::ranges::adjacent_find(members, std::greater_equal()), members.end());
+}
+
+TEST(Selection, EachPartGivesItsWorstViolator) {
+  const Variables variables = random_variables(false);
+  const Extremes extremes = variables.extremes();
+  const std::size_t group = extremes.gap(1) > extremes.gap(0) ? 1 : 0;
+  const std::vector<Index> worst = worst_violators(variables, extremes, true, 16, Runtime({}));
+  ASSERT_GT(worst.size(), 1U);
+  EXPECT_EQ(variables.gradient[worst[0]], extremes.top[group]);
+  const std::size_t run = (variables.size() + 15) / 16;
+  for (const Index chosen : worst) {
+    const std::size_t first = static_cast<std::size_t>(chosen) / run * run;
+    for (std::size_t i = first; i < std::min(first + run, variables.size()); ++i) {
+      if (variables.group(i) != group || !variables.can_rise(i)) continue;
+      ASSERT_LE(variables.gradient[i], variables.gradient[chosen]);
+    }
+  }
+}
+
 TEST(Selection, TheClosestSetIsTheNearestCandidates) {
   const Variables variables = random_variables(false);
   const Extremes bars = {{0, 0}, {0, 0}};
@@ -73,8 +102,7 @@ TEST(Selection, TheClosestSetIsTheNearestCandidates) {
   for (std::size_t i = 0; i < closeness.size(); ++i) {
     closeness[i] = -std::abs(static_cast<float>(i) - 24576);
   }
-  const std::vector<Index> members =
-      select_closest(variables, bars, closeness, 1024, Runtime({.threads = 2}));
+  const std::vector<Index> members = select_closest(variables, bars, closeness, 1024);
   ASSERT_GT(members.size(), 512U);
   EXPECT_LE(members.size(), 1536U);
   const float least = std::min(closeness[members.front()], closeness[members.back()]);

@@ -134,6 +134,7 @@ class CpuGram final : public Gram {
         plan_.measures[0]->arrange(negligible_exponent<float> / program.steps[0].a, runtime);
     if (order.empty()) return;
     plan_.skips_far_tiles = true;
+    traits_.skips_far_entries = true;
     std::vector<Index> place(order.size());
     for (std::size_t k = 0; k < order.size(); ++k) place[order[k]] = static_cast<Index>(k);
     for (Index& rank : per_row_->ranks) rank = place[rank];
@@ -172,8 +173,8 @@ class CpuGram final : public Gram {
     // The linear kernel sums its rows first, and that sum is rounded differently each time.
     traits_.entries_repeat = !traits_.sums_are_cheap;
     // Each count includes one rounding for the coefficient, and one for a product that is not
-    // fused. An entry that is taken as zero is off by less than one rounding, and meets none of the
-    // others.
+    // fused. An entry that is taken as zero meets none of them, and is off by less than all
+    // together.
     constexpr std::size_t groups_per_sum = rows_per_sum / rows_per_group;
     traits_.accumulate_roundings = rows_per_group + groups_per_sum + 2;
     const auto lanes = static_cast<double>(tile_ops<float>().lanes);

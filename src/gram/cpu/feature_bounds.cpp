@@ -68,12 +68,12 @@ void bound_features(const FeatureRows& features, RowSet rows, FeatureNeeds needs
   // Where a sparse row has a zero, these distances have a term all the same, and a device adds it.
   const bool adds_zeros = !dense && needs.for_any_device &&
                           (kind == MeasureKind::l1_distance || kind == MeasureKind::chi2_distance);
+  const auto longest_chain = static_cast<double>(features.leading() + longest_sparse_chain);
   const std::vector<RowExtent> extents = features.extents(rows);
   for (std::size_t r = 0; r < rows.size(); ++r) {
     const double terms = extents[r].values + static_cast<double>(adds_zeros ? features.depth() : 0);
     // The total of the panels' chains is rounded to float, and again after the inverted index.
-    const double chain =
-        in_short_chains ? std::min<double>(terms, longest_sparse_chain) + 2 : terms;
+    const double chain = in_short_chains ? std::min(terms, longest_chain) + 2 : terms;
     const RowSum x = {extents[r].norm, features.largest_norm(), terms, chain, rounding};
     out[r] = kind == MeasureKind::dot                ? dot(x)
              : kind == MeasureKind::squared_distance ? squared_distance(x, needs.sensitivity)

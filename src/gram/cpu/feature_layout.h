@@ -41,8 +41,8 @@ class FeatureLayout {
   [[nodiscard]] double product_cost() const { return product_cost_; }
   [[nodiscard]] double mean_nonzeros() const { return mean_nonzeros_; }
 
-  /// Writes the centred values of the first `leading.size()` slots, which include all centred ones,
-  /// and calls rest(slot, value) for the other non-zeros.
+  /// Writes the values of the first `leading.size()` slots, and calls rest(slot, value) for the
+  /// other non-zeros.
   template <class Rest>
   void split_row(const RowStorage& rows, std::size_t row, std::span<double> leading,
                  Rest&& rest) const {
@@ -60,7 +60,11 @@ class FeatureLayout {
         }
       });
     }
-    for (std::size_t k = 0; k < centres_.size(); ++k) out[k] -= centres_[k];
+  }
+
+  /// `leading` must include all the centred slots.
+  void centre(std::span<double> leading) const {
+    for (std::size_t k = 0; k < centres_.size(); ++k) leading[k] -= centres_[k];
   }
 
  private:

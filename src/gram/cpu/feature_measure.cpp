@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "gram/cpu/decay_ops.h"
 #include "gram/cpu/feature_rows.h"
 #include "gram/cpu/integer_measure.h"
 #include "gram/cpu/inverted_index.h"
@@ -13,6 +14,9 @@ namespace {
 
 /// In double, a distance below this share of its rows' norms is recomputed from the differences.
 constexpr double least_trusted_share = 1e-3;
+
+/// The columns that DecayOps works on stay in the first-level cache up to this many leading values.
+constexpr std::size_t longest_fused_row = 96;
 
 /// What one feature adds to a distance.
 double distance_term(MeasureKind kind, double x, double z) {
@@ -77,13 +81,34 @@ class FeatureColumns final : public MeasureColumns<T> {
       runtime.check_stop();
       pack_columns(begin, end);
     });
+    wide_boxes_.resize(divide_up(boxes_.size() * panel_width, wide_tile));
+    for (std::size_t b = 0; b < boxes_.size(); ++b)
+      wide_boxes_[b * panel_width / wide_tile].include(boxes_[b]);
   }
 
-  [[nodiscard]] PackedRows<T> pack(RowSet rows) const override { return features_.pack<T>(rows); }
+  [[nodiscard]] PackedRows<T> pack(RowSet rows) const override {
+    if constexpr (std::is_same_v<T, double>) {
+      if (takes_differences_) return features_.pack_for_differences(rows);
+    }
+    PackedRows<T> packed = features_.pack<T>(rows);
+    for (const TileRow<T>& row : packed.rows) {
+      packed.longest = std::max<std::size_t>(packed.longest, row.in_panels);
+    }
+    return packed;
+  }
+
+  [[nodiscard]] std::optional<ProductOperands<T>> plain_product(
+      const PackedRows<T>& rows, std::size_t first_column) const override {
+    const std::size_t leading = features_.leading();
+    if (!is_plain_product_ || rows.longest > leading + longest_sparse_chain) return std::nullopt;
+    if (rows.longest > 2 * leading && !suits_scattered_rows_) return std::nullopt;
+    return operands_of(rows, first_column);
+  }
 
   void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const override {
-    const ProductOperands<T> operands = {rows.rows.data(), values_.data() + first_column * depth_,
-                                         terms_.data() + first_column, depth_};
+    const ProductOperands<T> operands = operands_of(rows, first_column);
+    if (takes_differences_)
+      return ops_.dense_product(FeatureTerm::squared_difference, operands, tile);
     const FeatureTerm term = term_of(features_.kind());
     (features_.layout().dense() ? ops_.dense_product : ops_.sparse_product)(term, operands, tile);
     if (!indexes_.empty()) add_rare_features(term, rows, indexes_[first_column / wide_tile], tile);
@@ -96,17 +121,28 @@ class FeatureColumns final : public MeasureColumns<T> {
 
   void enclose(PackedRows<T>& rows) const override { rows.box = box_of(rows); }
 
-  [[nodiscard]] double least(const PackedRows<T>& rows, std::size_t column) const override {
-    return rows.box.squared_distance(boxes_[column / panel_width]);
+  [[nodiscard]] double least(const PackedRows<T>& rows, std::size_t column,
+                             std::size_t width) const override {
+    return rows.box.squared_distance((width == wide_tile ? wide_boxes_ : boxes_)[column / width]);
   }
 
  private:
+  [[nodiscard]] ProductOperands<T> operands_of(const PackedRows<T>& rows,
+                                               std::size_t first_column) const {
+    return {rows.rows.data(), values_.data() + first_column * depth_, terms_.data() + first_column,
+            depth_, features_.leading()};
+  }
+
   [[nodiscard]] Box box_of(const PackedRows<T>& rows) const {
-    return {std::span<const TileRow<T>>(rows.rows), depth_, features_.layout().centres().size()};
+    const std::size_t leading = features_.layout().centres().size();
+    if constexpr (std::is_same_v<T, float>) return {rows.rows, depth_, leading};
+    // A box is in float, and the float rows are already at hand.
+    return {features_.pack<float>(rows.source).rows, depth_, leading};
   }
 
   void pack_columns(std::size_t begin, std::size_t end) {
-    const T factor = features_.kind() == MeasureKind::squared_distance ? -2 : 1;
+    const T factor =
+        features_.kind() == MeasureKind::squared_distance && !takes_differences_ ? -2 : 1;
     std::vector<typename InvertedIndex<T>::Entry> rare;
     for (std::size_t first = begin; first < end; first += panel_width) {
       PackedRows<T> panel =
@@ -151,6 +187,8 @@ class FeatureColumns final : public MeasureColumns<T> {
         });
       case FeatureTerm::minimum:
         return add_postings(rows, index, tile, [](T x, T z) { return std::min(x, z); });
+      case FeatureTerm::squared_difference:
+        break;
     }
   }
 
@@ -204,10 +242,16 @@ class FeatureColumns final : public MeasureColumns<T> {
   std::span<const Index> ids_;
   std::size_t depth_;
   bool mends_cancellation_;
+  /// Dense rows are mended all at once, by summing their squared differences in the first place.
+  bool takes_differences_ = mends_cancellation_ && features_.layout().dense();
   Buffer<T> values_;
   Buffer<T> terms_;
   std::vector<InvertedIndex<T>> indexes_;  ///< One for each wide tile.
   std::vector<Box> boxes_;                 ///< One for each panel.
+  std::vector<Box> wide_boxes_;            ///< One for each wide tile.
+  bool is_plain_product_ = term_of(features_.kind()) == FeatureTerm::product && indexes_.empty() &&
+                           !mends_cancellation_ && features_.leading() <= longest_fused_row;
+  bool suits_scattered_rows_ = decay_ops<T>().suits_scattered_rows;
 };
 
 class FeatureMeasure final : public Measure {

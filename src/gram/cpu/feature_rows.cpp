@@ -24,18 +24,16 @@ double sum_of_sizes(std::span<const double> values) {
                          [](double sum, double value) { return sum + std::abs(value); });
 }
 
-std::size_t count_entries(RowSet rows) {
+/// Chosen rows are scattered in memory. Prefetching lets their cache misses overlap.
+void prefetch_starts(RowSet rows) {
   const RowStorage& storage = rows.rows->storage();
-  std::size_t count = 0;
+  if (storage.is_sparse() || storage.doubles.empty() || rows.size() > panel_width) return;
+  constexpr std::size_t per_line = 8;
   for (const Index row : rows.ids) {
-    if (storage.is_sparse()) {
-      count += static_cast<std::size_t>(storage.offsets[row + 1] - storage.offsets[row]);
-    } else {
-      storage.for_each_stored(row,
-                              [&count](std::size_t, double value) { count += value != 0 ? 1 : 0; });
+    for (std::size_t k = 0; k < std::min(storage.columns, 8 * per_line); k += per_line) {
+      __builtin_prefetch(&storage.doubles[static_cast<std::size_t>(row) * storage.columns + k]);
     }
   }
-  return count;
 }
 
 }  // namespace
@@ -64,14 +62,42 @@ FeatureRows::FeatureRows(const MeasureSpec& spec, Rows data, RowRole role, const
   for (const RowExtent& extent : extents_) largest_norm_ = std::max(largest_norm_, extent.norm);
 }
 
+std::size_t FeatureRows::room_for_scattered(RowSet rows) const {
+  if (layout_.dense()) return 0;
+  const RowStorage& storage = rows.rows->storage();
+  // Counting would read the rows from memory once more, so a small group takes room for all.
+  if (!storage.is_sparse() && rows.size() * storage.columns <= 16384) {
+    return rows.size() * storage.columns;
+  }
+  std::size_t count = 0;
+  for (const Index row : rows.ids) {
+    if (storage.is_sparse()) {
+      count += static_cast<std::size_t>(storage.offsets[row + 1] - storage.offsets[row]);
+    } else {
+      storage.for_each_stored(row,
+                              [&count](std::size_t, double value) { count += value != 0 ? 1 : 0; });
+    }
+  }
+  return count;
+}
+
 std::vector<RowExtent> FeatureRows::extents(RowSet rows) const {
   std::vector<RowExtent> found(rows.size());
   if (rows.is_from(data_)) {
     for (std::size_t r = 0; r < rows.size(); ++r) found[r] = extents_[rows.ids[r]];
     return found;
   }
-  for (std::size_t first = 0; first < rows.size(); first += rows_per_sum) {
-    convert<float>(rows.slice(first, first + rows_per_sum), &found[first]);
+  const bool squared = has_squared_norm();
+  std::vector<double> leading(this->leading());
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    RowExtent rest;
+    layout_.split_row(rows.rows->storage(), rows.ids[r], leading, [&](std::uint32_t, double value) {
+      rest.norm += squared ? value * value : std::abs(value);
+      ++rest.values;
+    });
+    layout_.centre(leading);
+    found[r] = {rest.norm + (squared ? sum_of_squares(leading) : sum_of_sizes(leading)),
+                rest.values + static_cast<double>(leading.size())};
   }
   return found;
 }
@@ -97,9 +123,9 @@ PackedRows<T> FeatureRows::pack(RowSet rows) const {
 template <class T>
 PackedRows<T> FeatureRows::convert(RowSet rows, RowExtent* extents) const {
   const bool dense = layout_.dense();
-  const bool squared = kind_ == MeasureKind::dot || kind_ == MeasureKind::squared_distance;
-  std::vector<double> leading(dense ? depth() : layout_.centres().size());
-  const std::size_t capacity = rows.size() * leading.size() + (dense ? 0 : count_entries(rows));
+  const bool squared = has_squared_norm();
+  std::vector<double> leading(this->leading());
+  const std::size_t capacity = rows.size() * leading.size() + room_for_scattered(rows);
   PackedRows<T> packed = {rows,
                           {},
                           Buffer<T>(capacity),
@@ -108,6 +134,7 @@ PackedRows<T> FeatureRows::convert(RowSet rows, RowExtent* extents) const {
   T* values = packed.values.data();
   std::uint32_t* slots = packed.slots.data();
   std::vector<std::pair<std::uint32_t, double>> rare;
+  prefetch_starts(rows);
   for (const Index row : rows.ids) {
     auto size = static_cast<std::uint32_t>(leading.size());
     const auto append = [&](std::uint32_t slot, double value) {
@@ -124,6 +151,7 @@ PackedRows<T> FeatureRows::convert(RowSet rows, RowExtent* extents) const {
         rare.emplace_back(slot, value);
       }
     });
+    layout_.centre(leading);
     const double norm = rest + (squared ? sum_of_squares(leading) : sum_of_sizes(leading));
     std::copy(leading.begin(), leading.end(), values);
     if (!dense) std::iota(slots, slots + leading.size(), 0U);
@@ -137,6 +165,19 @@ PackedRows<T> FeatureRows::convert(RowSet rows, RowExtent* extents) const {
     if (extents != nullptr) *extents++ = {norm, static_cast<double>(size)};
     values += size;
     if (!dense) slots += size;
+  }
+  return packed;
+}
+
+PackedRows<double> FeatureRows::pack_for_differences(RowSet rows) const {
+  PackedRows<double> packed = {rows, {}, Buffer<double>(rows.size() * depth())};
+  const auto size = static_cast<std::uint32_t>(depth());
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    const std::span<double> values(&packed.values[r * size], size);
+    double rest = 0;
+    layout_.split_row(rows.rows->storage(), rows.ids[r], values,
+                      [&rest](std::uint32_t, double value) { rest += value * value; });
+    packed.rows.push_back({values.data(), nullptr, size, size, rest});
   }
   return packed;
 }

@@ -24,6 +24,10 @@ class FeatureRows {
   template <class T>
   [[nodiscard]] PackedRows<T> pack(RowSet rows) const;
 
+  /// Dense rows that are not centred, so that their differences are exact. Each row's term is the
+  /// squared length of what lies outside the slots.
+  [[nodiscard]] PackedRows<double> pack_for_differences(RowSet rows) const;
+
   /// The weighted sum of some rows, as one row. Requires a layout that is not centred.
   template <class T>
   [[nodiscard]] PackedRows<T> combine(RowSet rows, std::span<const double> weights) const;
@@ -35,6 +39,10 @@ class FeatureRows {
   [[nodiscard]] std::size_t depth() const {
     return std::max<std::size_t>(layout_.panel_slots(), 1);
   }
+  /// The number of slots whose values every packed row starts with, even where they are zero.
+  [[nodiscard]] std::size_t leading() const {
+    return layout_.dense() ? depth() : layout_.centres().size();
+  }
   [[nodiscard]] double largest_norm() const { return largest_norm_; }
   /// Takes rows of any data set.
   [[nodiscard]] std::vector<RowExtent> extents(RowSet rows) const;
@@ -44,6 +52,11 @@ class FeatureRows {
  private:
   template <class T>
   PackedRows<T> convert(RowSet rows, RowExtent* extents) const;
+  /// At least the number of values that these rows have after their leading ones.
+  [[nodiscard]] std::size_t room_for_scattered(RowSet rows) const;
+  [[nodiscard]] bool has_squared_norm() const {
+    return kind_ == MeasureKind::dot || kind_ == MeasureKind::squared_distance;
+  }
 
   MeasureKind kind_;
   Rows data_;

@@ -14,17 +14,16 @@ constexpr std::size_t chains = 8;
 constexpr std::size_t piece = 4;
 
 /// Bounds the features from `first` on, as many as fit a vector of the baseline instruction set.
-template <class T>
-void bound_piece(std::span<const TileRow<T>> rows, std::size_t first, float* low, float* high) {
+void bound_piece(std::span<const TileRow<float>> rows, std::size_t first, float* low, float* high) {
   using Floats = float __attribute__((vector_size(piece * sizeof(float))));
-  const auto load = [first](const TileRow<T>& row) {
+  const auto load = [first](const TileRow<float>& row) {
     Floats values;
-    for (std::size_t k = 0; k < piece; ++k) values[k] = static_cast<float>(row.values[first + k]);
+    for (std::size_t k = 0; k < piece; ++k) values[k] = row.values[first + k];
     return values;
   };
   Floats least = load(rows[0]);
   Floats greatest = least;
-  for (const TileRow<T>& row : rows) {
+  for (const TileRow<float>& row : rows) {
     const Floats values = load(row);
     least = values < least ? values : least;
     greatest = values > greatest ? values : greatest;
@@ -83,8 +82,7 @@ void order_range(std::span<Index> ids, std::span<const TileRow<float>> rows, std
 
 }  // namespace
 
-template <class T>
-Box::Box(std::span<const TileRow<T>> rows, std::size_t depth, std::size_t leading)
+Box::Box(std::span<const TileRow<float>> rows, std::size_t depth, std::size_t leading)
     : low_(round_up(depth, chains), std::numeric_limits<float>::max()),
       high_(low_.size(), std::numeric_limits<float>::lowest()) {
   if (rows[0].slots == nullptr) leading = depth;
@@ -96,24 +94,29 @@ Box::Box(std::span<const TileRow<T>> rows, std::size_t depth, std::size_t leadin
     bound_piece(rows, std::min(k, in_pieces - piece), low, high);
   }
   std::vector<std::uint32_t> counts(low_.size());
-  const auto include = [low, high](std::size_t k, T value) {
-    low[k] = std::min(static_cast<float>(value), low[k]);
-    high[k] = std::max(static_cast<float>(value), high[k]);
+  const auto widen = [low, high](std::size_t k, float value) {
+    low[k] = std::min(value, low[k]);
+    high[k] = std::max(value, high[k]);
   };
-  for (const TileRow<T> row : rows) {
-    for (std::size_t k = in_pieces; k < leading; ++k) include(k, row.values[k]);
+  for (const TileRow<float> row : rows) {
+    for (std::size_t k = in_pieces; k < leading; ++k) widen(k, row.values[k]);
     for (std::size_t k = leading; row.slots != nullptr && k < row.size; ++k) {
-      include(row.slots[k], row.values[k]);
+      widen(row.slots[k], row.values[k]);
       ++counts[row.slots[k]];
     }
   }
   for (std::size_t k = leading; k < counts.size(); ++k) {
-    if (counts[k] < rows.size()) include(k, 0);
+    if (counts[k] < rows.size()) widen(k, 0);
   }
 }
 
-template Box::Box(std::span<const TileRow<float>>, std::size_t, std::size_t);
-template Box::Box(std::span<const TileRow<double>>, std::size_t, std::size_t);
+void Box::include(const Box& other) {
+  if (low_.empty()) *this = other;
+  for (std::size_t k = 0; k < low_.size(); ++k) {
+    low_[k] = std::min(low_[k], other.low_[k]);
+    high_[k] = std::max(high_[k], other.high_[k]);
+  }
+}
 
 float Box::squared_distance(const Box& other) const {
   float sums[chains] = {};

@@ -17,8 +17,10 @@ class Box {
 
   /// Requires rows with no entries outside the panels, and no `slots` if they are dense. Every
   /// row starts with the same `leading` slots, in order.
-  template <class T>
-  Box(std::span<const TileRow<T>> rows, std::size_t depth, std::size_t leading = 0);
+  Box(std::span<const TileRow<float>> rows, std::size_t depth, std::size_t leading = 0);
+
+  /// Grows to hold another box too.
+  void include(const Box& other);
 
   /// No row of one box is nearer than this to a row of the other.
   [[nodiscard]] float squared_distance(const Box& other) const;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -31,6 +32,7 @@ struct PackedRows {
   Buffer<T> values = {};
   Buffer<std::uint32_t> slots = {};
   Box box = {};
+  std::size_t longest = 0;  ///< The most values that one of the rows has for the panels.
 };
 
 /// A measure's chosen columns, packed.
@@ -42,6 +44,12 @@ class MeasureColumns {
   [[nodiscard]] virtual PackedRows<T> pack(RowSet rows) const { return {rows}; }
   virtual void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const = 0;
 
+  /// What fill() multiplies, if it does nothing else and DecayOps would be faster for these rows.
+  [[nodiscard]] virtual std::optional<ProductOperands<T>> plain_product(
+      const PackedRows<T>& /*rows*/, std::size_t /*first_column*/) const {
+    return std::nullopt;
+  }
+
   /// For a dot product: the weighted sum of some rows, as one row. Only a measure made for that
   /// implements it.
   [[nodiscard]] virtual PackedRows<T> combine(RowSet /*rows*/,
@@ -49,10 +57,12 @@ class MeasureColumns {
     return {};
   }
 
-  /// least() is a lower bound on the measure between some rows and the panel at `column`. enclose()
-  /// prepares the rows for it. Both require that Measure::arrange() has given an order.
+  /// least() is a lower bound on the measure between some rows and the `width` columns from
+  /// `column`. Those are one panel or one wide tile. enclose() prepares the rows for it, and in
+  /// double needs only their source. Both require that Measure::arrange() has given an order.
   virtual void enclose(PackedRows<T>& /*rows*/) const {}
-  [[nodiscard]] virtual double least(const PackedRows<T>& /*rows*/, std::size_t /*column*/) const {
+  [[nodiscard]] virtual double least(const PackedRows<T>& /*rows*/, std::size_t /*column*/,
+                                     std::size_t /*width*/) const {
     return 0;
   }
 };

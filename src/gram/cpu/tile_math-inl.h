@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 
@@ -97,6 +99,50 @@ struct Exp2 {
   Vector<T> slope;
 };
 
+/// Exp2::value() for vectors of eight doubles. One such vector is a table of 2^(k / 8), so the
+/// fraction that is left is at most 1/16, and takes a shorter polynomial.
+template <class V>
+HWY_INLINE V exp2_by_eighths(V x, V factor) {
+  const hn::DFromV<V> d;
+  const hn::RebindToSigned<decltype(d)> bits;
+  constexpr int shift = std::numeric_limits<double>::digits - 1 - 3;
+  // Adding the whole number of eighths to the exponent also adds k to the mantissa. The table is
+  // lower by that much.
+  HWY_ALIGN static constexpr auto table = [] {
+    std::array<double, 8> powers = {1.0,
+                                    1.0905077326652577,
+                                    1.189207115002721,
+                                    1.2968395546510096,
+                                    std::numbers::sqrt2,
+                                    1.5422108254079407,
+                                    1.681792830507429,
+                                    1.8340080864093424};
+    for (std::size_t k = 0; k < powers.size(); ++k) {
+      powers[k] = std::bit_cast<double>(std::bit_cast<std::uint64_t>(powers[k]) -
+                                        (std::uint64_t{k} << shift));
+    }
+    return powers;
+  }();
+  // A Chebyshev fit of (2^f - 1) / f, highest power first.
+  constexpr std::array<double, 7> coefficients = {
+      1.525342958649691e-5, 1.5404433819347582e-4, 1.3333558132838856e-3, 9.618129089983302e-3,
+      5.550410866482224e-2, 2.4022650695910933e-1, 6.931471805599453e-1};
+  const auto rounder = hn::Set(d, 1.5 * static_cast<double>(1ULL << shift));
+  const auto shifted = hn::MulAdd(x, factor, rounder);
+  const auto fraction = hn::MulSub(x, factor, hn::Sub(shifted, rounder));
+  const auto eighths = hn::BitCast(bits, shifted);
+  const auto entry = hn::TableLookupLanes(
+      hn::Load(d, table.data()), hn::IndicesFromVec(d, hn::And(eighths, hn::Set(bits, 7))));
+  const auto whole =
+      hn::BitCast(d, hn::Add(hn::BitCast(bits, entry), hn::ShiftLeft<shift>(eighths)));
+  auto slope = hn::Set(d, coefficients[0]);
+  GRAMIAN_UNROLL
+  for (std::size_t k = 1; k < coefficients.size(); ++k) {
+    slope = hn::MulAdd(slope, fraction, hn::Set(d, coefficients[k]));
+  }
+  return hn::Mul(whole, hn::MulAdd(slope, fraction, hn::Set(d, 1)));
+}
+
 /// exp(-rate · x) for x >= 0, give or take rounding.
 template <class T>
 class Decay {
@@ -107,11 +153,13 @@ class Decay {
                                           std::numeric_limits<T>::max()))) {}
 
   HWY_INLINE Vector<T> operator()(Vector<T> x) const {
-    const auto value = Exp2<T>(hn::Min(x, cutoff_), factor_).value();
+    const auto within = hn::Min(x, cutoff_);
     if constexpr (sizeof(T) == sizeof(float)) {
-      return value;
+      return Exp2<T>(within, factor_).value();
+    } else if constexpr (lanes<T> == 8) {
+      return hn::IfThenZeroElse(hn::Gt(x, cutoff_), exp2_by_eighths(within, factor_));
     } else {
-      return hn::IfThenZeroElse(hn::Gt(x, cutoff_), value);
+      return hn::IfThenZeroElse(hn::Gt(x, cutoff_), Exp2<T>(within, factor_).value());
     }
   }
 

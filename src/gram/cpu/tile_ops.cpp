@@ -220,15 +220,6 @@ constexpr TileOps<T> ops = {
     lanes<T>, pack_scaled_strips<T>, dense_measure<T>,    sparse_measure<T>, apply<T>,
     store<T>, add_rows<T>,           add_decayed_rows<T>, add_row_dots<T>};
 
-const IntegerOps* pair_ops() {
-#if HWY_TARGET == HWY_SCALAR
-  return nullptr;
-#else
-  static constexpr IntegerOps loops = {pack_pair_strips, pair_product};
-  return &loops;
-#endif
-}
-
 const TileOps<float>* float_ops() { return &ops<float>; }
 const TileOps<double>* double_ops() { return &ops<double>; }
 
@@ -240,9 +231,6 @@ namespace gramian {
 
 HWY_EXPORT(float_ops);
 HWY_EXPORT(double_ops);
-HWY_EXPORT(pair_ops);
-
-const IntegerOps* integer_ops() { return HWY_DYNAMIC_DISPATCH(pair_ops)(); }
 
 template <>
 const TileOps<float>& tile_ops<float>() {

@@ -11,8 +11,9 @@ namespace gramian {
 /// Dense rows are multiplied up to this many at a time.
 constexpr std::size_t patch_height = 6;
 
-/// A sparse row with more values than this in the panels is summed in float in chains of this
-/// length, and those are added up in double. Its rounding error then does not grow with its length.
+/// A sparse row with more values than this in the panels, after its leading ones, is summed in
+/// float in chains of this length, and those are added up in double. Its rounding error then does
+/// not grow with its length.
 constexpr std::size_t longest_sparse_chain = 16;
 
 /// Row-major entries in aligned memory. `columns` is a multiple of the panel width.
@@ -35,7 +36,8 @@ struct TileRow {
   T term;
 };
 
-enum class FeatureTerm { product, l1, chi2, minimum };
+/// What one feature adds to a measure. `squared_difference` is only for dense rows in double.
+enum class FeatureTerm { product, l1, chi2, minimum, squared_difference };
 
 /// entry(r, c) = rows[r].term + column_terms[c] + Σ_k term(row(r, k), column(c, k))
 template <class T>
@@ -44,6 +46,7 @@ struct ProductOperands {
   const T* column_values;
   const T* column_terms;
   std::size_t depth;
+  std::size_t leading;  ///< Every row starts with the values of this many slots, in order.
 };
 
 /// The vectorised loops, for one SIMD target.
@@ -71,16 +74,6 @@ struct TileOps {
   void (*add_row_dots)(Tile<T> tile, std::size_t first, const T* weights, std::size_t size,
                        double* out, std::size_t stride);
 };
-
-/// The loops for features that are 16-bit integers, two to a value.
-struct IntegerOps {
-  void (*pack_strips)(const TileRow<std::int32_t>* rows, std::size_t depth, std::int16_t factor,
-                      std::int32_t* out);
-  void (*product)(const ProductOperands<std::int32_t>& operands, float scale, Tile<float> tile);
-};
-
-/// Null on a CPU without vectors.
-const IntegerOps* integer_ops();
 
 /// The loops for the best target that this CPU runs.
 template <class T>

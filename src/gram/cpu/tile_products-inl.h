@@ -7,19 +7,10 @@
 #define GRAMIAN_GRAM_CPU_TILE_PRODUCTS_INL_H
 #endif
 
-#include "gram/cpu/tile_math-inl.h"
-#include "gram/cpu/tile_ops.h"
-#include "gram/gram.h"
+#include "gram/cpu/strips-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gramian::HWY_NAMESPACE {
-
-template <class T>
-constexpr std::size_t strip_width = 2 * lanes<T>;
-
-/// Vectors of one row worked on at once: enough to hide the latency of a multiply-add.
-template <class T>
-constexpr std::size_t row_vectors = std::min<std::size_t>(8, panel_width / lanes<T>);
 
 /// A term says what one feature of a row and of a column adds to their measure. A `Shared` term is
 /// zero if either is.
@@ -27,6 +18,14 @@ struct ProductTerm {
   template <class V>
   static HWY_INLINE V add(V x, V z, V sum) {
     return hn::MulAdd(x, z, sum);
+  }
+};
+
+struct SquaredDifferenceTerm {
+  template <class V>
+  static HWY_INLINE V add(V x, V z, V sum) {
+    const auto apart = hn::Sub(x, z);
+    return hn::MulAdd(apart, apart, sum);
   }
 };
 
@@ -55,41 +54,6 @@ struct Chi2Term {
     return hn::Add(sum, hn::Div(top, bottom));
   }
 };
-
-template <class T>
-void pack_strips(const TileRow<T>* rows, std::size_t depth, T* out) {
-  constexpr std::size_t strip = strip_width<T>;
-  for (std::size_t first = 0; first < panel_width; first += strip, out += strip * depth) {
-    const T* from[strip];
-    for (std::size_t c = 0; c < strip; ++c) from[c] = rows[first + c].values;
-    std::size_t k = 0;
-#if HWY_TARGET != HWY_SCALAR
-    if constexpr (sizeof(T) == sizeof(float)) {
-      // Transposes four features of four columns at a time.
-      const hn::Full128<T> d;
-      for (; k + 4 <= depth; k += 4) {
-        for (std::size_t c = 0; c < strip; c += 4) {
-          hn::Vec<decltype(d)> in[4];
-          GRAMIAN_UNROLL
-          for (std::size_t i = 0; i < 4; ++i) in[i] = hn::LoadU(d, from[c + i] + k);
-          const auto low02 = hn::InterleaveLower(d, in[0], in[2]);
-          const auto low13 = hn::InterleaveLower(d, in[1], in[3]);
-          const auto high02 = hn::InterleaveUpper(d, in[0], in[2]);
-          const auto high13 = hn::InterleaveUpper(d, in[1], in[3]);
-          T* to = out + k * strip + c;
-          hn::Store(hn::InterleaveLower(d, low02, low13), d, to);
-          hn::Store(hn::InterleaveUpper(d, low02, low13), d, to + strip);
-          hn::Store(hn::InterleaveLower(d, high02, high13), d, to + 2 * strip);
-          hn::Store(hn::InterleaveUpper(d, high02, high13), d, to + 3 * strip);
-        }
-      }
-    }
-#endif
-    for (; k < depth; ++k) {
-      for (std::size_t c = 0; c < strip; ++c) out[k * strip + c] = from[c][k];
-    }
-  }
-}
 
 template <class T>
 void pack_scaled_strips(const TileRow<T>* rows, std::size_t depth, T factor, T* out) {
@@ -177,14 +141,6 @@ HWY_NOINLINE void dense_product(const ProductOperands<T>& operands, Tile<T> tile
   }
 }
 
-template <class T, std::size_t Width>
-HWY_INLINE void add_to_doubles(const Vector<T> (&sums)[Width], double* out) {
-  HWY_ALIGN T values[Width * lanes<T>];
-  GRAMIAN_UNROLL
-  for (std::size_t v = 0; v < Width; ++v) hn::Store(sums[v], Tag<T>(), values + v * lanes<T>);
-  for (std::size_t c = 0; c < Width * lanes<T>; ++c) out[c] += values[c];
-}
-
 /// Adds the terms of a sparse row's values [begin, end) against some columns of a panel.
 template <class T, class Term>
 HWY_INLINE void add_sparse_terms(const TileRow<T>& source, const T* panel, std::size_t begin,
@@ -240,7 +196,7 @@ HWY_NOINLINE void sparse_product(const ProductOperands<T>& operands, Tile<T> til
     for (std::size_t row = 0; row < tile.rows; ++row) {
       const TileRow<T> source = in.rows[row];
       T* out = tile.row(row) + column;
-      if (sizeof(T) == sizeof(float) && source.in_panels > longest_sparse_chain) {
+      if (sizeof(T) == sizeof(float) && source.in_panels > in.leading + longest_sparse_chain) {
         sum_in_short_chains<T, Term>(source, panel, in.column_terms + column, out);
       } else {
         sum_in_one_chain<T, Term>(source, panel, in.column_terms + column, out);
@@ -260,6 +216,9 @@ void dense_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T>
       return dense_product<T, Chi2Term<T, false>, 4>(operands, tile);
     case FeatureTerm::minimum:
       return dense_product<T, MinimumTerm, 4>(operands, tile);
+    case FeatureTerm::squared_difference:
+      if constexpr (sizeof(T) == sizeof(double))
+        dense_product<T, SquaredDifferenceTerm, 4>(operands, tile);
   }
 }
 
@@ -274,48 +233,10 @@ void sparse_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T
       return sparse_product<T, Chi2Term<T, true>>(operands, tile);
     case FeatureTerm::minimum:
       return sparse_product<T, MinimumTerm>(operands, tile);
+    case FeatureTerm::squared_difference:
+      break;
   }
 }
-
-#if HWY_TARGET != HWY_SCALAR
-
-using Pair = std::int32_t;
-using Halves = hn::Repartition<std::int16_t, Tag<Pair>>;
-
-/// Two features at once, each a 16-bit integer.
-struct PairProductTerm {
-  static HWY_INLINE Vector<Pair> add(Vector<Pair> x, Vector<Pair> z, Vector<Pair> sum) {
-    const Tag<Pair> d;
-    auto high = hn::Zero(d);
-    const auto low = hn::ReorderWidenMulAccumulate(d, hn::BitCast(Halves(), x),
-                                                   hn::BitCast(Halves(), z), hn::Zero(d), high);
-    return hn::Add(sum, hn::RearrangeToOddPlusEven(low, high));
-  }
-};
-
-inline void pack_pair_strips(const TileRow<Pair>* rows, std::size_t depth, std::int16_t factor,
-                             Pair* out) {
-  const Tag<Pair> d;
-  pack_strips(rows, depth, out);
-  for (Pair* at = out; at < out + depth * panel_width; at += lanes<Pair>) {
-    const auto scaled = hn::Mul(hn::BitCast(Halves(), hn::Load(d, at)), hn::Set(Halves(), factor));
-    hn::Store(hn::BitCast(d, scaled), d, at);
-  }
-}
-
-inline void pair_product(const ProductOperands<Pair>& operands, float scale, Tile<float> tile) {
-  // The integer sums use the tile's own memory. Vector loads and stores may alias any type.
-  auto* sums = reinterpret_cast<Pair*>(tile.values);
-  // Each product needs a register of its own before it is added, so the patch has fewer rows.
-  dense_product<Pair, PairProductTerm, 4>(operands, {sums, tile.rows, tile.columns});
-  const Tag<float> d;
-  for (std::size_t i = 0; i < tile.rows * tile.columns; i += lanes<float>) {
-    const auto value = hn::ConvertTo(d, hn::Load(Tag<Pair>(), sums + i));
-    hn::Store(hn::Mul(value, hn::Set(d, scale)), d, tile.values + i);
-  }
-}
-
-#endif
 
 }  // namespace gramian::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

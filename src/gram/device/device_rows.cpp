@@ -43,6 +43,7 @@ RareFeatures<T> pack(const MeasureFormat& format, RowSet rows, T* dense, T* term
       if (is_rare && format.by_differences) return;
       term = by_norms ? term + value * value : add_term(format.term, term, value, 0.0);
     });
+    layout.centre(common);
     if (by_norms) term = std::transform_reduce(common.begin(), common.end(), common.begin(), term);
     std::fill(std::copy(common.begin(), common.end(), dense), dense + format.depth(), T{0});
     dense += format.depth();

@@ -246,7 +246,10 @@ double largest_feasible_nu(const Subproblem& data) {
 SubproblemFit fit_subproblem(const Subproblem& data, const Options& options, const Restart& start,
                              const Gram& gram, const Runtime& runtime, Rigour rigour) {
   const Formulation kind = options.formulation;
-  const MergedSubproblem merged(data, is_classifier(kind), gram);
+  // Where far entries are skipped, near rows of both classes are best kept side by side. But each
+  // class of ν-SVC is a group of its own.
+  const bool mixes_classes = gram.traits().skips_far_entries && kind != Formulation::nu_svc;
+  const MergedSubproblem merged(data, is_classifier(kind) && !mixes_classes, gram);
   const DualProblem problem = state_problem(merged.data, options);
   const Solution solution = solve_and_refine(
       problem, data, options, warm_start(start, merged, problem), rigour, gram, runtime);
