@@ -1,10 +1,13 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+add_subdirectory(cuda_stand_in)
+
 # The tests that also run on a GPU, where the program must need few libraries.
 set(device_sources cpp/device_test.cpp cpp/train_test.cpp)
 add_library(device_tests OBJECT ${device_sources})
 target_link_libraries(device_tests PUBLIC gramian_internal hwy::hwy GTest::gmock GTest::gtest_main)
+target_link_libraries(device_tests PUBLIC cuda_stand_in)
 gramian_compile_by_folder(device_tests)
 target_compile_options(device_tests PUBLIC -ffp-contract=off)
 add_executable(gramian_device_tests EXCLUDE_FROM_ALL)

@@ -12,7 +12,7 @@ std::unique_ptr<Gram> make_gram(const Kernel& kernel, const Rows& rows, RowRole 
   device::QueuePool& pool = device::cuda_queues();
   // The driver and cuBLAS need some memory too.
   const std::size_t memory = pool.accelerator().free_memory() / 4 * 3;
-  return device::make_device_gram(kernel, rows, role, pool, memory, runtime);
+  return device::make_device_gram(kernel, rows, role, pool, device::share_out(memory), runtime);
 }
 
 }  // namespace gramian

@@ -1,8 +1,12 @@
-// These run on the emulated accelerator, or on the GPU if GRAMIAN_TEST_CUDA is set.
+// These run the CUDA back end on the stand-in for CUDA, or on the GPU if GRAMIAN_TEST_CUDA is set.
+// Those that watch or disturb the device always use the stand-in.
 #include <gmock/gmock.h>
 
+#include <cstring>
+#include <thread>
+
 #include "bound_checks.h"
-#include "emulated_accelerator.h"
+#include "cuda_stand_in/stand_in.h"
 #include "gram/device/device_gram.h"
 #include "gram_checks.h"
 #include "learn/svm/formulations.h"
@@ -10,16 +14,24 @@
 namespace gramian::test {
 namespace {
 
-constexpr std::size_t ample = std::size_t{1} << 30;
-/// So little that most of these tables are streamed, in many tiles.
-constexpr std::size_t scarce = 400000;
+using device::DeviceBudget;
+
+constexpr DeviceBudget ample = {.rows = std::size_t{1} << 29, .workspace = std::size_t{1} << 26};
+/// So little that most of these tables are streamed, in several tiles. Smaller tiles would make the
+/// tests slow, since the stand-in runs a whole block of threads for each.
+constexpr DeviceBudget scarce = {.rows = 15000, .workspace = 500000};
 
 bool on_gpu() { return on_test_device().device == Device::cuda; }
 
-std::unique_ptr<Gram> device_gram(const Kernel& kernel, const Rows& rows, std::size_t memory) {
-  static device::QueuePool emulated(std::make_unique<EmulatedAccelerator>());
-  return device::make_device_gram(kernel, rows, RowRole::training,
-                                  on_gpu() ? device::cuda_queues() : emulated, memory, Runtime({}));
+device::QueuePool& test_queues() {
+  if (on_gpu()) return device::cuda_queues();
+  static device::QueuePool pool(stand_in::open_accelerator());
+  return pool;
+}
+
+std::unique_ptr<Gram> device_gram(const Kernel& kernel, const Rows& rows, DeviceBudget budget,
+                                  device::QueuePool& pool = test_queues()) {
+  return device::make_device_gram(kernel, rows, RowRole::training, pool, budget, Runtime({}));
 }
 
 /// Sets other rows against the table, and then its own.
@@ -30,9 +42,9 @@ void check_device(const Rows& left, const Rows& right,
     const Matrix foreign = plain_matrix(test.plain, left, right);
     const std::size_t own_rows = std::min(left.size(), right.size());
     const Matrix own = plain_matrix(test.plain, right.select(all_indices(own_rows)), right);
-    for (const std::size_t memory : {ample, scarce}) {
-      SCOPED_TRACE(test.kernel.str() + (memory == scarce ? " in scarce memory" : ""));
-      const auto gram = device_gram(test.kernel, right, memory);
+    for (const DeviceBudget budget : {ample, scarce}) {
+      SCOPED_TRACE(test.kernel.str() + (budget.rows == scarce.rows ? " in scarce memory" : ""));
+      const auto gram = device_gram(test.kernel, right, budget);
       EXPECT_NEAR(gram->diagonal()[0], own(0, 0), 1e-13 * gram->traits().magnitude);
       if (gram->traits().fits_float) {
         check_operations<float>(*gram, left, left.size(), foreign, runtime);
@@ -135,8 +147,8 @@ TEST(DeviceTiles, ManyColumnsInAnyOrderAndOneOutput) {
   ColumnWeights<double> weights(ids.size(), 1);
   weights.add_run(0, 100, std::vector<double>(ids.size() - 100, 0.5));
   const Runtime runtime({});
-  for (const std::size_t memory : {ample, 8 * scarce}) {
-    const auto gram = device_gram(Kernel::rbf(1), rows, memory);
+  for (const DeviceBudget budget : {ample, {.rows = ample.rows, .workspace = 2400000}}) {
+    const auto gram = device_gram(Kernel::rbf(1), rows, budget);
     const auto columns = gram->columns<double>(ids, Reuse::likely, runtime);
     const auto block = block_of(*columns, {&rows, some}, ids.size(), runtime);
     std::vector<double> projected(some.size());
@@ -158,9 +170,9 @@ TEST(DeviceGram, TheSolverReachesItsToleranceEvenWhenStreaming) {
   Subproblem task = {all_indices(2200), {}, std::vector<double>(2200, 1)};
   for (const double label : data.targets) task.targets.push_back(label == 0 ? 1 : -1);
   const Options options = {.kernel = Kernel::rbf(2), .c = 10};
-  for (const std::size_t memory : {ample, std::size_t{80000}}) {
+  for (const DeviceBudget budget : {ample, scarce}) {
     const SubproblemFit machine = fit_subproblem(
-        task, options, {}, *device_gram(options.kernel, data.rows, memory), Runtime({}));
+        task, options, {}, *device_gram(options.kernel, data.rows, budget), Runtime({}));
     const ModelData model = {.classes = {0, 1},
                              .support_indices = task.rows,
                              .coefficients = {1, 2200, machine.coefficients}};
@@ -168,39 +180,105 @@ TEST(DeviceGram, TheSolverReachesItsToleranceEvenWhenStreaming) {
   }
 }
 
+TEST(DeviceGram, ServesMoreThreadsThanItHasQueues) {
+  const Rows rows = random_dense(70, 5, 1);
+  const Matrix expected = plain_matrix(plain_rbf(1), rows, rows);
+  const auto gram = device_gram(Kernel::rbf(1), rows, ample);
+  std::vector<std::jthread> threads;
+  for (std::size_t t = 0; t < device::QueuePool::max_queues + 4; ++t) {
+    threads.emplace_back([&, t] {
+      check_operations<float>(*gram, rows, rows.size() - t, expected, Runtime({.threads = 1}));
+    });
+  }
+}
+
 TEST(DeviceGram, KeepsToItsMemoryAndGivesItBack) {
   constexpr std::size_t memory = 1000000;
-  const Runtime runtime({});
   for (const Rows& rows : {random_dense(1500, 200, 1), random_text(1500, 6e4, 1)}) {
-    auto owned = std::make_unique<EmulatedAccelerator>();
-    const EmulatedAccelerator& accelerator = *owned;
-    device::QueuePool pool(std::move(owned));
+    device::QueuePool pool(stand_in::open_accelerator());
+    stand_in::usage.peak_bytes = 0;
     const std::vector<Index> ids = all_indices(rows.size());
     std::vector<double> sums(ids.size());
-    device::make_device_gram(Kernel::rbf(1) + Kernel::linear(), rows, RowRole::training, pool,
-                             memory, runtime)
-        ->accumulate<double>(std::span(ids).first(200), std::vector<double>(200, 1), ids, sums,
-                             Reuse::likely, runtime);
-    EXPECT_LE(accelerator.peak(), memory / 2 + memory / 2 / device::QueuePool::max_queues);
-    EXPECT_EQ(accelerator.used(), 0U);
+    device_gram(Kernel::rbf(1) + Kernel::linear(), rows, device::share_out(memory), pool)
+        ->accumulate<double>(std::span(ids).first(20), std::vector<double>(20, 1), ids, sums,
+                             Reuse::likely, Runtime({}));
+    EXPECT_LE(stand_in::usage.peak_bytes, memory / 2 + memory / 2 / device::QueuePool::max_queues);
+    EXPECT_EQ(stand_in::usage.used_bytes, 0U);
   }
 }
 
 TEST(DeviceGram, RefusesADeviceThatDiffersFromTheCpu) {
-  device::QueuePool pool(std::make_unique<EmulatedAccelerator>(1e-3));
-  for (const std::size_t columns : {3U, 100U}) {
-    const auto make = [&] {
-      device::make_device_gram(Kernel::rbf(1), random_dense(50, columns, 1), RowRole::training,
-                               pool, ample, Runtime({}));
+  device::QueuePool pool(stand_in::open_accelerator());
+  const auto expect_refusal = [&]<class T>(T error) {
+    // The check's tile is 24 by 24, so its size tells its precision.
+    stand_in::faults.spoil_download = [&](std::span<std::byte> tile) {
+      if (tile.size() == 24 * 24 * sizeof(T)) reinterpret_cast<T*>(tile.data())[100] += error;
     };
-    EXPECT_THAT(make,
+    EXPECT_THAT([&] { device_gram(Kernel::rbf(1), random_dense(50, 3, 1), ample, pool); },
                 ::testing::ThrowsMessage<DeviceError>(::testing::HasSubstr("failed its check")));
-  }
+    stand_in::faults = {};
+  };
+  expect_refusal(1e-3F);
+  expect_refusal(1e-9);
 }
 
 TEST(DeviceGram, RefusesWhatOnlyTheCpuComputes) {
   EXPECT_THROW(device_gram(Kernel::precomputed(), Rows::dense({1, 0, 0, 1}, 2), ample), InputError);
   EXPECT_THROW(device_gram(Kernel::spectrum(2), Rows::strings({"abc", "bcd"}), ample), InputError);
+}
+
+/// Uses both cuBLAS and the back end's own kernels, on a back end that is opened for the purpose.
+void check_fresh_back_end() {
+  const Rows rows = random_dense(3, 70, 1);
+  device::QueuePool pool(stand_in::open_accelerator());
+  check_operations<float>(*device_gram(Kernel::rbf(1), rows, ample, pool), rows, rows.size(),
+                          plain_matrix(plain_rbf(1), rows, rows), Runtime({}));
+}
+
+TEST(CudaBackEnd, ReportsEachFailedCallAndLeaksNothing) {
+  const int open_before = stand_in::usage.open_resources;
+  stand_in::faults.calls_to_failure = 1000;
+  check_fresh_back_end();
+  const int calls = 1000 - stand_in::faults.calls_to_failure;
+  EXPECT_GT(calls, 30);
+  for (int failing = 1; failing <= calls; ++failing) {
+    SCOPED_TRACE(failing);
+    stand_in::faults.calls_to_failure = failing;
+    EXPECT_THAT(check_fresh_back_end,
+                ::testing::ThrowsMessage<DeviceError>(::testing::HasSubstr("out of memory")));
+    EXPECT_EQ(stand_in::usage.open_resources, open_before);
+  }
+  stand_in::faults = {};
+}
+
+TEST(CudaBackEnd, UsesTheFirstDeviceAndLeavesTheThreadsChoice) {
+  stand_in::current_device = 1;
+  check_fresh_back_end();
+  EXPECT_EQ(stand_in::open_accelerator()->free_memory(), stand_in::device_bytes);
+  EXPECT_EQ(std::exchange(stand_in::current_device, 0), 1);
+}
+
+TEST(CudaBackEnd, CountsKeptMemoryAsFreeAndTrimsIt) {
+  constexpr std::size_t bytes = std::size_t{300} << 20;
+  const auto accelerator = stand_in::open_accelerator();
+  void* memory = accelerator->allocate(bytes);
+  EXPECT_EQ(accelerator->free_memory(), stand_in::device_bytes - bytes);
+  accelerator->release(memory);
+  EXPECT_EQ(accelerator->free_memory(), stand_in::device_bytes);
+  accelerator->trim();
+  EXPECT_LT(stand_in::usage.reserved_bytes, bytes);
+}
+
+TEST(CudaBackEnd, KeepsUploadsThatTogetherExceedItsPinnedMemory) {
+  std::vector<std::uint32_t> values(device::DeviceArray<std::uint32_t>::piece + 1000);
+  std::iota(values.begin(), values.end(), 0);
+  const device::QueuePool::Lease lease(test_queues());
+  const device::DeviceArray<std::uint32_t> array(*lease, values);
+  std::size_t equal = 0;
+  array.download(*lease, [&](std::size_t offset, std::span<const std::uint32_t> some) {
+    if (std::memcmp(some.data(), &values[offset], some.size_bytes()) == 0) equal += some.size();
+  });
+  EXPECT_EQ(equal, values.size());
 }
 
 }  // namespace

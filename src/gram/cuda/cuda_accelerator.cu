@@ -2,6 +2,7 @@
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 #include <string>
@@ -16,7 +17,7 @@ namespace {
 
 void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
-  // Reading the error clears it, so that a later launch is not blamed for it.
+  // Reading the error clears it, so that no later call is blamed for it.
   cudaGetLastError();
   throw DeviceError(std::string("cannot use the GPU: ") + doing + ": " +
                     cudaGetErrorString(status));
@@ -110,7 +111,6 @@ class CudaQueue final : public Queue {
   void run(const Job& job) override {
     const OnFirstDevice here;
     std::visit([this](const auto& chosen) { launch(chosen); }, job);
-    check(cudaGetLastError(), "starting a job");
   }
 
   void wait() override {
@@ -119,14 +119,26 @@ class CudaQueue final : public Queue {
   }
 
  private:
+  /// Unlike a launch with angle brackets, this returns its own error and no earlier call's. It is
+  /// also plain C++, so the tests can compile it for the host.
+  template <class... Parameters>
+  void start(void (*kernel)(Parameters...), dim3 grid, unsigned threads,
+             const Parameters&... arguments) {
+    cudaLaunchConfig_t config = {};
+    config.gridDim = grid;
+    config.blockDim = threads;
+    config.stream = stream_.get();
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), "starting a job");
+  }
+
   template <class Calls>
   void launch(const Calls& job) {
     constexpr unsigned threads = 256;
     if (job.size() > std::numeric_limits<int>::max())
       throw DeviceError("a tile is too large for the GPU");
     if (job.size() == 0) return;
-    make_calls<<<blocks_for(job.size(), threads), threads, 0, stream_.get()>>>(
-        job, static_cast<unsigned>(job.size()));
+    start(make_calls<Calls>, blocks_for(job.size(), threads), threads, job,
+          static_cast<unsigned>(job.size()));
   }
 
   template <class T>
@@ -137,7 +149,7 @@ class CudaQueue final : public Queue {
         pair_tiles<T, Term::l1>, pair_tiles<T, Term::chi2>, pair_tiles<T, Term::minimum>};
     const dim3 grid(blocks_for(job.columns.count, PairJob<T>::tile_columns),
                     blocks_for(job.rows.count, job.sink.rows_per_part));
-    kernels[static_cast<int>(job.term)]<<<grid, pair_threads, 0, stream_.get()>>>(job);
+    start(kernels[static_cast<int>(job.term)], grid, pair_threads, job);
   }
 
   /// cuBLAS is column-major, so it sees the tile transposed: columns · rowsᵀ.

@@ -27,7 +27,7 @@ std::vector<T> small_tile(const Gram& gram, std::span<const Index> ids, const Ru
 class DeviceGram final : public Gram {
  public:
   DeviceGram(const Kernel& kernel, const Rows& rows, RowRole role, QueuePool& pool,
-             std::size_t memory, const Runtime& runtime)
+             DeviceBudget budget, const Runtime& runtime)
       : Gram(rows),
         pool_(pool),
         floats_{compile(kernel, DotProducts::from_distances), rows},
@@ -48,9 +48,9 @@ class DeviceGram final : public Gram {
     traits_.project_roundings = ColumnWeights<float>::band_width + 2;
     choose_formats(runtime);
     // The solver spends most of its time in float, so the float rows get the device's memory first.
-    std::size_t room = memory / 2;
-    if (traits_.fits_float) upload_if_room(floats_, memory, room, runtime);
-    upload_if_room(doubles_, memory, room, runtime);
+    std::size_t room = budget.rows;
+    if (traits_.fits_float) upload_if_room(floats_, budget.workspace, room, runtime);
+    upload_if_room(doubles_, budget.workspace, room, runtime);
     const std::vector<Index> ids = evenly_spaced(24, size());
     const std::vector<double> expected = small_tile<double>(*host_, ids, runtime);
     if (traits_.fits_float) check_tile<float>(ids, expected, runtime);
@@ -84,9 +84,9 @@ class DeviceGram final : public Gram {
   }
 
   template <class T>
-  void upload_if_room(DevicePlan<T>& plan, std::size_t memory, std::size_t& room,
+  void upload_if_room(DevicePlan<T>& plan, std::size_t workspace, std::size_t& room,
                       const Runtime& runtime) {
-    plan.workspace = std::min(memory / 2 / QueuePool::max_queues, std::size_t{512} << 20);
+    plan.workspace = workspace;
     if (size() * plan.row_bytes() > room) return;
     room -= size() * plan.row_bytes();
     const std::vector<Index> ids = all_indices(size());
@@ -133,10 +133,14 @@ class DeviceGram final : public Gram {
 
 }  // namespace
 
+DeviceBudget share_out(std::size_t memory) {
+  return {memory / 2, std::min(memory / 2 / QueuePool::max_queues, std::size_t{512} << 20)};
+}
+
 std::unique_ptr<Gram> make_device_gram(const Kernel& kernel, const Rows& rows, RowRole role,
-                                       QueuePool& pool, std::size_t memory,
+                                       QueuePool& pool, DeviceBudget budget,
                                        const Runtime& runtime) {
-  return std::make_unique<DeviceGram>(kernel, rows, role, pool, memory, runtime);
+  return std::make_unique<DeviceGram>(kernel, rows, role, pool, budget, runtime);
 }
 
 }  // namespace gramian::device
