@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <cstring>
+#include <numeric>
 #include <thread>
+#include <utility>
 
 #include "bound_checks.h"
 #include "cuda_stand_in/stand_in.h"
@@ -162,6 +164,23 @@ TEST(DeviceTiles, ManyColumnsInAnyOrderAndOneOutput) {
       }
       EXPECT_NEAR(projected[r], sum, 1e-9);
     }
+  }
+}
+
+TEST(DeviceTiles, ABlockOfThreadsSumsSeveralTilesOfRows) {
+  const Rows rows = random_dense(1000, 3, 1);
+  const std::vector<Index> some = all_indices(590);
+  std::vector<double> weights(some.size());
+  std::iota(weights.begin(), weights.end(), 1.0);
+  std::vector<double> sums(rows.size());
+  // This work space allows so few parts that each has 128 rows, but for the last.
+  device_gram(Kernel::rbf(1), rows, {.rows = ample.rows, .workspace = 200000})
+      ->accumulate<double>(some, weights, all_indices(rows.size()), sums, Reuse::likely,
+                           Runtime({}));
+  const Matrix entries = Kernel::rbf(1)(rows, rows.select(some));
+  for (std::size_t c = 0; c < rows.size(); ++c) {
+    const double* column = &entries.values[c * some.size()];
+    ASSERT_NEAR(sums[c], std::inner_product(weights.begin(), weights.end(), column, 0.0), 1e-8);
   }
 }
 

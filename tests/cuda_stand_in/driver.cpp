@@ -36,7 +36,8 @@ void enqueue(cudaStream_t stream, std::function<void()> work) {
 }
 
 void require_current_device(cudaStream_t stream) {
-  require(stream != nullptr && stream->device == current_device,
+  require(stream != nullptr, "a kernel must name its stream");
+  require(stream->device == current_device,
           "a kernel must be launched on a stream of the thread's current device");
 }
 
