@@ -7,6 +7,8 @@ target_compile_options(cuda_stand_in PRIVATE
   # The kernels have nvcc's `#pragma unroll`, and read four values at once through a cast.
   -Wno-unknown-pragmas -fno-strict-aliasing
   # A fortified _longjmp refuses to go to another stack.
-  -U_FORTIFY_SOURCE
-  # The kernels run for long, so they are optimised even where the other tests are not.
-  $<IF:$<BOOL:${sanitizers}>,-O1,-O3>)
+  -U_FORTIFY_SOURCE)
+if(sanitizers)
+  # Unlike the other tests, the kernels run for long. SHELL keeps CMake from dropping a repeated -O1.
+  target_compile_options(cuda_stand_in PRIVATE SHELL:-O1)
+endif()

@@ -63,11 +63,12 @@ cublasStatus_t gemm(cublasHandle_t handle, cublasOperation_t op_a, cublasOperati
   return CUBLAS_STATUS_SUCCESS;
 }
 
-#define GRAMIAN_INSTANTIATE(T)                                                                 \
-  template cublasStatus_t gemm(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, \
-                               int, const T*, const T*, int, const T*, int, const T*, T*, int);
-GRAMIAN_INSTANTIATE(float)
-GRAMIAN_INSTANTIATE(double)
+template cublasStatus_t gemm(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                             const float*, const float*, int, const float*, int, const float*,
+                             float*, int);
+template cublasStatus_t gemm(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                             const double*, const double*, int, const double*, int, const double*,
+                             double*, int);
 
 }  // namespace gramian::stand_in
 
