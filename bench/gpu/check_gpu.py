@@ -1,5 +1,6 @@
 """Builds, tests and times the CUDA back end, in the folder that make-gpu-folder lays out.
 
+It also times training on 1 to 16 CPU threads, since such a machine tends to have many cores.
 It uses only the standard library, since the GPU's machine may have nothing else.
 """
 
@@ -29,6 +30,10 @@ FITS = {
     "covtype": ("covtype", "rbf(gamma=32)", 0, 32),
 }
 TILES = [("fashion", "rbf(gamma=0.02)"), ("fashion", COMPOSED), ("covtype", "rbf(gamma=32)")]
+CORES = len(os.sched_getaffinity(0))
+THREAD_COUNTS = [count for count in (1, 2, 4, 8, 16) if count <= CORES]
+# All of covtype is left out, since it would take too long on one thread.
+THREAD_FITS = ["a9a", "letter", "cadata", "reuters", "fashion"]
 
 
 def unpack(name: str, part: str) -> None:
@@ -75,6 +80,11 @@ def measure(*command: Any) -> Any:
     return json.loads(subprocess.check_output([str(word) for word in command]))
 
 
+def time_fit(title: str, device: str, threads: int = CORES) -> Any:
+    name, *options = FITS[title]
+    return measure(ROOT / "bin/gpu_bench", device, WORK / name, *options, threads)
+
+
 def report_tiles() -> None:
     yardstick = measure(WORK / "sgemm_rate")
     print(f"\ncuBLAS sgemm: {yardstick / 1e12:.1f} TFLOP/s\n")
@@ -88,17 +98,14 @@ def report_tiles() -> None:
 
 def report_fits() -> list[str]:
     """Returns the workloads on which the GPU's model is not the CPU's."""
-    print(f"\nSeconds, against {len(os.sched_getaffinity(0))} CPU cores:\n")
+    print(f"\nSeconds, against {CORES} CPU cores:\n")
     print(
         "| Workload | Train | First fit | CPU | Predict | CPU | Objectives differ | Score | CPU |"
     )
     print("|---|" + "--:|" * 8)
     wrong = []
-    for title, (name, *options) in FITS.items():
-        gpu, cpu = (
-            measure(ROOT / "bin/gpu_bench", device, WORK / name, *options)
-            for device in ("cuda", "cpu")
-        )
+    for title in FITS:
+        gpu, cpu = time_fit(title, "cuda"), time_fit(title, "cpu")
         difference = abs(gpu["objective"] / cpu["objective"] - 1)
         times = (gpu["train"], gpu["first"], cpu["train"], gpu["predict"], cpu["predict"])
         cells = [title, *(f"{time:.3g}" for time in times), f"{difference:.0e}"]
@@ -108,13 +115,25 @@ def report_fits() -> list[str]:
     return wrong
 
 
+def report_threads() -> None:
+    print("\nSeconds to train on so many CPU threads, and the gain over one thread:\n")
+    print(f"| Workload | {' | '.join(map(str, THREAD_COUNTS))} |")
+    print("|---|" + "--:|" * len(THREAD_COUNTS))
+    for title in THREAD_FITS:
+        times = [time_fit(title, "cpu", count)["train"] for count in THREAD_COUNTS]
+        cells = [f"{time:.3g} ({times[0] / time:.1f}x)" for time in times]
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+
+
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     prepare()
     tests = [str(ROOT / "bin/gramian_device_tests"), "--gtest_brief=1"]
     subprocess.run(tests, env=os.environ | {"GRAMIAN_TEST_CUDA": "1"}, check=True)
     report_tiles()
-    if wrong := report_fits():
+    wrong = report_fits()
+    report_threads()
+    if wrong:
         sys.exit("The GPU disagrees with the CPU on\n" + "\n".join(wrong))
     print("\nAll checks passed.")
 

@@ -62,14 +62,13 @@ double median_seconds(const Work& work) {
   return times[runs / 2];
 }
 
-void time_fits(const Path& folder, const Options& options, Device device) {
+void time_fits(const Path& folder, const Options& options, const Context& context) {
   const Dataset data = read_dataset(folder / "train");
   const Dataset test = read_dataset(folder / "test");
-  const Context context = {.device = device};
   std::optional<Model> model;
   const auto fit = [&] { model = train(data, options, context); };
   // The first call of a process also loads and starts CUDA.
-  const double first = device == Device::cuda ? seconds_for(fit) : 0;
+  const double first = context.device == Device::cuda ? seconds_for(fit) : 0;
   const double training = median_seconds(fit);
   std::vector<double> labels;
   const double prediction =
@@ -113,14 +112,16 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() == 3 && words[0] == "tiles") {
     time_tiles(words[1], words[2]);
-  } else if (words.size() == 5) {
+  } else if (words.size() == 6) {
     time_fits(words[1],
               {.formulation = static_cast<Formulation>(std::stoi(words[3])),
                .kernel = Kernel::parse(words[2]),
                .c = std::stod(words[4])},
-              words[0] == "cuda" ? Device::cuda : Device::cpu);
+              {.threads = std::stoi(words[5]),
+               .device = words[0] == "cuda" ? Device::cuda : Device::cpu});
   } else {
-    throw Error("usage: gpu_bench tiles FOLDER KERNEL, or gpu_bench cpu|cuda FOLDER KERNEL TYPE C");
+    throw Error(
+        "usage: gpu_bench tiles FOLDER KERNEL, or gpu_bench cpu|cuda FOLDER KERNEL TYPE C THREADS");
   }
   return 0;
 } catch (const std::exception& error) {
