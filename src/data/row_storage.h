@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "data/value_scan.h"
 #include "gramian/data.h"
 
 namespace gramian {
@@ -23,6 +24,7 @@ struct RowStorage {
   std::vector<std::string> strings;
   bool is_text = false;
   std::shared_ptr<const void> owner;
+  ValueScan scan;  ///< Of the stored values.
 
   [[nodiscard]] bool is_sparse() const { return !offsets.empty(); }
   [[nodiscard]] std::size_t stored_values() const { return doubles.size() + floats.size(); }

@@ -32,6 +32,11 @@ double sum_of(std::span<const T> values, Term term) {
   return sum;
 }
 
+template <class T>
+ValueScan scan_dense(std::span<const T> values, const RowStorage& rows) {
+  return rows.size == rows.columns ? scan_square(values, rows.size) : scan_values(values);
+}
+
 void check(const RowStorage& rows) {
   if (rows.size > max_rows) {
     throw InputError(fmt::format("{} rows are more than the limit of {}", rows.size, max_rows));
@@ -40,7 +45,7 @@ void check(const RowStorage& rows) {
     throw InputError(
         fmt::format("{} columns are more than the limit of {}", rows.columns, max_columns));
   }
-  if (all_finite(rows.doubles) && all_finite(rows.floats)) return;
+  if (rows.scan.finite) return;
   for (std::size_t row = 0; row < rows.size; ++row) {
     rows.for_each_stored(row, [row](std::size_t column, double value) {
       if (std::isfinite(value)) return;
@@ -107,6 +112,7 @@ Rows Rows::view(std::span<const double> values, std::size_t columns,
                 std::shared_ptr<const void> owner) {
   auto rows = dense_shape(values.size(), columns, std::move(owner));
   rows->doubles = values;
+  rows->scan = scan_dense(values, *rows);
   return Rows(std::move(rows));
 }
 
@@ -114,6 +120,7 @@ Rows Rows::view(std::span<const float> values, std::size_t columns,
                 std::shared_ptr<const void> owner) {
   auto rows = dense_shape(values.size(), columns, std::move(owner));
   rows->floats = values;
+  rows->scan = scan_dense(values, *rows);
   return Rows(std::move(rows));
 }
 
@@ -146,6 +153,7 @@ Rows Rows::sparse(std::vector<std::int64_t> offsets, std::vector<Index> indices,
   rows->owner = owner;
   rows->offsets = std::move(offsets);
   rows->indices = std::move(indices);
+  rows->scan = scan_values(rows->doubles);
   return Rows(std::move(rows));
 }
 

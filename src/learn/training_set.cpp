@@ -56,6 +56,8 @@ void check_data(const Dataset& data, const Options& options) {
 /// Throws if the matrix is far from symmetric, and returns whether it is so to double's rounding.
 /// It goes in square pieces, so that reading down the columns stays in the cache.
 bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
+  // A dense matrix was looked at when its rows were made. It is read again only to name the fault.
+  if (matrix.scan.symmetry != Symmetry::unproved) return matrix.scan.symmetry == Symmetry::exact;
   constexpr std::size_t piece = 64;
   std::atomic<bool> symmetric = true;
   runtime.for_each_job(
@@ -70,10 +72,9 @@ bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
               const double below = matrix.at(i, j);
               const double above = matrix.at(j, i);
               const double size = std::abs(below) + lengths[i] * lengths[j];
-              if (std::abs(below - above) <= 1e-13 * size) continue;
+              if (std::abs(below - above) <= exact_symmetry_share * size) continue;
               if (symmetric) symmetric = false;
-              // Room for a matrix that was computed in float, or printed with six digits.
-              if (std::abs(below - above) <= 1e-4 * size) continue;
+              if (std::abs(below - above) <= rough_symmetry_share * size) continue;
               throw InputError(
                   fmt::format("the precomputed kernel matrix is not symmetric: counting from 0, "
                               "row {} has {} in column {}, but row {} has {} in column {}",
@@ -86,14 +87,23 @@ bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
 }
 
 template <class Value>
-Rows transposed(const RowStorage& matrix) {
-  const auto values = std::make_shared<std::vector<Value>>(matrix.size * matrix.size);
-  for (std::size_t row = 0; row < matrix.size; ++row) {
-    matrix.for_each_stored(row, [&](std::size_t column, double value) {
-      (*values)[column * matrix.size + row] = static_cast<Value>(value);
-    });
-  }
-  return Rows::view(std::span<const Value>(*values), matrix.size, values);
+Rows transposed(const RowStorage& matrix, const Runtime& runtime) {
+  const std::size_t side = matrix.size;
+  const auto values = std::make_shared<Buffer<Value>>(side * side);
+  // A band of rows is read together, so that whole cache lines of the copy are written at once.
+  constexpr std::size_t band = 16;
+  runtime.for_ranges(side, 32 * band, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t first = begin; first < end; first += band) {
+      const std::size_t last = std::min(end, first + band);
+      for (std::size_t column = 0; column < side; ++column) {
+        Value* out = values->data() + column * side;
+        for (std::size_t row = first; row < last; ++row) {
+          out[row] = static_cast<Value>(matrix.at(row, column));
+        }
+      }
+    }
+  });
+  return Rows::view(std::span<const Value>(values->data(), side * side), side, values);
 }
 
 /// The solver reads a support vector's values along its row, and prediction down its column. Where
@@ -101,7 +111,8 @@ Rows transposed(const RowStorage& matrix) {
 Rows matrix_for_solver(const Rows& matrix, const Runtime& runtime) {
   const RowStorage& storage = matrix.storage();
   if (check_symmetry(storage, runtime)) return matrix;
-  return storage.floats.empty() ? transposed<double>(storage) : transposed<float>(storage);
+  return storage.floats.empty() ? transposed<double>(storage, runtime)
+                                : transposed<float>(storage, runtime);
 }
 
 void check_overflow(const Gram& gram, std::span<const Index> rows) {
