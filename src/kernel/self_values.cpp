@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/arrays.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "kernel/kmers.h"
@@ -176,8 +177,7 @@ Matrix call_function(const KernelNode& leaf, const Rows& left, const Rows& right
         fmt::format("the kernel function {} returned a block of {} by {} for {} and {} rows",
                     leaf.function_name, block.rows, block.columns, left.size(), right.size()));
   }
-  if (!std::all_of(block.values.begin(), block.values.end(),
-                   [](double v) { return std::isfinite(v); })) {
+  if (!all_finite(block.values)) {
     throw InputError(
         fmt::format("the kernel function {} returned NaN or infinity", leaf.function_name));
   }

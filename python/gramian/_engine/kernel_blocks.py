@@ -12,6 +12,11 @@ def indexable(X: Data) -> Data:
     return X.tocsr() if is_sparse(X) else X
 
 
+def items_at(table: Data, positions: Array) -> Data:
+    # scikit-learn's function takes any table, but its checks take longer than a small block does.
+    return table[positions] if type(table) is np.ndarray else _safe_indexing(table, positions)
+
+
 def checked_block(name: str, function: KernelFunction, X: Data, Z: Data) -> Doubles:
     values, shape = np.asarray(dense(function(X, Z))), (count_rows(X), count_rows(Z))
     if values.shape != shape:
@@ -37,7 +42,7 @@ def works_on_blocks(function: KernelFunction, X: Data) -> bool:
     """
 
     def block(rows: Array, columns: Array) -> Doubles:
-        return checked_block("", function, *(_safe_indexing(table, i) for i in (rows, columns)))
+        return checked_block("", function, *(items_at(table, i) for i in (rows, columns)))
 
     try:
         table = indexable(X)

@@ -10,12 +10,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing
 
 from gramian import _core
 from gramian._engine import calls, inputs
 from gramian._engine.expressions import parts
-from gramian._engine.kernel_blocks import checked_block, indexable, works_on_blocks
+from gramian._engine.kernel_blocks import checked_block, indexable, items_at, works_on_blocks
 from gramian._engine.sklearn_kernels import dense, needs_dense_numbers, needs_numbers
 from gramian._engine.types import Data, Doubles, KernelFunction
 
@@ -63,14 +62,12 @@ class KernelFunctions:
         function = self.by_name[name]
         if not self.takes_items:
             return checked_block(name, function, *(_data(rows, function) for rows in (left, right)))
+        pairs = list(itertools.product(_selections(left), _selections(right)))
+        if len(pairs) == 1:  # This is the usual case, and it needs no copy.
+            return inputs.doubles(self._block(name, *pairs[0]))
         values = np.empty((left.size, right.size))
-        for rows, columns in itertools.product(_selections(left), _selections(right)):
-            if name in self._need_whole_tables:
-                matrix = self._whole_matrix(name, rows.table, columns.table)
-                block = matrix[np.ix_(rows.positions, columns.positions)]
-            else:
-                block = checked_block(name, function, self._items(rows), self._items(columns))
-            values[np.ix_(rows.places, columns.places)] = block
+        for rows, columns in pairs:
+            values[np.ix_(rows.places, columns.places)] = self._block(name, rows, columns)
         return values
 
     def for_engine(self, *, owned: bool = True) -> dict[str, BlockFunction]:
@@ -119,8 +116,14 @@ class KernelFunctions:
     def _table(self, key: int) -> Data:
         return self._tables[key] if key >= 0 else _lent_tables[key]
 
+    def _block(self, name: str, rows: _Selection, columns: _Selection) -> Doubles:
+        if name not in self._need_whole_tables:
+            return checked_block(name, self.by_name[name], self._items(rows), self._items(columns))
+        matrix = self._whole_matrix(name, rows.table, columns.table)
+        return matrix[np.ix_(rows.positions, columns.positions)]
+
     def _items(self, selection: _Selection) -> Data:
-        return _safe_indexing(self._table(selection.table), selection.positions)
+        return items_at(self._table(selection.table), selection.positions)
 
     def _whole_matrix(self, name: str, left: int, right: int) -> Doubles:
         if right < 0 <= left:  # scikit-learn passes the training rows second.
@@ -151,7 +154,7 @@ def _data(rows: _core.Rows, function: KernelFunction) -> Data:
 
 def _selections(rows: _core.Rows) -> Iterator[_Selection]:
     keys, positions = rows.values().reshape(-1, 2).astype(np.intp).T
-    for key in np.unique(keys).tolist():
+    for key in sorted(set(keys.tolist())):
         places = np.flatnonzero(keys == key)
         yield _Selection(places, key, positions[places])
 

@@ -11,6 +11,8 @@ namespace {
 constexpr double least_task_cost = 1.5e6;
 /// A task takes at most about 20 ms, so that a stop request is seen promptly.
 constexpr double greatest_task_cost = 6e8;
+/// A call of a user's function has a high fixed cost, so it is asked for this many entries at once.
+constexpr std::size_t entries_per_call = 192 * wide_tile;
 
 template <class T>
 class TiledColumns final : public GramColumns<T> {
@@ -19,6 +21,8 @@ class TiledColumns final : public GramColumns<T> {
       : plan_(plan), ids_(ids.begin(), ids.end()), width_(padded_width(ids.size())) {
     for (const auto& measure : plan.measures) {
       measures_.push_back(measure->template columns<T>(ids_, runtime));
+      if (!measure->traits().opaque || width_ == 0) continue;
+      rows_per_call_ = round_up(entries_per_call / std::min(width_, wide_tile), rows_per_sum);
     }
   }
 
@@ -26,8 +30,8 @@ class TiledColumns final : public GramColumns<T> {
     // If the columns are few enough to stay in the cache, each task takes whole rows. Those are
     // faster to write.
     const bool by_rows = rows_for(2e5, width_) > 1;
-    const std::size_t share =
-        by_rows ? round_up(rows_for(least_task_cost / 2, width_), rows_per_sum) : rows.size();
+    const std::size_t least = round_up(rows_for(least_task_cost / 2, width_), rows_per_sum);
+    const std::size_t share = by_rows ? std::max(least, rows_per_call_) : rows.size();
     runtime.for_ranges(rows.size(), share, [&](std::size_t begin, std::size_t end) {
       const auto store = [&](Tile<T> tile, std::size_t row, std::size_t column) {
         ops_.store(tile, &out[begin + row], column);
@@ -62,7 +66,8 @@ class TiledColumns final : public GramColumns<T> {
     std::fill(out.begin(), out.end(), 0.0);
     // Each task reads all the columns from memory, so it takes enough rows to hide that.
     const std::size_t least = round_up(rows_for(least_task_cost, width_), rows_per_sum);
-    const std::size_t share = std::max(least, rows.size() > 2048 ? 2 * rows_per_sum : 0);
+    const std::size_t share =
+        std::max({least, rows_per_call_, rows.size() > 2048 ? 2 * rows_per_sum : 0});
     runtime.for_ranges(rows.size(), share, [&](std::size_t begin, std::size_t end) {
       project_share(rows.slice(begin, end), weights, &out[begin * weights.outputs()], runtime);
     });
@@ -114,7 +119,9 @@ class TiledColumns final : public GramColumns<T> {
   void for_each_tile(RowSet rows, std::size_t steps, const Runtime& runtime, const Consume& consume,
                      std::span<T* const> cleared = {}) const {
     if (rows.size() == 0 || width_ == 0) return;
-    const std::size_t height = std::min(rows.size(), rows_per_sum);
+    // Sums are formed from tiles of a fixed height, but tiles that are only stored may be taller.
+    const std::size_t tallest = std::max(rows_per_sum, cleared.empty() ? 0 : rows_per_call_);
+    const std::size_t height = std::min(rows.size(), tallest);
     // For a single row of a working set, testing a tile costs more than skipping it saves.
     const bool skip = plan_.skips_far_tiles && rows.size() * width_ > 8192;
     const double far = skip ? negligible_exponent<T> / plan_.program.steps[0].a : 0;
@@ -122,7 +129,7 @@ class TiledColumns final : public GramColumns<T> {
         plan_.wide_tiles ? wide_tile : (skip ? 1 : rows_per_sum / height) * panel_width;
     // A batch of packed rows is small enough to stay in the cache while the columns are read.
     const std::size_t batch_size =
-        round_up(std::min(rows_for(greatest_task_cost, width), rows_for(4e5, 1)), rows_per_sum);
+        round_up(std::min(rows_for(greatest_task_cost, width), rows_for(4e5, 1)), tallest);
     for (std::size_t first = 0; first < rows.size(); first += batch_size) {
       const RowSet batch = rows.slice(first, first + batch_size);
       const std::size_t group_count = divide_up(batch.size(), height);
@@ -185,7 +192,7 @@ class TiledColumns final : public GramColumns<T> {
   void project_share(RowSet rows, const ColumnWeights<T>& weights, double* out,
                      const Runtime& runtime) const {
     constexpr std::size_t band = ColumnWeights<T>::band_width;
-    const std::size_t height = std::min(rows.size(), rows_per_sum / 2);
+    const std::size_t height = std::min(rows.size(), std::max(rows_per_sum / 2, rows_per_call_));
     const std::size_t width = plan_.wide_tiles ? wide_tile : band;
     const std::size_t group_count = divide_up(rows.size(), height);
     PackedGroups groups(group_count * measures_.size());
@@ -211,6 +218,7 @@ class TiledColumns final : public GramColumns<T> {
   const TilePlan& plan_;
   std::vector<Index> ids_;
   std::size_t width_;
+  std::size_t rows_per_call_ = 0;  ///< Zero unless a measure is a user's function.
   std::vector<std::unique_ptr<MeasureColumns<T>>> measures_;
 };
 
