@@ -10,29 +10,10 @@
 namespace gramian {
 namespace {
 
-/// The entries among some rows.
-class StoredBlock {
+template <class T>
+class StoredColumns final : public GramColumns<T> {
  public:
-  StoredBlock(const Gram& source, std::span<const Index> ids, const Runtime& runtime)
-      : width_(padded_width(ids.size())), entries_(ids.size() * width_), places_(source.size()) {
-    for (std::size_t k = 0; k < ids.size(); ++k) places_[ids[k]] = static_cast<Index>(k);
-    source.columns<float>(ids, Reuse::unlikely, runtime)
-        ->block_into(source.own_rows(ids), entries_.data(), width_, runtime);
-  }
-
-  [[nodiscard]] std::size_t width() const { return width_; }
-  [[nodiscard]] Index place(Index id) const { return places_[id]; }
-  [[nodiscard]] const float* row(Index id) const { return entries_.data() + place(id) * width_; }
-
- private:
-  std::size_t width_;
-  Buffer<float> entries_;
-  Buffer<Index> places_;  ///< By row number. Only those of the block's rows are initialised.
-};
-
-class StoredColumns final : public GramColumns<float> {
- public:
-  StoredColumns(const Gram& source, const StoredBlock& block, std::span<const Index> ids)
+  StoredColumns(const Gram& source, const StoredBlock<T>& block, std::span<const Index> ids)
       : source_(source), block_(block), ids_(ids.begin(), ids.end()), places_(ids.size()) {
     for (std::size_t c = 0; c < ids.size(); ++c) {
       places_[c] = block.place(ids[c]);
@@ -40,41 +21,41 @@ class StoredColumns final : public GramColumns<float> {
     }
   }
 
-  void block(RowSet rows, std::span<float* const> out, const Runtime&) const override {
+  void block(RowSet rows, std::span<T* const> out, const Runtime&) const override {
     const std::size_t count = places_.size();
     for (std::size_t r = 0; r < rows.size(); ++r) {
-      const float* stored = block_.row(rows.ids[r]);
+      const T* stored = block_.row(rows.ids[r]);
       if (in_order_) {
         std::copy_n(stored, count, out[r]);
       } else {
         pick(stored, places_, out[r]);
       }
-      std::fill(out[r] + count, out[r] + padded_width(count), 0.0F);
+      std::fill(out[r] + count, out[r] + padded_width(count), T{0});
     }
   }
 
   void accumulate(RowSet rows, std::span<const double> coefficients, std::span<double> out,
                   const Runtime&) const override {
-    const std::vector<float> factors(coefficients.begin(), coefficients.end());
+    const std::vector<T> factors(coefficients.begin(), coefficients.end());
     // Summing whole rows is faster than picking their columns.
     std::vector<double> sums(block_.width());
-    std::array<const float*, rows_per_sum> starts{};
+    std::array<const T*, rows_per_sum> starts{};
     for (std::size_t first = 0; first < rows.size(); first += rows_per_sum) {
       const std::size_t count = std::min(rows_per_sum, rows.size() - first);
       for (std::size_t r = 0; r < count; ++r) starts[r] = block_.row(rows.ids[first + r]);
-      tile_ops<float>().add_rows(starts.data(), &factors[first], count, sums.size(), sums.data());
+      tile_ops<T>().add_rows(starts.data(), &factors[first], count, sums.size(), sums.data());
     }
     for (std::size_t c = 0; c < places_.size(); ++c) out[c] += sums[places_[c]];
   }
 
-  void project(RowSet rows, const ColumnWeights<float>& weights, std::span<double> out,
+  void project(RowSet rows, const ColumnWeights<T>& weights, std::span<double> out,
                const Runtime& runtime) const override {
-    source_.columns<float>(ids_, Reuse::unlikely, runtime)->project(rows, weights, out, runtime);
+    source_.columns<T>(ids_, Reuse::unlikely, runtime)->project(rows, weights, out, runtime);
   }
 
  private:
   const Gram& source_;
-  const StoredBlock& block_;
+  const StoredBlock<T>& block_;
   std::vector<Index> ids_;
   std::vector<Index> places_;
   bool in_order_ = true;
@@ -83,7 +64,11 @@ class StoredColumns final : public GramColumns<float> {
 class BlockGram final : public Gram {
  public:
   BlockGram(const Gram& source, std::span<const Index> ids, const Runtime& runtime)
-      : Gram(source), source_(source), block_(source, ids, runtime) {}
+      : Gram(source), source_(source), block_(source) {
+    block_.reset(ids);
+    source.columns<float>(ids, Reuse::unlikely, runtime)
+        ->block_into(source.own_rows(ids), block_.entries(), block_.width(), runtime);
+  }
 
   void bound_entries(RowSet some, const Rounding& rounding,
                      std::span<EntryBound> out) const override {
@@ -94,11 +79,43 @@ class BlockGram final : public Gram {
   [[nodiscard]] AnyColumns make_columns(Precision precision, std::span<const Index> ids,
                                         Reuse reuse, const Runtime& runtime) const override {
     if (precision == Precision::in_double) return source_.columns<double>(ids, reuse, runtime);
-    return std::make_unique<StoredColumns>(source_, block_, ids);
+    return std::make_unique<StoredColumns<float>>(source_, block_, ids);
   }
 
   const Gram& source_;
-  StoredBlock block_;
+  StoredBlock<float> block_;
+};
+
+class DoubleBlockGram final : public Gram {
+ public:
+  DoubleBlockGram(const Gram& source, const StoredBlock<double>& block,
+                  std::span<const EntryBound> bounds)
+      : Gram(source), source_(source), block_(block), bounds_(bounds) {
+    constexpr double copy_cost = 4;
+    traits_.entry_cost = copy_cost;
+    traits_.fits_float = false;
+    traits_.sums_are_cheap = false;
+    traits_.entries_repeat = true;
+  }
+
+  void bound_entries(RowSet some, const Rounding& rounding,
+                     std::span<EntryBound> out) const override {
+    if (!rounding.is_double() || !some.is_from(*rows_)) {
+      return source_.bound_entries(some, rounding, out);
+    }
+    for (std::size_t r = 0; r < some.size(); ++r) out[r] = bounds_[some.ids[r]];
+  }
+
+ private:
+  [[nodiscard]] AnyColumns make_columns(Precision precision, std::span<const Index> ids,
+                                        Reuse reuse, const Runtime& runtime) const override {
+    if (precision == Precision::in_float) return source_.columns<float>(ids, reuse, runtime);
+    return std::make_unique<StoredColumns<double>>(source_, block_, ids);
+  }
+
+  const Gram& source_;
+  const StoredBlock<double>& block_;
+  std::span<const EntryBound> bounds_;
 };
 
 }  // namespace
@@ -106,6 +123,11 @@ class BlockGram final : public Gram {
 std::unique_ptr<Gram> with_stored_block(const Gram& source, std::span<const Index> ids,
                                         const Runtime& runtime) {
   return std::make_unique<BlockGram>(source, ids, runtime);
+}
+
+std::unique_ptr<Gram> with_double_block(const Gram& source, const StoredBlock<double>& block,
+                                        std::span<const EntryBound> bounds) {
+  return std::make_unique<DoubleBlockGram>(source, block, bounds);
 }
 
 }  // namespace gramian

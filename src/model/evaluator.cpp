@@ -13,6 +13,7 @@
 #include "gramian/error.h"
 #include "kernel/binding.h"
 #include "kernel/kernel_node.h"
+#include "model/centre_entries.h"
 #include "model/float_sums.h"
 
 namespace gramian {
@@ -124,6 +125,12 @@ Evaluator::Evaluator(KernelSums sums) : sums_(std::move(sums)) {
 }
 
 Evaluator::~Evaluator() = default;
+
+const CentreEntries& Evaluator::entries_for(const Rows& rows, const Runtime& runtime) const {
+  check_rows(rows);
+  return entries_.get(
+      [&] { return std::make_unique<CentreEntries>(sums_.kernel, sums_.centres, runtime); });
+}
 
 void Evaluator::check_rows(const Rows& rows) const {
   const Rows& centres = sums_.centres;

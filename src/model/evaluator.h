@@ -14,6 +14,8 @@
 
 namespace gramian {
 
+class CentreEntries;
+
 /// The functions f(x) = Σ coefficient · K(centre, x) + offset, as views of a model's parts.
 struct KernelSums {
   /// One function's coefficients on adjacent centres. Those in no run are zero.
@@ -64,6 +66,10 @@ class Evaluator {
   void evaluate(const Rows& rows, const Accuracy& accuracy, const Receiver& receive,
                 const Runtime& runtime) const;
 
+  /// The kernel values themselves, on the CPU, for a caller that forms its own sums of them. Throws
+  /// InputError if the rows do not suit the centres.
+  [[nodiscard]] const CentreEntries& entries_for(const Rows& rows, const Runtime& runtime) const;
+
  private:
   class OnDevice;
 
@@ -72,6 +78,7 @@ class Evaluator {
   KernelSums sums_;
   std::size_t precomputed_columns_ = 0;    ///< How many the rows must have.
   std::array<Lazy<OnDevice>, 2> devices_;  ///< The CPU and the GPU.
+  Lazy<CentreEntries> entries_;
 };
 
 }  // namespace gramian

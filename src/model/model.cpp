@@ -9,6 +9,7 @@
 #include "data/arrays.h"
 #include "gramian/error.h"
 #include "model/evaluator.h"
+#include "model/many_classes.h"
 #include "model/model_shape.h"
 #include "model/probabilities.h"
 #include "model/votes.h"
@@ -35,10 +36,12 @@ KernelSums sums_of(const ModelData& model) {
     const std::size_t first = row * model.coefficients.columns + starts[owner];
     sums.runs.push_back({function, starts[owner], all.subspan(first, counts[owner])});
   };
-  for (const auto [first, second] : class_pairs(counts.size())) {
-    add_run(first, second - 1);
-    add_run(second, first);
-    ++function;
+  sums.runs.reserve(2 * model.rho.size());
+  for (std::size_t first = 0; first < counts.size(); ++first) {
+    for (std::size_t second = first + 1; second < counts.size(); ++second, ++function) {
+      add_run(first, second - 1);
+      add_run(second, first);
+    }
   }
   return sums;
 }
@@ -128,7 +131,12 @@ Predictions Model::evaluate(const Rows& rows, Outputs outputs, const Context& co
   const auto receive = [&](std::size_t row, std::span<const double> decisions) {
     fill_row(model, outputs, row, decisions, result);
   };
-  expansion_.evaluator().evaluate(rows, accuracy_for(model, outputs), receive, Runtime(context));
+  const Evaluator& evaluator = expansion_.evaluator();
+  const Runtime runtime(context);
+  const bool labels_only = !outputs.decision_values && !outputs.probabilities;
+  const bool done = labels_only ? vote_among_many(model, evaluator, rows, result.labels, runtime)
+                                : sum_small_classes(model, evaluator, rows, receive, runtime);
+  if (!done) evaluator.evaluate(rows, accuracy_for(model, outputs), receive, runtime);
   return result;
 }
 

@@ -42,6 +42,7 @@ void check_classes(const ModelData& model) {
 
 std::vector<ClassPair> class_pairs(std::size_t classes) {
   std::vector<ClassPair> pairs;
+  pairs.reserve(classes * (classes - 1) / 2);
   for (std::size_t first = 0; first < classes; ++first) {
     for (std::size_t second = first + 1; second < classes; ++second)
       pairs.push_back({first, second});

@@ -3,6 +3,8 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <utility>
 
 #include "model/model_shape.h"
 
@@ -23,6 +25,34 @@ double pair_probability(const ModelData& model, std::size_t pair, double decisio
       1 - least);
 }
 
+/// Solves q x = 1 by conjugate gradients, given the lower half of q. Scaled by its diagonal, q is
+/// usually near the identity. Gives up once it has cost as much as factorising q would.
+std::optional<Eigen::VectorXd> solve_by_iterating(const Eigen::MatrixXd& q) {
+  constexpr double tolerance = 1e-13;
+  const Eigen::Index classes = q.rows();
+  const Eigen::VectorXd scales = q.diagonal().cwiseInverse();
+  Eigen::VectorXd x = Eigen::VectorXd::Zero(classes);
+  Eigen::VectorXd residual = Eigen::VectorXd::Ones(classes);
+  Eigen::VectorXd direction = scales;
+  Eigen::VectorXd image(classes);
+  double size = scales.sum();
+  const double small_enough = tolerance * tolerance * size;
+  for (Eigen::Index iteration = 0; iteration < classes / 6; ++iteration) {
+    image = q.diagonal().cwiseProduct(direction);
+    for (Eigen::Index i = 0, below = classes - 1; below > 0; ++i, --below) {
+      image[i] += q.col(i).tail(below).dot(direction.tail(below));
+      image.tail(below) += direction[i] * q.col(i).tail(below);
+    }
+    const double step = size / direction.dot(image);
+    x += step * direction;
+    residual -= step * image;
+    const double before = std::exchange(size, residual.cwiseAbs2().dot(scales));
+    if (size <= small_enough) return x;
+    direction = residual.cwiseProduct(scales) + size / before * direction;
+  }
+  return std::nullopt;
+}
+
 /// The second method of Wu, Lin and Weng (2004): minimise Σ (r_ji p_i - r_ij p_j)² = pᵀQp on Σp
 /// = 1. Adding 1 to each entry of Q changes nothing on that plane, and makes it positive definite.
 void couple(const ModelData& model, std::span<const double> decisions, std::span<double> out) {
@@ -37,7 +67,11 @@ void couple(const ModelData& model, std::span<const double> decisions, std::span
       q(j, i) -= r * (1 - r);
     }
   }
-  const Eigen::VectorXd p = q.llt().solve(Eigen::VectorXd::Ones(classes)).cwiseMax(0);
+  constexpr Eigen::Index least_classes_to_iterate = 100;
+  std::optional<Eigen::VectorXd> solution;
+  if (classes >= least_classes_to_iterate) solution = solve_by_iterating(q);
+  if (!solution) solution = q.llt().solve(Eigen::VectorXd::Ones(classes));
+  const Eigen::VectorXd p = solution->cwiseMax(0);
   Eigen::Map<Eigen::VectorXd>(out.data(), classes) = p / p.sum();
 }
 

@@ -6,7 +6,7 @@
 
 #include "data/arrays.h"
 #include "gramian/error.h"
-#include "model/model_shape.h"
+#include "gramian/model.h"
 
 namespace gramian {
 namespace {
@@ -68,18 +68,26 @@ std::vector<Index> leading_classes(const Matrix& scores) {
 }
 
 Matrix one_against_rest(const Matrix& decision_values, std::size_t classes) {
-  const std::vector<ClassPair> pairs = class_pairs(classes);
-  if (decision_values.columns != pairs.size()) {
+  if (decision_values.columns != classes * (classes - 1) / 2) {
     throw InputError("there must be a decision value for each pair of classes");
   }
   Matrix scores = zeros(decision_values.rows, classes);
   for (std::size_t row = 0; row < scores.rows; ++row) {
     std::vector<double> sums(classes);
-    for (std::size_t p = 0; p < pairs.size(); ++p) {
-      const double value = decision_values(row, p);
-      ++scores(row, value >= 0 ? pairs[p].first : pairs[p].second);
-      sums[pairs[p].first] += value;
-      sums[pairs[p].second] -= value;
+    const std::span<double> votes = row_of(scores, row);
+    const double* value = row_of(decision_values, row).data();
+    for (std::size_t first = 0; first < classes; ++first) {
+      double sum = sums[first];
+      std::size_t won = 0;
+      for (std::size_t second = first + 1; second < classes; ++second, ++value) {
+        const std::size_t first_wins = *value >= 0 ? 1 : 0;
+        won += first_wins;
+        votes[second] += static_cast<double>(1 - static_cast<int>(first_wins));
+        sum += *value;
+        sums[second] -= *value;
+      }
+      votes[first] += static_cast<double>(won);
+      sums[first] = sum;
     }
     for (std::size_t c = 0; c < classes; ++c)
       scores(row, c) += sums[c] / (std::abs(sums[c]) + 1) / 3;

@@ -24,6 +24,11 @@ struct DualProblem {
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
 
+  void reserve(std::size_t variables) {
+    rows.reserve(variables);
+    for (std::vector<double>* values : {&linear, &lower, &upper}) values->reserve(variables);
+  }
+
   /// Requires that the first group is added first.
   void add(Index row, double linear_term, double low, double high, bool second_group = false) {
     rows.push_back(row);

@@ -42,6 +42,11 @@ struct Moves {
 
   void add(Index row, double before, double after) {
     if (before == after) return;
+    // Growing from nothing would take much of the time of a problem with a few variables.
+    if (rows.empty()) {
+      rows.reserve(32);
+      coefficients.reserve(32);
+    }
     rows.push_back(row);
     coefficients.push_back(before - after);
   }

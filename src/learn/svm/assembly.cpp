@@ -7,180 +7,152 @@
 #include <string>
 #include <utility>
 
-#include "data/arrays.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
 
 namespace gramian {
-namespace {
 
-class SvmAssembler {
- public:
-  SvmAssembler(const CheckedData& set, const SvmLayout& layout, const Kernel& kernel,
-               const Options& options, std::span<const FittedFunction> functions)
-      : set_(set),
-        options_(options),
-        groups_(layout.groups),
-        pairs_(layout.pairs),
-        fitted_(functions),
-        model_{.formulation = options.formulation,
-               .kernel = kernel,
-               .classes = layout.classes,
-               .tolerance = options.tolerance} {}
+SvmAssembler::SvmAssembler(const CheckedData& set, const SvmLayout& layout, const Kernel& kernel,
+                           const Options& options)
+    : set_(set),
+      layout_(layout),
+      options_(options),
+      model_{.formulation = options.formulation,
+             .kernel = kernel,
+             .classes = layout.classes,
+             .tolerance = options.tolerance},
+      coefficients_(classifier() ? layout.groups.size() - 1 : 1, layout.groups,
+                    set.data.rows.size()) {
+  const std::size_t functions = layout.pairs.size();
+  model_.rho.resize(functions);
+  model_.reports.resize(functions);
+  if (!options.probability) return;
+  if (options.formulation != Formulation::one_class) model_.probability_a.resize(functions);
+  if (classifier()) model_.probability_b.resize(functions);
+}
 
-  ModelData run() {
-    gather_support_vectors();
-    gather_functions();
-    add_warnings();
-    return std::move(model_);
+void SvmAssembler::add(std::size_t function, const FittedFunction& fitted) {
+  const ClassPair pair = layout_.pairs[function];
+  const std::span<const Index> support = fitted.support;
+  const std::span<const double> values = fitted.coefficients;
+  if (classifier()) {
+    const Index first_class = set_.class_of[layout_.groups[pair.first][0]];
+    const auto in_first = static_cast<std::size_t>(std::ranges::count_if(
+        support, [&](Index row) { return set_.class_of[row] == first_class; }));
+    coefficients_.add(pair.second - 1, support.first(in_first), values.first(in_first));
+    coefficients_.add(pair.first, support.subspan(in_first), values.subspan(in_first));
+  } else {
+    coefficients_.add(0, support, values);
+    model_.density_marks = fitted.density_marks;
+    // If the fit needed a tighter tolerance, prediction needs it too.
+    if (fitted.outcome.tolerance > 0) model_.tolerance = fitted.outcome.tolerance;
   }
+  model_.rho[function] = fitted.rho;
+  model_.reports[function] = fitted.report;
+  if (!model_.probability_a.empty()) model_.probability_a[function] = fitted.sigmoid.a;
+  if (!model_.probability_b.empty()) model_.probability_b[function] = fitted.sigmoid.b;
+  note_faults(function, fitted);
+}
 
- private:
-  [[nodiscard]] bool classifier() const { return is_classifier(options_.formulation); }
-
-  void gather_support_vectors() {
-    constexpr Index none = -1;
-    std::vector<Index> column_of(set_.data.rows.size(), none);
-    for (const FittedFunction& fitted : fitted_) {
-      for (const Index row : fitted.support) column_of[row] = 0;
-    }
-    std::vector<Index>& support = model_.support_indices;
-    for (const std::vector<Index>& group : groups_) {
-      const std::size_t before = support.size();
-      for (const Index row : group) {
-        if (column_of[row] == none) continue;
-        column_of[row] = static_cast<Index>(support.size());
-        support.push_back(row);
-      }
-      if (classifier()) model_.support_counts.push_back(support.size() - before);
-    }
-
-    const std::size_t rows = classifier() ? groups_.size() - 1 : 1;
-    model_.coefficients = zeros(rows, support.size());
-    for (std::size_t p = 0; p < pairs_.size(); ++p) {
-      const Index first_class = classifier() ? set_.class_of[groups_[pairs_[p].first][0]] : 0;
-      for (std::size_t k = 0; k < fitted_[p].support.size(); ++k) {
-        const Index row = fitted_[p].support[k];
-        const bool in_first = classifier() && set_.class_of[row] == first_class;
-        model_.coefficients(in_first ? pairs_[p].second - 1 : pairs_[p].first, column_of[row]) =
-            fitted_[p].coefficients[k];
-      }
-    }
+void SvmAssembler::note_faults(std::size_t function, const FittedFunction& fitted) {
+  const bool no_margin = fitted.outcome.reason == StopReason::no_margin;
+  if (fitted.report.converged && !no_margin && !fitted.calibrated_in_sample) return;
+  const std::lock_guard lock(faults_mutex_);
+  if (no_margin) without_margin_.push_back(function);
+  calibrated_in_sample_ = calibrated_in_sample_ || fitted.calibrated_in_sample;
+  if (fitted.report.converged) return;
+  const double gap = fitted.report.kkt_gap;
+  if (!worst_ || gap > worst_->gap || (gap == worst_->gap && function < worst_->function)) {
+    worst_ = {function, gap, fitted.outcome};
   }
+}
 
-  void gather_functions() {
-    for (const FittedFunction& fitted : fitted_) {
-      model_.rho.push_back(fitted.rho);
-      model_.reports.push_back(fitted.report);
-      // If the fit needed a tighter tolerance, prediction needs it too.
-      if (!classifier() && fitted.outcome.tolerance > 0)
-        model_.tolerance = fitted.outcome.tolerance;
-      if (!options_.probability) continue;
-      model_.density_marks = fitted.density_marks;
-      if (options_.formulation != Formulation::one_class)
-        model_.probability_a.push_back(fitted.sigmoid.a);
-      if (classifier()) model_.probability_b.push_back(fitted.sigmoid.b);
-    }
+ModelData SvmAssembler::finish() {
+  std::vector<std::size_t> counts;
+  model_.coefficients = coefficients_.finish(model_.support_indices, counts);
+  if (classifier()) model_.support_counts = std::move(counts);
+  add_warnings();
+  return std::move(model_);
+}
+
+void SvmAssembler::add_warnings() {
+  const auto warn = [this](Warning::Kind kind, std::string message) {
+    model_.warnings.push_back({kind, std::move(message)});
+  };
+  if (model_.classes.size() == 1) {
+    warn(Warning::Kind::data,
+         fmt::format("the training data has only one class, so the model always predicts {}",
+                     name_of_class(0)));
   }
-
-  template <class Predicate>
-  [[nodiscard]] bool any_fit(Predicate predicate) const {
-    return std::any_of(fitted_.begin(), fitted_.end(), predicate);
+  if (const auto message = pairs_without_margin()) warn(Warning::Kind::data, *message);
+  if (worst_) warn(Warning::Kind::convergence, describe(*worst_));
+  if (!options_.probability) return;
+  if (options_.formulation == Formulation::one_class && model_.density_marks.empty()) {
+    warn(Warning::Kind::probability,
+         "one-class probabilities need at least 5 inliers and 5 outliers, so the model has none");
   }
-
-  void add_warnings() {
-    const auto warn = [this](Warning::Kind kind, std::string message) {
-      model_.warnings.push_back({kind, std::move(message)});
-    };
-    if (model_.classes.size() == 1) {
-      warn(Warning::Kind::data,
-           fmt::format("the training data has only one class, so the model always predicts {}",
-                       name_of_class(0)));
-    }
-    if (const auto message = pairs_without_margin()) warn(Warning::Kind::data, *message);
-    const FittedFunction* worst = nullptr;
-    for (const FittedFunction& fitted : fitted_) {
-      if (fitted.report.converged) continue;
-      if (worst == nullptr || fitted.report.kkt_gap > worst->report.kkt_gap) worst = &fitted;
-    }
-    if (worst != nullptr) warn(Warning::Kind::convergence, shortfall(*worst));
-    if (!options_.probability) return;
-    if (options_.formulation == Formulation::one_class && model_.density_marks.empty()) {
-      warn(Warning::Kind::probability,
-           "one-class probabilities need at least 5 inliers and 5 outliers, so the model has none");
-    }
-    if (any_fit([](const FittedFunction& fitted) { return fitted.calibrated_in_sample; })) {
-      warn(Warning::Kind::probability,
-           "there are too few rows to cross-validate, so the probabilities were fitted to the "
-           "training rows and may be too confident");
-    }
-    if (classifier() &&
-        any_fit([](const FittedFunction& fitted) { return fitted.sigmoid.a == 0; })) {
-      warn(Warning::Kind::probability,
-           "in cross-validation the decision values did not tell two classes apart, so their "
-           "probabilities follow the class sizes alone");
-    }
+  if (calibrated_in_sample_) {
+    warn(Warning::Kind::probability,
+         "there are too few rows to cross-validate, so the probabilities were fitted to the "
+         "training rows and may be too confident");
   }
-
-  [[nodiscard]] std::string name_of_class(std::size_t place) const {
-    const auto found = options_.class_names.find(model_.classes[place]);
-    return found == options_.class_names.end() ? fmt::format("{}", model_.classes[place])
-                                               : fmt::format("'{}'", found->second);
+  if (classifier() && std::ranges::count(model_.probability_a, 0.0) > 0) {
+    warn(Warning::Kind::probability,
+         "in cross-validation the decision values did not tell two classes apart, so their "
+         "probabilities follow the class sizes alone");
   }
+}
 
-  /// Throws InputError if no pair has a margin.
-  [[nodiscard]] std::optional<std::string> pairs_without_margin() const {
-    constexpr std::size_t most_named = 10;
-    std::string names;
-    std::size_t count = 0;
-    for (std::size_t p = 0; p < pairs_.size(); ++p) {
-      if (fitted_[p].outcome.reason != StopReason::no_margin || ++count > most_named) continue;
-      names += fmt::format("{}{} and {}", count > 1 ? "; " : "", name_of_class(pairs_[p].first),
-                           name_of_class(pairs_[p].second));
-    }
-    if (count == 0) return std::nullopt;
-    if (count > most_named) names += fmt::format("; and {} more pairs", count - most_named);
-    const std::string fault = fmt::format(
-        "with nu = {} the margin is zero, or too thin for double precision,", options_.nu);
-    constexpr std::string_view cure =
-        "the classes overlap too much under this kernel; raise nu, scale the features, or use "
-        "C-SVC";
-    if (count == pairs_.size()) {
-      throw InputError(fmt::format("{} so there is no classifier: {}", fault, cure));
-    }
+std::string SvmAssembler::name_of_class(std::size_t place) const {
+  const auto found = options_.class_names.find(model_.classes[place]);
+  return found == options_.class_names.end() ? fmt::format("{}", model_.classes[place])
+                                             : fmt::format("'{}'", found->second);
+}
+
+/// Throws InputError if no pair has a margin.
+std::optional<std::string> SvmAssembler::pairs_without_margin() {
+  constexpr std::size_t most_named = 10;
+  const std::size_t count = without_margin_.size();
+  if (count == 0) return std::nullopt;
+  std::ranges::sort(without_margin_);
+  std::string names;
+  for (std::size_t k = 0; k < std::min(count, most_named); ++k) {
+    const ClassPair pair = layout_.pairs[without_margin_[k]];
+    names += fmt::format("{}{} and {}", k > 0 ? "; " : "", name_of_class(pair.first),
+                         name_of_class(pair.second));
+  }
+  if (count > most_named) names += fmt::format("; and {} more pairs", count - most_named);
+  const std::string fault = fmt::format(
+      "with nu = {} the margin is zero, or too thin for double precision,", options_.nu);
+  constexpr std::string_view cure =
+      "the classes overlap too much under this kernel; raise nu, scale the features, or use "
+      "C-SVC";
+  if (count == layout_.pairs.size()) {
+    throw InputError(fmt::format("{} so there is no classifier: {}", fault, cure));
+  }
+  return fmt::format(
+      "{} between the classes {}. Such a pair always votes for its heavier class, since {}", fault,
+      names, cure);
+}
+
+std::string SvmAssembler::describe(const Shortfall& shortfall) const {
+  const std::string gap = fmt::format("with a KKT gap of {:.3g}, for a tolerance of {:.3g}",
+                                      shortfall.gap, shortfall.outcome.tolerance);
+  if (shortfall.outcome.reason == StopReason::step_limit) {
     return fmt::format(
-        "{} between the classes {}. Such a pair always votes for its heavier class, since {}",
-        fault, names, cure);
+        "the solver reached its limit of {} iterations {}; raise the limit, or "
+        "scale the features",
+        options_.max_iterations, gap);
   }
-
-  [[nodiscard]] std::string shortfall(const FittedFunction& fitted) const {
-    const std::string gap = fmt::format("with a KKT gap of {:.3g}, for a tolerance of {:.3g}",
-                                        fitted.report.kkt_gap, fitted.outcome.tolerance);
-    if (fitted.outcome.reason == StopReason::step_limit) {
-      return fmt::format(
-          "the solver reached its limit of {} iterations {}; raise the limit, or "
-          "scale the features",
-          options_.max_iterations, gap);
-    }
-    if (fitted.outcome.reason == StopReason::rounding) {
-      return fmt::format(
-          "the solver stopped {}, because rounding error in double precision is itself about "
-          "{:.1g}; scale and centre the features, lower C, or raise the tolerance",
-          gap, fitted.outcome.noise);
-    }
-    return fmt::format("the solver could make no more progress {}; scale the features, or lower C",
-                       gap);
+  if (shortfall.outcome.reason == StopReason::rounding) {
+    return fmt::format(
+        "the solver stopped {}, because rounding error in double precision is itself about "
+        "{:.1g}; scale and centre the features, lower C, or raise the tolerance",
+        gap, shortfall.outcome.noise);
   }
-
-  const CheckedData& set_;
-  const Options& options_;
-  const std::vector<std::vector<Index>>& groups_;
-  const std::vector<ClassPair>& pairs_;
-  std::span<const FittedFunction> fitted_;
-  ModelData model_;
-};
-
-}  // namespace
+  return fmt::format("the solver could make no more progress {}; scale the features, or lower C",
+                     gap);
+}
 
 SvmLayout::SvmLayout(const CheckedData& set, std::span<const Index> rows)
     : groups(set.by_class(rows)) {
@@ -200,7 +172,9 @@ std::vector<Index> SvmLayout::largest_first() const {
 
 ModelData assemble_svm(const CheckedData& set, const SvmLayout& layout, const Kernel& kernel,
                        const Options& options, std::span<const FittedFunction> functions) {
-  return SvmAssembler(set, layout, kernel, options, functions).run();
+  SvmAssembler assembler(set, layout, kernel, options);
+  for (std::size_t f = 0; f < functions.size(); ++f) assembler.add(f, functions[f]);
+  return assembler.finish();
 }
 
 Model complete_svm(ModelData model, const CheckedData& set, Rows support_vectors) {

@@ -28,6 +28,7 @@ DualProblem state_problem(const Subproblem& data, const Options& options) {
   const Formulation kind = options.formulation;
   const double unit = bound_per_weight(options);
   DualProblem problem;
+  problem.reserve((is_regression(kind) ? 2 : 1) * data.rows.size());
   const auto bound = [&](std::size_t k) {
     return data.weights[k] > 0 ? unit * data.weights[k] : 0;
   };

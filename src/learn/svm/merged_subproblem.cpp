@@ -27,6 +27,9 @@ MergedSubproblem::MergedSubproblem(const Subproblem& original, bool signs, const
   if (!std::is_sorted(keys.begin(), keys.end(), before)) {
     std::stable_sort(keys.begin(), keys.end(), before);
   }
+  data.rows.reserve(keys.size());
+  data.targets.reserve(keys.size());
+  data.weights.reserve(keys.size());
   for (std::size_t k = 0; k < keys.size(); ++k) {
     const Index position = keys[k].position;
     if (k == 0 || keys[k].identity() != keys[k - 1].identity()) {

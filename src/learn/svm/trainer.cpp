@@ -3,67 +3,91 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
+#include "data/arrays.h"
 #include "evaluate/calibration.h"
 #include "gramian/error.h"
 #include "gramian/train.h"
 #include "learn/svm/formulations.h"
 #include "learn/svm/held_out.h"
+#include "learn/svm/small_classes.h"
 #include "model/model_shape.h"
 
 namespace gramian {
 namespace {
 
+/// Is called once for each function, from several threads at once.
+using FunctionReceiver = std::function<void(std::size_t function, FittedFunction)>;
+
 class SvmTrainer {
  public:
   SvmTrainer(const TrainingSet& set, const SvmLayout& layout, const Options& options,
-             const SubproblemFitter& fitter, const Runtime& runtime)
+             const SubproblemFitter& fitter, FunctionReceiver receive, const Runtime& runtime)
       : set_(set),
         layout_(layout),
         groups_(layout.groups),
         options_(options),
         fitter_(fitter),
+        receive_(std::move(receive)),
         runtime_(runtime),
-        fitted_(layout.pairs.size()) {}
+        class_weights_(groups_.size(), 1) {
+    // The class weights are those of the options, so that one set serves several.
+    for (std::size_t c = 0; c < layout.classes.size(); ++c) {
+      class_weights_[c] = class_weight_of(layout.classes[c], options);
+    }
+  }
 
-  std::vector<FittedFunction> run(std::span<const Index> order) {
+  void run(std::span<const Index> order) const {
     if (options_.formulation == Formulation::nu_svc) check_nu();
+    // A fitter has a Gram of its own, and counts its own progress.
+    if (fitter_) return fit_one_by_one(order);
+    runtime_.add_problems(order.size());
+    const SmallClasses small(groups_, *set_.gram);
+    std::vector<Index> others;
+    std::vector<bool> is_wanted(layout_.pairs.size());
+    for (const Index function : order) {
+      is_wanted[function] = true;
+      if (!small.has(layout_.pairs[function])) others.push_back(function);
+    }
+    fit_one_by_one(others);
+    const auto fit_if_wanted = [&](std::size_t function, const Gram& gram) {
+      if (is_wanted[function]) fit(function, gram);
+    };
+    small.for_each_pair(fit_if_wanted, runtime_);
+  }
+
+ private:
+  [[nodiscard]] bool classifier() const { return is_classifier(options_.formulation); }
+
+  void fit_one_by_one(std::span<const Index> order) const {
     // Probabilities take half as much memory again, for the kernel blocks of their folds.
     const std::size_t halves = options_.probability ? 3 : 2;
     const std::size_t width =
         order.size() > 1
             ? parallel_problems(layout_.rows_of(order[0]) * halves / 2, *set_.gram, runtime_)
             : 1;
-    if (!fitter_) runtime_.add_problems(order.size());
     runtime_.for_each_job(order.size(), width, [&](std::size_t job) {
-      fit(static_cast<std::size_t>(order[job]));
-      if (!fitter_) runtime_.finish_problem();
+      fit(static_cast<std::size_t>(order[job]), *set_.gram);
     });
-    return std::move(fitted_);
-  }
-
- private:
-  [[nodiscard]] bool classifier() const { return is_classifier(options_.formulation); }
-
-  /// The class weights are those of the options, so that one set serves several.
-  [[nodiscard]] double weight(Index row) const {
-    return set_.row_weight(row) *
-           (classifier() ? class_weight_of(set_.data.targets[row], options_) : 1);
   }
 
   [[nodiscard]] Subproblem subproblem_of(ClassPair pair) const {
-    Subproblem subproblem;
-    subproblem.rows = groups_[pair.first];
+    const std::vector<Index>& first = groups_[pair.first];
+    const std::size_t size = first.size() + (classifier() ? groups_[pair.second].size() : 0);
+    Subproblem subproblem = {std::vector<Index>(size), {}, std::vector<double>(size)};
+    const auto second = std::ranges::copy(first, subproblem.rows.begin()).out;
     if (classifier()) {
-      subproblem.rows.insert(subproblem.rows.end(), groups_[pair.second].begin(),
-                             groups_[pair.second].end());
-      subproblem.targets.assign(groups_[pair.first].size(), 1);
-      subproblem.targets.resize(subproblem.rows.size(), -1);
+      std::ranges::copy(groups_[pair.second], second);
+      subproblem.targets.assign(size, -1);
+      std::fill_n(subproblem.targets.begin(), first.size(), 1);
+    } else if (is_regression(options_.formulation)) {
+      subproblem.targets = gather(set_.data.targets, first);
     }
-    for (const Index row : subproblem.rows) {
-      subproblem.weights.push_back(weight(row));
-      if (is_regression(options_.formulation)) subproblem.targets.push_back(set_.data.targets[row]);
+    for (std::size_t k = 0; k < size; ++k) {
+      const double class_weight = class_weights_[k < first.size() ? pair.first : pair.second];
+      subproblem.weights[k] = set_.row_weight(subproblem.rows[k]) * class_weight;
     }
     return subproblem;
   }
@@ -72,7 +96,7 @@ class SvmTrainer {
     if (layout_.pairs.empty()) return;
     std::vector<double> weights(groups_.size());
     for (std::size_t c = 0; c < groups_.size(); ++c) {
-      for (const Index row : groups_[c]) weights[c] += weight(row);
+      for (const Index row : groups_[c]) weights[c] += set_.row_weight(row) * class_weights_[c];
     }
     const auto [lightest, heaviest] = std::minmax_element(weights.begin(), weights.end());
     const double largest = largest_feasible_nu(*lightest, *heaviest);
@@ -83,12 +107,13 @@ class SvmTrainer {
         options_.nu, largest));
   }
 
-  void fit(std::size_t function) {
+  void fit(std::size_t function, const Gram& gram) const {
     const Subproblem subproblem = subproblem_of(layout_.pairs[function]);
-    const SubproblemFit solved =
-        fitter_ ? fitter_(function, subproblem)
-                : fit_subproblem(subproblem, options_, {}, *set_.gram, runtime_);
-    FittedFunction& fitted = fitted_[function];
+    const SubproblemFit solved = fitter_ ? fitter_(function, subproblem)
+                                         : fit_subproblem(subproblem, options_, {}, gram, runtime_);
+    FittedFunction fitted;
+    fitted.support.reserve(solved.report.support_vectors);
+    fitted.coefficients.reserve(solved.report.support_vectors);
     for (std::size_t k = 0; k < subproblem.rows.size(); ++k) {
       if (solved.coefficients[k] == 0) continue;
       fitted.support.push_back(subproblem.rows[k]);
@@ -97,7 +122,9 @@ class SvmTrainer {
     fitted.rho = solved.rho;
     fitted.report = solved.report;
     fitted.outcome = solved.outcome;
-    if (options_.probability) calibrate(subproblem, solved, function);
+    if (options_.probability) calibrate(subproblem, solved, function, gram, fitted);
+    receive_(function, std::move(fitted));
+    if (!fitter_) runtime_.finish_problem();
   }
 
   /// Class weights set the cost of errors; they do not make a class more probable.
@@ -108,8 +135,8 @@ class SvmTrainer {
     return weights;
   }
 
-  void calibrate(const Subproblem& subproblem, const SubproblemFit& solved, std::size_t function) {
-    FittedFunction& fitted = fitted_[function];
+  void calibrate(const Subproblem& subproblem, const SubproblemFit& solved, std::size_t function,
+                 const Gram& gram, FittedFunction& fitted) const {
     if (options_.formulation == Formulation::one_class) {
       fitted.density_marks = density_marks(solved.decisions);
       return;
@@ -119,7 +146,7 @@ class SvmTrainer {
       return;
     }
     std::vector<double> decisions = held_out_decisions(
-        subproblem, solved, options_, options_.seed * 1000003 + function, *set_.gram, runtime_);
+        subproblem, solved, options_, options_.seed * 1000003 + function, gram, runtime_);
     fitted.calibrated_in_sample = decisions.empty();
     if (decisions.empty()) decisions = solved.decisions;
     const std::vector<double> weights = row_weights(subproblem);
@@ -133,8 +160,9 @@ class SvmTrainer {
   const std::vector<std::vector<Index>>& groups_;
   const Options& options_;
   const SubproblemFitter& fitter_;
+  FunctionReceiver receive_;
   const Runtime& runtime_;
-  std::vector<FittedFunction> fitted_;
+  std::vector<double> class_weights_;  ///< For each of the groups.
 };
 
 }  // namespace
@@ -142,15 +170,21 @@ class SvmTrainer {
 std::vector<FittedFunction> fit_functions(const TrainingSet& set, const SvmLayout& layout,
                                           std::span<const Index> chosen, const Options& options,
                                           const Runtime& runtime) {
-  return SvmTrainer(set, layout, options, {}, runtime).run(chosen);
+  std::vector<FittedFunction> functions(layout.pairs.size());
+  const auto keep = [&functions](std::size_t function, FittedFunction fitted) {
+    functions[function] = std::move(fitted);
+  };
+  SvmTrainer(set, layout, options, {}, keep, runtime).run(chosen);
+  return functions;
 }
 
 ModelData fit_svm(const TrainingSet& set, std::span<const Index> rows, const Options& options,
                   const SubproblemFitter& fitter, const Runtime& runtime) {
   const SvmLayout layout(set, rows);
-  return assemble_svm(
-      set, layout, set.kernel, options,
-      SvmTrainer(set, layout, options, fitter, runtime).run(layout.largest_first()));
+  SvmAssembler assembler(set, layout, set.kernel, options);
+  SvmTrainer(set, layout, options, fitter, std::bind_front(&SvmAssembler::add, &assembler), runtime)
+      .run(layout.largest_first());
+  return assembler.finish();
 }
 
 Model train(const Dataset& data, const Options& options, const Context& context) {

@@ -1,0 +1,198 @@
+#include "model/many_classes.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "data/arrays.h"
+#include "model/centre_entries.h"
+#include "model/model_shape.h"
+#include "model/tournament.h"
+
+namespace gramian {
+namespace {
+
+/// With fewer classes, all their pairs are quickly summed by the evaluator.
+constexpr std::size_t fewest_of_many_classes = 16;
+/// Classes are small if they have at most this many support vectors on average.
+constexpr std::size_t most_vectors_of_small_classes = 32;
+/// The rows of one task.
+constexpr std::size_t rows_together = 4;
+
+bool has_many_classes(const ModelData& model, const Runtime& runtime) {
+  return model.classes.size() >= fewest_of_many_classes && model.support_vectors.size() > 0 &&
+         runtime.context().device == Device::cpu;
+}
+
+bool has_small_classes(const ModelData& model) {
+  return model.support_vectors.size() <= most_vectors_of_small_classes * model.classes.size();
+}
+
+/// The decision function of each class pair, read from the model in place.
+class PairFunctions {
+ public:
+  explicit PairFunctions(const ModelData& model)
+      : model_(model), classes_(model.classes.size()), starts_(classes_ + 1) {
+    std::partial_sum(model.support_counts.begin(), model.support_counts.end(), starts_.begin() + 1);
+  }
+
+  /// One pair's value from one row's kernel values. Its error is bounded by `error_per_mass` times
+  /// the sum of the sizes of its coefficients.
+  [[nodiscard]] PairValue value(ClassPair pair, const double* entries,
+                                double error_per_mass) const {
+    double sum = 0;
+    double mass = 0;
+    add_class(pair.first, pair.second - 1, entries, sum, mass);
+    add_class(pair.second, pair.first, entries, sum, mass);
+    return {sum - model_.rho[pair_number(pair, classes_)], mass * error_per_mass};
+  }
+
+  /// The values of all pairs for `Height` rows, one row after the other. The kernel values of the
+  /// rows are interleaved, so that one vector serves several rows and each rounds as if alone.
+  template <std::size_t Height>
+  void all_values(const double* interleaved, double* out) const {
+    const std::size_t functions = model_.rho.size();
+    std::size_t function = 0;
+    for (std::size_t first = 0; first < classes_; ++first) {
+      for (std::size_t second = first + 1; second < classes_; ++second, ++function) {
+        const auto of_first = class_sums<Height>(first, second - 1, interleaved);
+        const auto of_second = class_sums<Height>(second, first, interleaved);
+        for (std::size_t r = 0; r < Height; ++r) {
+          out[r * functions + function] = of_first[r] + of_second[r] - model_.rho[function];
+        }
+      }
+    }
+  }
+
+ private:
+  void add_class(std::size_t owner, std::size_t matrix_row, const double* entries, double& sum,
+                 double& mass) const {
+    const double* coefficients = row_of(model_.coefficients, matrix_row).data();
+    // Separate sums can share a vector, while the compiler may not reorder a single one.
+    using Two [[gnu::vector_size(2 * sizeof(double))]] = double;
+    std::array<Two, 2> sums = {};
+    std::array<Two, 2> masses = {};
+    std::size_t v = starts_[owner];
+    for (const std::size_t end = starts_[owner + 1]; v + 4 <= end;) {
+      for (std::size_t half = 0; half < 2; ++half, v += 2) {
+        sums[half] += Two{coefficients[v], coefficients[v + 1]} * Two{entries[v], entries[v + 1]};
+        masses[half] += Two{std::abs(coefficients[v]), std::abs(coefficients[v + 1])};
+      }
+    }
+    for (; v < starts_[owner + 1]; ++v) {
+      sum += coefficients[v] * entries[v];
+      mass += std::abs(coefficients[v]);
+    }
+    sum += (sums[0] + sums[1])[0] + (sums[0] + sums[1])[1];
+    mass += (masses[0] + masses[1])[0] + (masses[0] + masses[1])[1];
+  }
+
+  template <std::size_t Height>
+  [[nodiscard]] std::array<double, Height> class_sums(std::size_t owner, std::size_t matrix_row,
+                                                      const double* interleaved) const {
+    const double* coefficients = row_of(model_.coefficients, matrix_row).data();
+    std::array<double, Height> sums = {};
+    for (std::size_t v = starts_[owner]; v < starts_[owner + 1]; ++v) {
+      for (std::size_t r = 0; r < Height; ++r) {
+        sums[r] += coefficients[v] * interleaved[v * Height + r];
+      }
+    }
+    return sums;
+  }
+
+  const ModelData& model_;
+  std::size_t classes_;
+  std::vector<std::size_t> starts_;  ///< The first support vector of each class, and their number.
+};
+
+/// Writes the labels that entries of precision T decide. Returns the other rows.
+template <class T>
+std::vector<Index> vote_in(const ModelData& model, const CentreEntries& entries, RowSet rows,
+                           std::span<double> labels, const Runtime& runtime) {
+  const PairFunctions functions(model);
+  const std::size_t vectors = model.support_vectors.size();
+  std::vector<char> decided(labels.size());
+  const auto vote = [&](RowSet some, const T* values) {
+    // Double stands for exact, so it has no error.
+    constexpr bool exact = precision_of<T> == Precision::in_double;
+    std::array<EntryBound, rows_together> bounds;
+    if (!exact) {
+      entries.gram().bound_entries(some, rounding_of<T>, std::span(bounds).first(some.size()));
+    }
+    std::vector<double> row;
+    for (std::size_t r = 0; r < some.size(); ++r) {
+      // The sums are formed in double, and no term meets more roundings than there are terms.
+      const double error_per_mass =
+          exact ? 0 : bounds[r].sum_error(1, static_cast<double>(vectors) + 8, rounding_of<double>);
+      row.assign(values + r * entries.width(), values + r * entries.width() + vectors);
+      const std::optional<std::size_t> winner = find_most_voted(
+          model.classes.size(),
+          [&](ClassPair pair) { return functions.value(pair, row.data(), error_per_mass); });
+      if (!winner) continue;
+      labels[some.ids[r]] = model.classes[*winner];
+      decided[some.ids[r]] = 1;
+    }
+  };
+  entries.for_each_group<T>(rows, rows_together, vote, runtime);
+  std::vector<Index> undecided(rows.ids.begin(), rows.ids.end());
+  std::erase_if(undecided, [&decided](Index row) { return decided[row] != 0; });
+  return undecided;
+}
+
+}  // namespace
+
+bool vote_among_many(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
+                     std::span<double> labels, const Runtime& runtime) {
+  if (!has_many_classes(model, runtime)) return false;
+  // The evaluator sums long runs of support vectors so much faster that it takes more classes for
+  // the pairs that are spared to make up for it.
+  if (!has_small_classes(model) && model.classes.size() < 4 * fewest_of_many_classes) return false;
+  const CentreEntries& entries = evaluator.entries_for(rows, runtime);
+  std::vector<Index> ids = all_indices(rows.size());
+  if (entries.gram().traits().fits_float) {
+    ids = vote_in<float>(model, entries, {&rows, ids}, labels, runtime);
+  }
+  return vote_in<double>(model, entries, {&rows, ids}, labels, runtime).empty();
+}
+
+bool sum_small_classes(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
+                       const Evaluator::Receiver& receive, const Runtime& runtime) {
+  if (!has_many_classes(model, runtime) || !has_small_classes(model)) return false;
+  const CentreEntries& entries = evaluator.entries_for(rows, runtime);
+  const PairFunctions functions(model);
+  const std::size_t vectors = model.support_vectors.size();
+  const std::size_t pairs = model.rho.size();
+  std::atomic<bool> finite = true;
+  const auto sum = [&](RowSet some, const double* values) {
+    const std::size_t height = some.size() == 1 ? 1 : rows_together;
+    std::vector<double> interleaved(vectors * height);
+    for (std::size_t r = 0; r < some.size(); ++r) {
+      for (std::size_t v = 0; v < vectors; ++v) {
+        interleaved[v * height + r] = values[r * entries.width() + v];
+      }
+    }
+    const auto all = std::make_unique_for_overwrite<double[]>(height * pairs);
+    if (height == 1) {
+      functions.all_values<1>(interleaved.data(), all.get());
+    } else {
+      functions.all_values<rows_together>(interleaved.data(), all.get());
+    }
+    for (std::size_t r = 0; r < some.size(); ++r) {
+      const std::span<const double> decisions(&all[r * pairs], pairs);
+      if (all_finite(decisions)) {
+        receive(some.ids[r], decisions);
+      } else {
+        finite = false;
+      }
+    }
+  };
+  const std::vector<Index> ids = all_indices(rows.size());
+  entries.for_each_group<double>({&rows, ids}, rows_together, sum, runtime);
+  return finite;
+}
+
+}  // namespace gramian
