@@ -23,6 +23,9 @@ constexpr std::size_t most_vectors_of_small_classes = 32;
 /// The rows of one task.
 constexpr std::size_t rows_together = 4;
 
+/// Every CPU has vectors of this size.
+using Two [[gnu::vector_size(2 * sizeof(double))]] = double;
+
 bool has_many_classes(const ModelData& model, const Runtime& runtime) {
   return model.classes.size() >= fewest_of_many_classes && model.support_vectors.size() > 0 &&
          runtime.context().device == Device::cpu;
@@ -54,15 +57,22 @@ class PairFunctions {
   /// The values of all pairs for `Height` rows, one row after the other. The kernel values of the
   /// rows are interleaved, so that one vector serves several rows and each rounds as if alone.
   template <std::size_t Height>
-  void all_values(const double* interleaved, double* out) const {
+  void all_values(const Two* interleaved, double* out) const {
     const std::size_t functions = model_.rho.size();
-    std::size_t function = 0;
-    for (std::size_t first = 0; first < classes_; ++first) {
-      for (std::size_t second = first + 1; second < classes_; ++second, ++function) {
-        const auto of_first = class_sums<Height>(first, second - 1, interleaved);
-        const auto of_second = class_sums<Height>(second, first, interleaved);
-        for (std::size_t r = 0; r < Height; ++r) {
-          out[r * functions + function] = of_first[r] + of_second[r] - model_.rho[function];
+    // One half of a pair's coefficients lies down a column of the matrix. Taking a few rows of the
+    // matrix at a time lets each of them be read in order.
+    constexpr std::size_t band = 8;
+    for (std::size_t begin = 1; begin < classes_; begin += band) {
+      const std::size_t end = std::min(classes_, begin + band);
+      for (std::size_t first = 0; first + 1 < end; ++first) {
+        for (std::size_t second = std::max(begin, first + 1); second < end; ++second) {
+          const std::size_t function = pair_number({first, second}, classes_);
+          std::array<Two, Height / 2> sums = {};
+          add_class_to_rows(first, second - 1, interleaved, sums);
+          add_class_to_rows(second, first, interleaved, sums);
+          for (std::size_t r = 0; r < Height; ++r) {
+            out[r * functions + function] = sums[r / 2][r % 2] - model_.rho[function];
+          }
         }
       }
     }
@@ -73,7 +83,6 @@ class PairFunctions {
                  double& mass) const {
     const double* coefficients = row_of(model_.coefficients, matrix_row).data();
     // Separate sums can share a vector, while the compiler may not reorder a single one.
-    using Two [[gnu::vector_size(2 * sizeof(double))]] = double;
     std::array<Two, 2> sums = {};
     std::array<Two, 2> masses = {};
     std::size_t v = starts_[owner];
@@ -91,17 +100,15 @@ class PairFunctions {
     mass += (masses[0] + masses[1])[0] + (masses[0] + masses[1])[1];
   }
 
-  template <std::size_t Height>
-  [[nodiscard]] std::array<double, Height> class_sums(std::size_t owner, std::size_t matrix_row,
-                                                      const double* interleaved) const {
+  template <std::size_t Vectors>
+  void add_class_to_rows(std::size_t owner, std::size_t matrix_row, const Two* interleaved,
+                         std::array<Two, Vectors>& sums) const {
     const double* coefficients = row_of(model_.coefficients, matrix_row).data();
-    std::array<double, Height> sums = {};
     for (std::size_t v = starts_[owner]; v < starts_[owner + 1]; ++v) {
-      for (std::size_t r = 0; r < Height; ++r) {
-        sums[r] += coefficients[v] * interleaved[v * Height + r];
+      for (std::size_t k = 0; k < Vectors; ++k) {
+        sums[k] += coefficients[v] * interleaved[v * Vectors + k];
       }
     }
-    return sums;
   }
 
   const ModelData& model_;
@@ -168,16 +175,16 @@ bool sum_small_classes(const ModelData& model, const Evaluator& evaluator, const
   const std::size_t pairs = model.rho.size();
   std::atomic<bool> finite = true;
   const auto sum = [&](RowSet some, const double* values) {
-    const std::size_t height = some.size() == 1 ? 1 : rows_together;
-    std::vector<double> interleaved(vectors * height);
+    const std::size_t height = some.size() <= 2 ? 2 : rows_together;
+    std::vector<Two> interleaved(vectors * height / 2);
     for (std::size_t r = 0; r < some.size(); ++r) {
       for (std::size_t v = 0; v < vectors; ++v) {
-        interleaved[v * height + r] = values[r * entries.width() + v];
+        interleaved[(v * height + r) / 2][r % 2] = values[r * entries.width() + v];
       }
     }
     const auto all = std::make_unique_for_overwrite<double[]>(height * pairs);
-    if (height == 1) {
-      functions.all_values<1>(interleaved.data(), all.get());
+    if (height == 2) {
+      functions.all_values<2>(interleaved.data(), all.get());
     } else {
       functions.all_values<rows_together>(interleaved.data(), all.get());
     }

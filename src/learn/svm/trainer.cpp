@@ -37,6 +37,9 @@ class SvmTrainer {
     for (std::size_t c = 0; c < layout.classes.size(); ++c) {
       class_weights_[c] = class_weight_of(layout.classes[c], options);
     }
+    // Each fold of each pair copies the options, so they must not grow with the classes.
+    options_.class_weights.clear();
+    options_.class_names.clear();
   }
 
   void run(std::span<const Index> order) const {
@@ -158,7 +161,7 @@ class SvmTrainer {
   const TrainingSet& set_;
   const SvmLayout& layout_;
   const std::vector<std::vector<Index>>& groups_;
-  const Options& options_;
+  Options options_;
   const SubproblemFitter& fitter_;
   FunctionReceiver receive_;
   const Runtime& runtime_;
