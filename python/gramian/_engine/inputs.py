@@ -27,6 +27,7 @@ NO_VALUES: Doubles = np.empty(0)
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _LAYOUT = {"accept_sparse": "csr", "dtype": _FLOATS, "order": "C"}
 _MAX_COLUMNS = 2**31
+_PLAIN_SPARSE = (sparse.csr_array, sparse.csr_matrix, sparse.csc_array, sparse.csc_matrix)
 
 
 def training_rows(estimator: BaseEstimator, X: Data) -> Rows:
@@ -149,12 +150,20 @@ def _contiguous(values: Array, dtype: type[np.number[Any]]) -> Array:
 
 
 def _plain_rows(X: Data) -> Rows | None:
-    """The rows of a finite array of floats, or None if X needs scikit-learn's validation."""
-    if type(X) is not np.ndarray or X.ndim != 2 or X.size == 0 or X.dtype not in _FLOATS:
-        return None
+    """The rows of a plain table of finite numbers, or None if X needs scikit-learn's validation."""
     try:
-        return _view(X)
-    except ValueError:  # A value is not finite. scikit-learn's validation will report that.
+        if type(X) is list and X and type(X[0]) is list:
+            X = np.array(X)
+        if type(X) is not np.ndarray and type(X) not in _PLAIN_SPARSE:
+            return None
+        if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "biuf" or X.dtype.itemsize > 8:
+            return None
+        if type(X) is np.ndarray:
+            return _view(X if X.dtype in _FLOATS else X.astype(np.float64, order="C"))
+        X = X.tocsr()
+        has_plain_indices = X.indices.dtype == np.int32 and len(X.indptr) == X.shape[0] + 1
+        return _sparse_rows(X) if has_plain_indices else None
+    except ValueError:  # The slow way reports the fault, or adds up the entries that repeat.
         return None
 
 
@@ -188,5 +197,9 @@ def _to_rows(X: Matrix) -> Rows:
     if not X.has_canonical_format:
         X = X.astype(np.float64, copy=False).copy()
         X.sum_duplicates()
+    return _sparse_rows(X)
+
+
+def _sparse_rows(X: Sparse) -> Rows:
     offsets, indices = _contiguous(X.indptr, np.int64), _contiguous(X.indices, np.int32)
     return Rows.sparse(offsets, indices, doubles(X.data), X.shape[1])
