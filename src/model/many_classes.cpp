@@ -12,6 +12,7 @@
 #include "model/centre_entries.h"
 #include "model/model_shape.h"
 #include "model/tournament.h"
+#include "model/votes.h"
 
 namespace gramian {
 namespace {
@@ -122,6 +123,8 @@ std::vector<Index> vote_in(const ModelData& model, const CentreEntries& entries,
                            std::span<double> labels, const Runtime& runtime) {
   const PairFunctions functions(model);
   const std::size_t vectors = model.support_vectors.size();
+  // A pair costs several times as much alone as in a full count. So a close vote is given up.
+  const std::size_t most_pairs = 12 * model.classes.size() + model.rho.size() / 32;
   std::vector<char> decided(labels.size());
   const auto vote = [&](RowSet some, const T* values) {
     // Double stands for exact, so it has no error.
@@ -137,7 +140,7 @@ std::vector<Index> vote_in(const ModelData& model, const CentreEntries& entries,
           exact ? 0 : bounds[r].sum_error(1, static_cast<double>(vectors) + 8, rounding_of<double>);
       row.assign(values + r * entries.width(), values + r * entries.width() + vectors);
       const std::optional<std::size_t> winner = find_most_voted(
-          model.classes.size(),
+          model.classes.size(), most_pairs,
           [&](ClassPair pair) { return functions.value(pair, row.data(), error_per_mass); });
       if (!winner) continue;
       labels[some.ids[r]] = model.classes[*winner];
@@ -150,26 +153,9 @@ std::vector<Index> vote_in(const ModelData& model, const CentreEntries& entries,
   return undecided;
 }
 
-}  // namespace
-
-bool vote_among_many(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
-                     std::span<double> labels, const Runtime& runtime) {
-  if (!has_many_classes(model, runtime)) return false;
-  // The evaluator sums long runs of support vectors so much faster that it takes more classes for
-  // the pairs that are spared to make up for it.
-  if (!has_small_classes(model) && model.classes.size() < 4 * fewest_of_many_classes) return false;
-  const CentreEntries& entries = evaluator.entries_for(rows, runtime);
-  std::vector<Index> ids = all_indices(rows.size());
-  if (entries.gram().traits().fits_float) {
-    ids = vote_in<float>(model, entries, {&rows, ids}, labels, runtime);
-  }
-  return vote_in<double>(model, entries, {&rows, ids}, labels, runtime).empty();
-}
-
-bool sum_small_classes(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
-                       const Evaluator::Receiver& receive, const Runtime& runtime) {
-  if (!has_many_classes(model, runtime) || !has_small_classes(model)) return false;
-  const CentreEntries& entries = evaluator.entries_for(rows, runtime);
+/// Gives each row's decision values, in double. Returns whether they were all finite.
+bool sum_all_pairs(const ModelData& model, const CentreEntries& entries, RowSet rows,
+                   const Evaluator::Receiver& receive, const Runtime& runtime) {
   const PairFunctions functions(model);
   const std::size_t vectors = model.support_vectors.size();
   const std::size_t pairs = model.rho.size();
@@ -197,9 +183,33 @@ bool sum_small_classes(const ModelData& model, const Evaluator& evaluator, const
       }
     }
   };
-  const std::vector<Index> ids = all_indices(rows.size());
-  entries.for_each_group<double>({&rows, ids}, rows_together, sum, runtime);
+  entries.for_each_group<double>(rows, rows_together, sum, runtime);
   return finite;
+}
+
+}  // namespace
+
+bool vote_among_many(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
+                     std::span<double> labels, const Runtime& runtime) {
+  if (!has_many_classes(model, runtime)) return false;
+  // The evaluator sums long runs of support vectors so much faster that it takes more classes for
+  // the pairs that are spared to make up for it.
+  if (!has_small_classes(model) && model.classes.size() < 4 * fewest_of_many_classes) return false;
+  const CentreEntries& entries = evaluator.entries_for(rows, runtime);
+  std::vector<Index> ids = all_indices(rows.size());
+  const auto vote = entries.gram().traits().fits_float ? vote_in<float> : vote_in<double>;
+  ids = vote(model, entries, {&rows, ids}, labels, runtime);
+  const auto count_all = [&](std::size_t row, std::span<const double> decisions) {
+    labels[row] = model.classes[most_voted(decisions, model.classes.size())];
+  };
+  return sum_all_pairs(model, entries, {&rows, ids}, count_all, runtime);
+}
+
+bool sum_small_classes(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
+                       const Evaluator::Receiver& receive, const Runtime& runtime) {
+  if (!has_many_classes(model, runtime) || !has_small_classes(model)) return false;
+  const std::vector<Index> ids = all_indices(rows.size());
+  return sum_all_pairs(model, evaluator.entries_for(rows, runtime), {&rows, ids}, receive, runtime);
 }
 
 }  // namespace gramian

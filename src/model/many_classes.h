@@ -14,7 +14,7 @@
 namespace gramian {
 
 /// Writes the label that wins the vote for each row, and computes only the few pairs that decide
-/// it. A row is computed in float first, and again in double unless its label is certain.
+/// it. If float leaves the winner in doubt, or the vote is close, all pairs are counted in double.
 bool vote_among_many(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
                      std::span<double> labels, const Runtime& runtime);
 

@@ -13,8 +13,9 @@ namespace {
 /// has lost more pairs than the leader, and most classes lose at once to the few strongest.
 class Tournament {
  public:
-  Tournament(std::size_t classes, const std::function<PairValue(ClassPair)>& value_of)
-      : classes_(classes), value_of_(value_of) {}
+  Tournament(std::size_t classes, std::size_t most_pairs,
+             const std::function<PairValue(ClassPair)>& value_of)
+      : classes_(classes), most_pairs_(most_pairs), value_of_(value_of) {}
 
   std::optional<std::size_t> run() {
     const std::size_t favourite = knockout_winner();
@@ -35,6 +36,7 @@ class Tournament {
                              [&](std::size_t other) { return against_favourite[other].margin; });
     for (const std::size_t challenger : order) {
       if (challenger == favourite) continue;
+      if (played_ >= most_pairs_) return std::nullopt;
       Record record = {challenger};
       record.add(against_favourite[challenger].reversed());
       for (auto other = order.begin(); other != order.end() && !leader.beats(record); ++other) {
@@ -74,6 +76,7 @@ class Tournament {
 
   Result play(std::size_t own, std::size_t other) {
     const auto [value, error] = value_of_({std::min(own, other), std::max(own, other)});
+    ++played_;
     finite_ = finite_ && std::isfinite(value);
     const Result of_first = {value, value > error, value <= -error};
     return own < other ? of_first : of_first.reversed();
@@ -89,15 +92,17 @@ class Tournament {
   }
 
   std::size_t classes_;
+  std::size_t most_pairs_;
   const std::function<PairValue(ClassPair)>& value_of_;
+  std::size_t played_ = 0;
   bool finite_ = true;
 };
 
 }  // namespace
 
-std::optional<std::size_t> find_most_voted(std::size_t classes,
+std::optional<std::size_t> find_most_voted(std::size_t classes, std::size_t most_pairs,
                                            const std::function<PairValue(ClassPair)>& value_of) {
-  return Tournament(classes, value_of).run();
+  return Tournament(classes, most_pairs, value_of).run();
 }
 
 }  // namespace gramian

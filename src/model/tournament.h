@@ -16,9 +16,9 @@ struct PairValue {
 };
 
 /// The class that most_voted() would give for the exact values of all pairs. It usually asks for
-/// only a few pairs for each class. Gives nothing if the errors leave the winner in doubt, or if a
-/// value that it asked for is not finite.
-std::optional<std::size_t> find_most_voted(std::size_t classes,
+/// only a few pairs for each class. Gives nothing if the errors leave the winner in doubt, if a
+/// value that it asked for is not finite, or if it has asked for `most_pairs` and is not yet done.
+std::optional<std::size_t> find_most_voted(std::size_t classes, std::size_t most_pairs,
                                            const std::function<PairValue(ClassPair)>& value_of);
 
 }  // namespace gramian

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <random>
 #include <vector>
@@ -40,13 +41,13 @@ TEST(Tournament, AgreesWithAFullCountOrAdmitsDoubt) {
     const std::size_t classes = 2 + trial % 23;
     const std::vector<double> exact = drawn_pair_values(classes, trial % 2 == 0 ? 2 : 30, random);
     const std::size_t expected = winner_of_full_count(exact, classes);
-    ASSERT_EQ(expected, find_most_voted(classes, [&](ClassPair pair) {
+    ASSERT_EQ(expected, find_most_voted(classes, SIZE_MAX, [&](ClassPair pair) {
                 return PairValue{exact[pair_number(pair, classes)], 0};
               }));
 
     std::vector<double> rough = exact;
     for (double& value : rough) value += shift(random);
-    const auto winner = find_most_voted(classes, [&](ClassPair pair) {
+    const auto winner = find_most_voted(classes, SIZE_MAX, [&](ClassPair pair) {
       return PairValue{rough[pair_number(pair, classes)], 1.1};
     });
     ASSERT_EQ(expected, winner.value_or(expected));
@@ -60,7 +61,7 @@ TEST(Tournament, AsksForFewPairsIfOneClassIsNearlyUnbeaten) {
   std::mt19937 random(1);
   const std::vector<double> values = drawn_pair_values(classes, 0.5, random);
   std::size_t asked = 0;
-  const auto winner = find_most_voted(classes, [&](ClassPair pair) {
+  const auto winner = find_most_voted(classes, SIZE_MAX, [&](ClassPair pair) {
     ++asked;
     return PairValue{values[pair_number(pair, classes)], 0};
   });
@@ -68,9 +69,21 @@ TEST(Tournament, AsksForFewPairsIfOneClassIsNearlyUnbeaten) {
   EXPECT_LT(asked, 6 * classes);
 }
 
+TEST(Tournament, GivesUpAtItsLimit) {
+  constexpr std::size_t classes = 100;
+  std::mt19937 random(2);
+  const std::vector<double> values = drawn_pair_values(classes, 1000, random);
+  std::size_t asked = 0;
+  EXPECT_FALSE(find_most_voted(classes, 500, [&](ClassPair pair) {
+    ++asked;
+    return PairValue{values[pair_number(pair, classes)], 0};
+  }));
+  EXPECT_LT(asked, 500 + classes);
+}
+
 TEST(Tournament, GivesNoWinnerForAValueThatOverflowed) {
   const auto endless = [](ClassPair) { return PairValue{std::numeric_limits<double>::infinity()}; };
-  EXPECT_FALSE(find_most_voted(5, endless));
+  EXPECT_FALSE(find_most_voted(5, SIZE_MAX, endless));
 }
 
 }  // namespace

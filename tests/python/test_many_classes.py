@@ -110,6 +110,16 @@ def test_a_label_is_that_of_a_full_count_of_votes(sizes, C):
     assert_array_equal(model.decision_function(test[5:6]), together[5:6])
 
 
+def test_a_close_vote_is_counted_in_full():
+    X, y = clusters([2] * 70)
+    model = SVC(kernel="precomputed", decision_function_shape="ovo").fit(rbf_kernel(X), y)
+    # Values that come from no kernel rank the classes in no clear order.
+    test = np.random.default_rng(1).normal(size=(50, len(y))) ** 3
+    pairs, matrix = coefficients_by_pair(model, len(y))
+    winners = np.where(test @ matrix.T + model.intercept_ > 0, *np.transpose(pairs))
+    assert_array_equal(model.predict(test), [np.bincount(row).argmax() for row in winners])
+
+
 @pytest.mark.parametrize("method", ["predict", "decision_function"])
 def test_an_overflow_names_its_row(method):
     X, y = clusters([3] * 20)
