@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
+#include "data/row_storage.h"
 #include "gram/cpu/tile_ops.h"
 #include "gram/pick.h"
 
@@ -39,13 +41,15 @@ class StoredColumns final : public GramColumns<T> {
     const std::vector<T> factors(coefficients.begin(), coefficients.end());
     // Summing whole rows is faster than picking their columns.
     std::vector<double> sums(block_.width());
+    // Starting from `out` rounds the sums as the source would.
+    for (std::size_t c = 0; c < places_.size(); ++c) sums[places_[c]] = out[c];
     std::array<const T*, rows_per_sum> starts{};
     for (std::size_t first = 0; first < rows.size(); first += rows_per_sum) {
       const std::size_t count = std::min(rows_per_sum, rows.size() - first);
       for (std::size_t r = 0; r < count; ++r) starts[r] = block_.row(rows.ids[first + r]);
       tile_ops<T>().add_rows(starts.data(), &factors[first], count, sums.size(), sums.data());
     }
-    for (std::size_t c = 0; c < places_.size(); ++c) out[c] += sums[places_[c]];
+    for (std::size_t c = 0; c < places_.size(); ++c) out[c] = sums[places_[c]];
   }
 
   void project(RowSet rows, const ColumnWeights<T>& weights, std::span<double> out,
@@ -61,12 +65,15 @@ class StoredColumns final : public GramColumns<T> {
   bool in_order_ = true;
 };
 
+template <class T>
 class BlockGram final : public Gram {
  public:
-  BlockGram(const Gram& source, std::span<const Index> ids, const Runtime& runtime)
-      : Gram(source), source_(source), block_(source) {
+  /// `owner` is null, or holds the source.
+  BlockGram(const Gram& source, std::span<const Index> ids, const Runtime& runtime,
+            std::unique_ptr<Gram> owner = nullptr)
+      : Gram(source), owner_(std::move(owner)), source_(source), block_(source) {
     block_.reset(ids);
-    source.columns<float>(ids, Reuse::unlikely, runtime)
+    source.columns<T>(ids, Reuse::unlikely, runtime)
         ->block_into(source.own_rows(ids), block_.entries(), block_.width(), runtime);
   }
 
@@ -78,12 +85,15 @@ class BlockGram final : public Gram {
  private:
   [[nodiscard]] AnyColumns make_columns(Precision precision, std::span<const Index> ids,
                                         Reuse reuse, const Runtime& runtime) const override {
+    if (precision == precision_of<T>)
+      return std::make_unique<StoredColumns<T>>(source_, block_, ids);
     if (precision == Precision::in_double) return source_.columns<double>(ids, reuse, runtime);
-    return std::make_unique<StoredColumns<float>>(source_, block_, ids);
+    return source_.columns<float>(ids, reuse, runtime);
   }
 
+  std::unique_ptr<Gram> owner_;
   const Gram& source_;
-  StoredBlock<float> block_;
+  StoredBlock<T> block_;
 };
 
 class DoubleBlockGram final : public Gram {
@@ -122,7 +132,13 @@ class DoubleBlockGram final : public Gram {
 
 std::unique_ptr<Gram> with_stored_block(const Gram& source, std::span<const Index> ids,
                                         const Runtime& runtime) {
-  return std::make_unique<BlockGram>(source, ids, runtime);
+  return std::make_unique<BlockGram<float>>(source, ids, runtime);
+}
+
+std::unique_ptr<Gram> with_stored_doubles(std::unique_ptr<Gram> source, const Runtime& runtime) {
+  const Gram& gram = *source;
+  return std::make_unique<BlockGram<double>>(gram, all_indices(gram.size()), runtime,
+                                             std::move(source));
 }
 
 std::unique_ptr<Gram> with_double_block(const Gram& source, const StoredBlock<double>& block,

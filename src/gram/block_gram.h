@@ -38,6 +38,10 @@ class StoredBlock {
 std::unique_ptr<Gram> with_stored_block(const Gram& source, std::span<const Index> ids,
                                         const Runtime& runtime);
 
+/// Computes all the double entries of `source` at once, and keeps them. Only its own rows may be
+/// asked for. Like a row cache, it changes no result.
+std::unique_ptr<Gram> with_stored_doubles(std::unique_ptr<Gram> source, const Runtime& runtime);
+
 /// Wraps `source`, and reads its double entries from `block`, whatever that holds at the time. Only
 /// the block's rows and columns may be asked for. Its traits tell a solver to work in double.
 /// `bounds` has those of the double entries, by row number. All three must outlive the result.

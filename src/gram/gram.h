@@ -114,6 +114,8 @@ struct GramTraits {
   bool fits_float = true;       ///< Whether float entries would be in range and fairly accurate.
   /// Whether each request is a round trip to a device, so that a few large ones beat many small.
   bool remote = false;
+  /// Whether each request calls a user's function. Such a call has a high fixed cost too.
+  bool calls_function = false;
   /// Whether the rows are in other processes. Every round of the solver then needs network trips.
   bool sharded = false;
   /// The most roundings, in the entries' precision, that a term meets in accumulate() and in

@@ -45,7 +45,8 @@ Values string_values(const KernelNode& leaf, const Rows& rows, std::span<const I
 
 Values function_values(const KernelNode& leaf, const ColumnScope& scope, const Rows& rows,
                        std::span<const Index> ids) {
-  constexpr std::size_t side = 48;
+  // A larger block wastes more entries, and a smaller one takes more calls.
+  const std::size_t side = std::clamp<std::size_t>(rows.size() / 16, 64, 192);
   Values values;
   for (std::size_t first = 0; first < ids.size(); first += side) {
     const Rows some =

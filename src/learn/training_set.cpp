@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "data/row_storage.h"
+#include "gram/block_gram.h"
 #include "gram/cached_gram.h"
 #include "gram/make_gram.h"
 #include "gramian/error.h"
@@ -168,6 +169,13 @@ bool repays_keeping_all(const Gram& gram, std::size_t fits) {
          gram.traits().entry_cost > least_cost;
 }
 
+/// A user's function is fastest on a few large blocks. So its matrix is computed ahead if the
+/// solver would ask for most of it anyway: if it is small, or if several problems share it.
+bool repays_computing_ahead(const Gram& gram, bool several_problems) {
+  return gram.traits().calls_function && gram.traits().can_cache_rows() &&
+         gram.size() <= (several_problems ? 8192 : 2048);
+}
+
 TargetKind targets_of(Formulation formulation) {
   if (is_classifier(formulation)) return TargetKind::classes;
   return is_regression(formulation) ? TargetKind::numbers : TargetKind::none;
@@ -223,6 +231,11 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
   // The remaining quarter is for the solvers' work space.
   const double bytes = 0.75 * allowance.budget_share * static_cast<double>(runtime.memory_budget());
   const auto rows = static_cast<double>(padded_width(data.rows.size()));
+  const bool several = classes.size() > 2 || options.probability || allowance.fits > 1;
+  if (repays_computing_ahead(*gram, several) && rows * rows * sizeof(double) <= bytes) {
+    gram = with_stored_doubles(std::move(gram), runtime);
+    return;
+  }
   const bool keeps_all = reused && 1.5 * rows * rows * (sizeof(float) + sizeof(double)) <= bytes;
   if (!gram->traits().repays_caching() && !keeps_all) return;
   gram = with_row_cache(std::move(gram), by_class(counted_rows), static_cast<std::size_t>(bytes),

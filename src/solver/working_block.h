@@ -13,7 +13,7 @@
 namespace gramian {
 
 /// The kernel values within a working set. A row is computed when it is first asked for, since most
-/// members of a working set never move. A remote Gram is asked for all the rows at once.
+/// members of a working set never move. A device or a user's function is asked for all at once.
 template <class T>
 class WorkingBlock {
  public:
@@ -26,7 +26,7 @@ class WorkingBlock {
     storage_.reserve(ids_.size() * width());
     rows_.assign(ids_.size(), nullptr);
     computed_ = 0;
-    if (gram_.traits().remote) prefetch(all_indices(ids_.size()));
+    if (gram_.traits().remote || gram_.traits().calls_function) prefetch(all_indices(ids_.size()));
   }
 
   /// Computes rows ahead of need, as a batch, which is faster and uses every thread.

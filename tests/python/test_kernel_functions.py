@@ -40,6 +40,33 @@ def test_the_function_never_sees_the_whole_matrix(compose):
     assert max(sizes) < len(X) ** 2 / 8
 
 
+@pytest.mark.parametrize("rows", [1000, 3000])
+def test_the_function_is_called_on_few_blocks(rows):
+    heights = []
+
+    def recorded(left, right):
+        heights.append(len(left))
+        return np.exp(left @ right.T / 8)
+
+    model = SVC(kernel=recorded, n_jobs=1).fit(X[:rows], Y[:rows])
+    assert len(heights) < len(model.support_) / 4
+    heights.clear()
+    model.predict(X)
+    assert len(heights) <= 1 + len(X) / 90
+
+
+@alone_and_composed
+def test_the_budget_changes_no_result(compose):
+    def nearness(left, right):  # It uses no matrix product, whose rounding depends on the block.
+        return 1 / (1 + (left[:, :1] - right[:, 0]) ** 2 + (left[:, 1:2] - right[:, 1]) ** 2)
+
+    settings = {"kernel": compose(nearness), "probability": True, "random_state": 0}
+    labels = np.digitize(X[:500, 0] + X[:500, 2], [-0.5, 0.5])
+    roomy, tight = (SVC(**settings, cache_size=size).fit(X[:500], labels) for size in (100, 1))
+    assert_array_equal(roomy.dual_coef_, tight.dual_coef_)
+    assert_array_equal(roomy.probA_, tight.probA_)
+
+
 @pytest.mark.filterwarnings("ignore:.*whole tables")
 @alone_and_composed
 @pytest.mark.parametrize("rows", [30, 3000])

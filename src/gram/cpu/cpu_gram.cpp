@@ -151,6 +151,7 @@ class CpuGram final : public Gram {
       traits_.column_size += measure.column_size;
       traits_.fits_float &= in_float_range(measure.estimate.magnitude);
       traits_.fits_float &= !measure.opaque;
+      traits_.calls_function |= measure.opaque;
       traits_.is_symmetric &=
           !measure.opaque && plan_.program.measures[m].kind != MeasureKind::precomputed;
       estimates[m] = measure.estimate;
