@@ -129,7 +129,7 @@ def draw_case(seed: int, number: int, most_rows: int) -> Case:
     random = np.random.default_rng([seed, number])
 
     def pick(choices: Sequence[_T]) -> _T:
-        return choices[random.integers(len(choices))]
+        return choices[int(random.integers(len(choices)))]
 
     machine, kernel = pick(MACHINES), pick(KERNELS)
     takes_matrix = kernel in ("precomputed", "callable")
@@ -139,11 +139,11 @@ def draw_case(seed: int, number: int, most_rows: int) -> Case:
     form = pick(DENSE_FORMS[:4] if takes_matrix else DENSE_FORMS + SPARSE_FORMS)
     if form == "integers" and kernel == "linear":
         form = "float64"  # On unscaled rows scikit-learn's linear fit can take hours.
-    widths = SPARSE_WIDTHS if form in SPARSE_FORMS else WIDTHS
+    widths: Sequence[int] = SPARSE_WIDTHS if form in SPARSE_FORMS else WIDTHS
     test_rows = pick(TEST_ROWS)
     if form not in ("csr", "csc"):
         fits = [width for width in widths if width * max(rows, test_rows) <= MOST_DENSE_VALUES]
-        widths = tuple(fits) or widths[:1]
+        widths = fits or widths[:1]
     width = pick(widths)
     is_classifier = machine.endswith("SVC")
     classes = pick([count for count in CLASSES if 4 * count <= rows] or [2]) if is_classifier else 2
@@ -153,7 +153,7 @@ def draw_case(seed: int, number: int, most_rows: int) -> Case:
         options["C"] = pick((0.1, 1.0, 10.0) if kernel == "linear" else (0.1, 1.0, 1.0, 30.0))
     if machine not in ("SVC", "SVR"):
         options["nu"] = pick((0.05, 0.5))
-    rare = {"tol": 1e-6, "shrinking": False, "cache_size": 10}
+    rare: dict[str, Any] = {"tol": 1e-6, "shrinking": False, "cache_size": 10}
     if is_classifier:
         rare |= {"probability": True, "class_weight": "balanced"}
     options |= {name: value for name, value in rare.items() if random.random() < 0.15}

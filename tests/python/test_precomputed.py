@@ -1,4 +1,4 @@
-"""A precomputed matrix is checked in one pass over square pieces of it, which must miss no entry."""
+"""A precomputed matrix is checked in one pass over square pieces, which must miss no entry."""
 
 import numpy as np
 import pytest

@@ -154,17 +154,19 @@ def _plain_rows(X: Data) -> Rows | None:
     try:
         if type(X) is list and X and type(X[0]) is list:
             X = np.array(X)
-        if type(X) is not np.ndarray and type(X) not in _PLAIN_SPARSE:
-            return None
-        if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "biuf" or X.dtype.itemsize > 8:
-            return None
-        if type(X) is np.ndarray:
+        if type(X) is np.ndarray and _is_table_of_numbers(X):
             return _view(X if X.dtype in _FLOATS else X.astype(np.float64, order="C"))
-        X = X.tocsr()
-        has_plain_indices = X.indices.dtype == np.int32 and len(X.indptr) == X.shape[0] + 1
-        return _sparse_rows(X) if has_plain_indices else None
+        if not (type(X) in _PLAIN_SPARSE and is_sparse(X) and _is_table_of_numbers(X)):
+            return None
+        by_row = X.tocsr()
+        is_plain = by_row.indices.dtype == np.int32 and len(by_row.indptr) == X.shape[0] + 1
+        return _sparse_rows(by_row) if is_plain else None
     except ValueError:  # The slow way reports the fault, or adds up the entries that repeat.
         return None
+
+
+def _is_table_of_numbers(X: Matrix) -> bool:
+    return X.ndim == 2 and 0 not in X.shape and X.dtype.kind in "biuf" and X.dtype.itemsize <= 8
 
 
 def _text_rows(X: Data) -> Rows:
