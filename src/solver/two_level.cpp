@@ -130,7 +130,12 @@ class TwoLevelSolver {
       level.has_block = true;
     }
     const std::vector<double> before = variables.beta;
-    run_inner(variables, policy::block_target, extremes.gap(), target);
+    // A small block in double is never shrunk and loses no digits, so one round can finish it.
+    const bool at_once =
+        sizeof(T) == sizeof(double) && variables.size() <= policy::largest_unshrunk_problem;
+    run_inner(variables,
+              {at_once ? 0 : policy::block_target.of_gap, policy::block_target.of_tolerance},
+              extremes.gap(), target);
     Moves moves;
     for (std::size_t i = 0; i < variables.size(); ++i) {
       moves.add(static_cast<Index>(i), before[i], variables.beta[i]);
