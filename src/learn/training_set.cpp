@@ -12,6 +12,7 @@
 #include "gram/block_gram.h"
 #include "gram/cached_gram.h"
 #include "gram/make_gram.h"
+#include "gram/mirrored_gram.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "learn/prepare_kernel.h"
@@ -85,35 +86,6 @@ bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
         }
       });
   return symmetric;
-}
-
-template <class Value>
-Rows transposed(const RowStorage& matrix, const Runtime& runtime) {
-  const std::size_t side = matrix.size;
-  const auto values = std::make_shared<Buffer<Value>>(side * side);
-  // A band of rows is read together, so that whole cache lines of the copy are written at once.
-  constexpr std::size_t band = 16;
-  runtime.for_ranges(side, 32 * band, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t first = begin; first < end; first += band) {
-      const std::size_t last = std::min(end, first + band);
-      for (std::size_t column = 0; column < side; ++column) {
-        Value* out = values->data() + column * side;
-        for (std::size_t row = first; row < last; ++row) {
-          out[row] = static_cast<Value>(matrix.at(row, column));
-        }
-      }
-    }
-  });
-  return Rows::view(std::span<const Value>(values->data(), side * side), side, values);
-}
-
-/// The solver reads a support vector's values along its row, and prediction down its column. Where
-/// those differ, the solver gets the transpose, so that the gap it proves is that of the model.
-Rows matrix_for_solver(const Rows& matrix, const Runtime& runtime) {
-  const RowStorage& storage = matrix.storage();
-  if (check_symmetry(storage, runtime)) return matrix;
-  return storage.floats.empty() ? transposed<double>(storage, runtime)
-                                : transposed<float>(storage, runtime);
 }
 
 void check_overflow(const Gram& gram, std::span<const Index> rows) {
@@ -221,10 +193,12 @@ TrainingSet::TrainingSet(CheckedData checked, Kernel prepared, std::unique_ptr<G
 TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime,
                          GramAllowance allowance)
     : CheckedData(dataset, options), kernel(options.kernel) {
-  const Rows rows_for_gram =
-      is_precomputed(kernel) ? matrix_for_solver(data.rows, runtime) : data.rows;
+  const bool is_rough = is_precomputed(kernel) && !check_symmetry(data.rows.storage(), runtime);
   kernel = prepared_kernel(options, data.rows, all_indices(data.rows.size()), runtime);
-  gram = make_gram(kernel, rows_for_gram, RowRole::training, runtime, allowance.measures);
+  gram = make_gram(kernel, data.rows, RowRole::training, runtime, allowance.measures);
+  // The solver reads a support vector's values along its row, and prediction down its column. Where
+  // those differ, the solver gets the transpose, so that the gap it proves is that of the model.
+  if (is_rough) gram = with_mirrored_matrix(std::move(gram));
   check_overflow(*gram, counted_rows);
   const bool reused = repays_keeping_all(*gram, allowance.fits);
   if (!gram->traits().repays_caching() && !reused) return;

@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 
 from gramian import SVC
+from kkt import dual_variables, spread
 
 SIDE = 131  # Two whole pieces, and an odd number of rows more.
 EDGES = [0, 1, 63, 64, 127, 128, 129, 130]
@@ -34,6 +35,18 @@ def test_a_value_that_is_not_finite_is_found_anywhere(dtype, value):
         matrix[column, row] = value
         with pytest.raises(ValueError, match=r"NaN|infinity"):
             SVC(kernel="precomputed").fit(matrix, Y)
+
+
+@pytest.mark.parametrize(("asymmetry", "C"), [(1e-7, 1), (9e-5, 1), (9e-5, 100)])
+def test_a_large_rough_matrix_is_solved_as_prediction_reads_it(asymmetry, C):
+    random = np.random.default_rng(1)
+    rows = random.normal(size=(700, 8))  # Enough for the solver to start in float.
+    signs = np.sign(rows[:, 0] + random.normal(size=700))
+    matrix = rbf_kernel(rows) + np.triu(random.uniform(0, asymmetry, (700, 700)), 1)
+    model = SVC(kernel="precomputed", C=C, tol=1e-5).fit(matrix, signs)
+    beta = dual_variables(model, 700)
+    can_rise, can_fall = beta < np.maximum(signs, 0) * C, beta > np.minimum(signs, 0) * C
+    assert spread(signs - matrix @ beta, can_rise, can_fall) <= model.kkt_gap_ <= model.tol
 
 
 @in_both_precisions
