@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/arrays.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "kernel/kmers.h"
@@ -44,7 +45,8 @@ Values string_values(const KernelNode& leaf, const Rows& rows, std::span<const I
 
 Values function_values(const KernelNode& leaf, const ColumnScope& scope, const Rows& rows,
                        std::span<const Index> ids) {
-  constexpr std::size_t side = 48;
+  // A larger block wastes more entries, and a smaller one takes more calls.
+  const std::size_t side = std::clamp<std::size_t>(rows.size() / 16, 64, 192);
   Values values;
   for (std::size_t first = 0; first < ids.size(); first += side) {
     const Rows some =
@@ -176,8 +178,7 @@ Matrix call_function(const KernelNode& leaf, const Rows& left, const Rows& right
         fmt::format("the kernel function {} returned a block of {} by {} for {} and {} rows",
                     leaf.function_name, block.rows, block.columns, left.size(), right.size()));
   }
-  if (!std::all_of(block.values.begin(), block.values.end(),
-                   [](double v) { return std::isfinite(v); })) {
+  if (!all_finite(block.values)) {
     throw InputError(
         fmt::format("the kernel function {} returned NaN or infinity", leaf.function_name));
   }

@@ -9,8 +9,10 @@
 #include <utility>
 
 #include "data/row_storage.h"
+#include "gram/block_gram.h"
 #include "gram/cached_gram.h"
 #include "gram/make_gram.h"
+#include "gram/mirrored_gram.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "learn/prepare_kernel.h"
@@ -56,6 +58,8 @@ void check_data(const Dataset& data, const Options& options) {
 /// Throws if the matrix is far from symmetric, and returns whether it is so to double's rounding.
 /// It goes in square pieces, so that reading down the columns stays in the cache.
 bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
+  // A dense matrix was looked at when its rows were made. It is read again only to name the fault.
+  if (matrix.scan.symmetry != Symmetry::unproved) return matrix.scan.symmetry == Symmetry::exact;
   constexpr std::size_t piece = 64;
   std::atomic<bool> symmetric = true;
   runtime.for_each_job(
@@ -70,10 +74,9 @@ bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
               const double below = matrix.at(i, j);
               const double above = matrix.at(j, i);
               const double size = std::abs(below) + lengths[i] * lengths[j];
-              if (std::abs(below - above) <= 1e-13 * size) continue;
+              if (std::abs(below - above) <= exact_symmetry_share * size) continue;
               if (symmetric) symmetric = false;
-              // Room for a matrix that was computed in float, or printed with six digits.
-              if (std::abs(below - above) <= 1e-4 * size) continue;
+              if (std::abs(below - above) <= rough_symmetry_share * size) continue;
               throw InputError(
                   fmt::format("the precomputed kernel matrix is not symmetric: counting from 0, "
                               "row {} has {} in column {}, but row {} has {} in column {}",
@@ -83,25 +86,6 @@ bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
         }
       });
   return symmetric;
-}
-
-template <class Value>
-Rows transposed(const RowStorage& matrix) {
-  const auto values = std::make_shared<std::vector<Value>>(matrix.size * matrix.size);
-  for (std::size_t row = 0; row < matrix.size; ++row) {
-    matrix.for_each_stored(row, [&](std::size_t column, double value) {
-      (*values)[column * matrix.size + row] = static_cast<Value>(value);
-    });
-  }
-  return Rows::view(std::span<const Value>(*values), matrix.size, values);
-}
-
-/// The solver reads a support vector's values along its row, and prediction down its column. Where
-/// those differ, the solver gets the transpose, so that the gap it proves is that of the model.
-Rows matrix_for_solver(const Rows& matrix, const Runtime& runtime) {
-  const RowStorage& storage = matrix.storage();
-  if (check_symmetry(storage, runtime)) return matrix;
-  return storage.floats.empty() ? transposed<double>(storage) : transposed<float>(storage);
 }
 
 void check_overflow(const Gram& gram, std::span<const Index> rows) {
@@ -157,6 +141,13 @@ bool repays_keeping_all(const Gram& gram, std::size_t fits) {
          gram.traits().entry_cost > least_cost;
 }
 
+/// A user's function is fastest on a few large blocks. So its matrix is computed ahead if the
+/// solver would ask for most of it anyway: if it is small, or if several problems share it.
+bool repays_computing_ahead(const Gram& gram, bool several_problems) {
+  return gram.traits().calls_function && gram.traits().can_cache_rows() &&
+         gram.size() <= (several_problems ? 8192 : 2048);
+}
+
 TargetKind targets_of(Formulation formulation) {
   if (is_classifier(formulation)) return TargetKind::classes;
   return is_regression(formulation) ? TargetKind::numbers : TargetKind::none;
@@ -202,16 +193,23 @@ TrainingSet::TrainingSet(CheckedData checked, Kernel prepared, std::unique_ptr<G
 TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const Runtime& runtime,
                          GramAllowance allowance)
     : CheckedData(dataset, options), kernel(options.kernel) {
-  const Rows rows_for_gram =
-      is_precomputed(kernel) ? matrix_for_solver(data.rows, runtime) : data.rows;
+  const bool is_rough = is_precomputed(kernel) && !check_symmetry(data.rows.storage(), runtime);
   kernel = prepared_kernel(options, data.rows, all_indices(data.rows.size()), runtime);
-  gram = make_gram(kernel, rows_for_gram, RowRole::training, runtime, allowance.measures);
+  gram = make_gram(kernel, data.rows, RowRole::training, runtime, allowance.measures);
+  // The solver reads a support vector's values along its row, and prediction down its column. Where
+  // those differ, the solver gets the transpose, so that the gap it proves is that of the model.
+  if (is_rough) gram = with_mirrored_matrix(std::move(gram));
   check_overflow(*gram, counted_rows);
   const bool reused = repays_keeping_all(*gram, allowance.fits);
   if (!gram->traits().repays_caching() && !reused) return;
   // The remaining quarter is for the solvers' work space.
   const double bytes = 0.75 * allowance.budget_share * static_cast<double>(runtime.memory_budget());
   const auto rows = static_cast<double>(padded_width(data.rows.size()));
+  const bool several = classes.size() > 2 || options.probability || allowance.fits > 1;
+  if (repays_computing_ahead(*gram, several) && rows * rows * sizeof(double) <= bytes) {
+    gram = with_stored_doubles(std::move(gram), runtime);
+    return;
+  }
   const bool keeps_all = reused && 1.5 * rows * rows * (sizeof(float) + sizeof(double)) <= bytes;
   if (!gram->traits().repays_caching() && !keeps_all) return;
   gram = with_row_cache(std::move(gram), by_class(counted_rows), static_cast<std::size_t>(bytes),

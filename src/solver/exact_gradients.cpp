@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "gram/cpu/tile_ops.h"
@@ -73,10 +72,10 @@ std::vector<double> effect_on_themselves(const Moves& moves, const Gram& gram,
                      runtime);
       tile_ops<double>().add_rows(starts.data(), coefficients + top, height, padded_width(width),
                                   &sums[left]);
-      for (std::size_t r = 0; top > left && r < height; ++r) {
-        sums[top + r] +=
-            std::transform_reduce(starts[r], starts[r] + width, coefficients + left, 0.0);
-      }
+      // A block below the diagonal is never in the last, narrow, band of columns.
+      if (top == left) continue;
+      tile_ops<double>().add_row_dots({entries.data(), height, block_side}, 0, coefficients + left,
+                                      block_side, &sums[top], 1);
     }
   }
   return sums;

@@ -206,7 +206,11 @@ bool Rounds<T>::solve_whole(Variables& variables, Level& level, const Extremes& 
     level.has_block = true;
   }
   const std::vector<double> before = variables.beta;
-  count_steps(run_inner(variables, block, gap_target(policy::block_target, extremes.gap(), target)),
+  policy::GapTarget shares = policy::block_target;
+  // A small block in double is never shrunk and loses no digits, so one round can finish it.
+  if (sizeof(T) == sizeof(double) && variables.size() <= policy::largest_unshrunk_problem)
+    shares.of_gap = 0;
+  count_steps(run_inner(variables, block, gap_target(shares, extremes.gap(), target)),
               variables.size(), extremes.gap());
   const Moves moves = moves_by_place(before, variables.beta);
   turn_.spent.add(moves);

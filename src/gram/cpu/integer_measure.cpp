@@ -35,23 +35,28 @@ class IntegerColumns final : public MeasureColumns<T> {
       // A new row may be off its levels by the rounding of a float, which is too much for double.
       if (!rows.is_from(source_.data())) return general_columns().pack(rows);
     }
-    return {.source = rows, .slots = source_.pack(rows)};
+    PackedRows<T> packed = {.source = rows, .slots = source_.pack(rows)};
+    packed.integers.resize(rows.size());
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+      packed.integers[r] = source_.row(rows, packed.slots, r);
+      if (packed.integers[r].term != IntegerRows::not_quantized) continue;
+      packed.unquantized.push_back(r);
+      packed.integers[r].term = 0;
+    }
+    return packed;
   }
 
   void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const override {
     if constexpr (std::is_same_v<T, double>) {
       if (!rows.rows.empty()) return general_columns().fill(rows, first_column, tile);
     }
-    TileRow<std::int32_t> chosen[rows_per_sum];
-    std::vector<std::size_t> unquantized;
-    for (std::size_t r = 0; r < tile.rows; ++r) {
-      chosen[r] = source_.row(rows.source, rows.slots, r);
-      if (chosen[r].term != IntegerRows::not_quantized) continue;
-      unquantized.push_back(r);
-      chosen[r].term = 0;
+    const bool has_quantized = rows.unquantized.size() < tile.rows;
+    for (std::size_t r = 0; has_quantized && r < tile.rows; r += rows_per_sum) {
+      const std::size_t count = std::min(rows_per_sum, tile.rows - r);
+      multiply(&rows.integers[r], first_column, {tile.row(r), count, tile.columns});
     }
-    if (unquantized.size() < tile.rows) multiply(chosen, first_column, tile);
-    if (!unquantized.empty()) fill_unquantized(rows.source, unquantized, first_column, tile);
+    if (!rows.unquantized.empty())
+      fill_unquantized(rows.source, rows.unquantized, first_column, tile);
   }
 
  private:

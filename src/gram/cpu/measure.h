@@ -31,6 +31,9 @@ struct PackedRows {
   /// The memory that `rows` point into. It is empty if the measure keeps the packed rows itself.
   Buffer<T> values = {};
   Buffer<std::uint32_t> slots = {};
+  /// The integer measure has these instead of `rows`, and lists the places of rows that do not fit.
+  std::vector<TileRow<std::int32_t>> integers = {};
+  std::vector<std::size_t> unquantized = {};
   Box box = {};
   std::size_t longest = 0;  ///< The most values that one of the rows has for the panels.
 };
