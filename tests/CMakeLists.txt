@@ -18,6 +18,9 @@ add_executable(gpu_bench ../bench/gpu/gpu_bench.cpp)
 target_link_libraries(gpu_bench PRIVATE gramian_internal)
 target_link_options(gpu_bench PRIVATE LINKER:--as-needed)
 
+add_executable(serial_share ../bench/serial_share.cpp)
+target_link_libraries(serial_share PRIVATE gramian_internal)
+
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpp/*_test.cpp)
 list(REMOVE_ITEM test_sources ${device_sources})
 add_executable(gramian_tests ${test_sources})

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <numeric>
 #include <tuple>
@@ -23,8 +24,16 @@ using HeldRows = std::vector<std::shared_ptr<T>>;
 template <class T>
 class Segment {
  public:
-  Segment(const Gram& source, RowStore& store, std::vector<Index> ids, bool reads_ahead = false)
-      : source_(source), store_(store), ids_(std::move(ids)), reads_ahead_(reads_ahead) {}
+  /// Gives the shelf of the store for a row. If it is empty, all rows go on the main shelf.
+  using ShelfOf = std::function<std::size_t(Index row)>;
+
+  Segment(const Gram& source, RowStore& store, std::vector<Index> ids, bool reads_ahead = false,
+          ShelfOf shelf_of = {})
+      : source_(source),
+        store_(store),
+        ids_(std::move(ids)),
+        reads_ahead_(reads_ahead),
+        shelf_of_(std::move(shelf_of)) {}
 
   [[nodiscard]] std::size_t width() const { return padded_width(ids_.size()); }
 
@@ -58,7 +67,8 @@ class Segment {
     std::vector<T*> places;
     for (std::size_t r = 0; r < rows.size(); ++r) {
       if (found[r]) continue;
-      found[r] = std::static_pointer_cast<T>(store_.allocate(width() * sizeof(T)));
+      const std::size_t shelf = shelf_of_ ? shelf_of_(rows[r]) : RowStore::main_shelf;
+      found[r] = std::static_pointer_cast<T>(store_.allocate(width() * sizeof(T), shelf));
       missing.push_back(rows[r]);
       places.push_back(found[r].get());
     }
@@ -80,6 +90,7 @@ class Segment {
   RowStore& store_;
   std::vector<Index> ids_;
   bool reads_ahead_;
+  ShelfOf shelf_of_;
   std::mutex columns_mutex_;
   std::unique_ptr<GramColumns<T>> columns_;
   std::mutex cached_mutex_;
@@ -227,10 +238,10 @@ class CachedColumns final : public GramColumns<T> {
 class CachedGram final : public Gram {
  public:
   CachedGram(std::unique_ptr<Gram> source, const std::vector<std::vector<Index>>& groups,
-             std::size_t budget, bool keeps_all)
+             std::size_t budget, CacheUse use)
       : Gram(*source),
         source_(std::move(source)),
-        keeps_all_(keeps_all),
+        keeps_all_(use == CacheUse::keeps_all),
         store_(budget),
         places_(size()) {
     // Small groups are joined, since every segment costs a pointer and a look-up for each row.
@@ -238,13 +249,20 @@ class CachedGram final : public Gram {
     std::vector<Index> ids;
     for (const std::vector<Index>& group : groups) {
       ids.insert(ids.end(), group.begin(), group.end());
-      if (ids.size() >= least_size || &group == &groups.back()) add_segment(std::exchange(ids, {}));
+      if (ids.size() < least_size && &group != &groups.back()) continue;
+      is_one_group_.push_back(use == CacheUse::one_fit && ids.size() == group.size());
+      add_segment(std::exchange(ids, {}));
     }
   }
 
   void bound_entries(RowSet some, const Rounding& rounding,
                      std::span<EntryBound> out) const override {
     source_->bound_entries(some, rounding, out);
+  }
+
+  void release_between(Index first, Index second) const override {
+    const std::size_t shelf = shelf_between(places_[first].segment, places_[second].segment);
+    if (shelf != RowStore::main_shelf) store_.clear(shelf);
   }
 
  private:
@@ -260,11 +278,22 @@ class CachedGram final : public Gram {
     return keeps_all_ || reuse == Reuse::likely;
   }
 
+  /// Only one class pair uses the entries between two segments that are each a whole class.
+  [[nodiscard]] std::size_t shelf_between(Index first, Index second) const {
+    const auto [low, high] = std::minmax(first, second);
+    if (low < 0 || low == high || !is_one_group_[low] || !is_one_group_[high])
+      return RowStore::main_shelf;
+    return static_cast<std::size_t>(high) * is_one_group_.size() + static_cast<std::size_t>(low);
+  }
+
   void add_segment(const std::vector<Index>& ids) {
     const auto number = static_cast<Index>(std::get<0>(segments_).size());
     for (std::size_t k = 0; k < ids.size(); ++k) places_[ids[k]] = {number, static_cast<Index>(k)};
+    const auto shelf_of = [this, number](Index row) {
+      return shelf_between(places_[row].segment, number);
+    };
     std::get<0>(segments_).push_back(
-        std::make_shared<Segment<float>>(*source_, store_, ids, keeps_all_));
+        std::make_shared<Segment<float>>(*source_, store_, ids, keeps_all_, shelf_of));
     std::get<1>(segments_).push_back(std::make_shared<Segment<double>>(*source_, store_, ids));
   }
 
@@ -320,6 +349,7 @@ class CachedGram final : public Gram {
   mutable RowStore store_;
   mutable std::atomic<std::size_t> small_block_entries_ = 0;
   std::vector<Place> places_;
+  std::vector<bool> is_one_group_;  ///< For each segment, in a cache for one fit.
   std::tuple<Segments<float>, Segments<double>> segments_;
 };
 
@@ -327,9 +357,9 @@ class CachedGram final : public Gram {
 
 std::unique_ptr<Gram> with_row_cache(std::unique_ptr<Gram> gram,
                                      const std::vector<std::vector<Index>>& groups,
-                                     std::size_t budget, bool keeps_all) {
+                                     std::size_t budget, CacheUse use) {
   if (gram->traits().sums_are_cheap) return gram;
-  return std::make_unique<CachedGram>(std::move(gram), groups, budget, keeps_all);
+  return std::make_unique<CachedGram>(std::move(gram), groups, budget, use);
 }
 
 }  // namespace gramian

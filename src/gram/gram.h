@@ -178,6 +178,10 @@ class Gram {
   virtual void bound_entries(RowSet rows, const Rounding& rounding,
                              std::span<EntryBound> out) const = 0;
 
+  /// Tells a cache that the entries between the classes of these two rows are not in use, and will
+  /// not be needed again.
+  virtual void release_between(Index /*first*/, Index /*second*/) const {}
+
   /// Whether the whole matrix takes less time, even in double, than waking a second thread.
   [[nodiscard]] bool is_tiny() const {
     return static_cast<double>(size_ * size_) * traits_.counted_cost() < 2e6;

@@ -2,28 +2,65 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace gramian {
+namespace {
 
-std::shared_ptr<void> RowStore::allocate(std::size_t bytes) {
+constexpr std::size_t smallest_slab = std::size_t{2} << 20;
+constexpr std::size_t largest_slab = std::size_t{32} << 20;
+
+}  // namespace
+
+std::shared_ptr<void> RowStore::allocate(std::size_t bytes, std::size_t shelf) {
   const std::lock_guard lock(mutex_);
-  if (slabs_.empty() || used_in_last_ + bytes > slabs_.back()->size()) {
-    constexpr std::size_t smallest = std::size_t{2} << 20;
-    constexpr std::size_t largest = std::size_t{32} << 20;
-    const std::size_t usual = std::min(std::clamp(held_, smallest, largest), budget_ / 16);
-    const std::size_t size = std::max(std::bit_floor(usual), std::bit_ceil(bytes));
-    while (!slabs_.empty() && held_ + size > budget_) {
-      held_ -= slabs_.front()->size();
-      slabs_.pop_front();
-      has_evicted_ = true;
-    }
-    slabs_.push_back(std::make_shared<Slab>(size));
-    held_ += size;
-    used_in_last_ = 0;
+  std::shared_ptr<Slab> slab = last_of_shelf_[shelf].lock();
+  if (!slab || slab->used + bytes > slab->memory.size()) {
+    // Slabs of one size can be reused by any shelf.
+    const bool is_uniform = shelf != main_shelf || last_of_shelf_.size() > 1;
+    const std::size_t wanted =
+        is_uniform ? 2 * smallest_slab : std::clamp(held_, smallest_slab, largest_slab);
+    const std::size_t size =
+        std::max(std::bit_floor(std::min(wanted, budget_ / 16)), std::bit_ceil(bytes));
+    slab = std::make_shared<Slab>(Slab{take_memory(size), shelf});
+    slabs_.push_back(slab);
+    last_of_shelf_[shelf] = slab;
   }
-  std::shared_ptr<void> row(slabs_.back(), slabs_.back()->data() + used_in_last_);
-  used_in_last_ += bytes;
+  std::shared_ptr<void> row(slab, slab->memory.data() + slab->used);
+  slab->used += bytes;
   return row;
+}
+
+Buffer<std::byte> RowStore::take_memory(std::size_t size) {
+  for (; !spare_.empty(); spare_.pop_back()) {
+    if (spare_.back().size() < size) {
+      held_ -= spare_.back().size();
+      continue;
+    }
+    Buffer<std::byte> memory = std::move(spare_.back());
+    spare_.pop_back();
+    return memory;
+  }
+  while (!slabs_.empty() && held_ + size > budget_) {
+    held_ -= slabs_.front()->memory.size();
+    // Rows that are in use keep their slab alive, but it takes no more rows.
+    slabs_.front()->used = slabs_.front()->memory.size();
+    slabs_.pop_front();
+    has_evicted_ = true;
+  }
+  held_ += size;
+  return Buffer<std::byte>(size);
+}
+
+void RowStore::clear(std::size_t shelf) {
+  const std::lock_guard lock(mutex_);
+  const auto is_on_shelf = [shelf](const std::shared_ptr<Slab>& slab) {
+    return slab->shelf == shelf;
+  };
+  for (const std::shared_ptr<Slab>& slab : slabs_) {
+    if (is_on_shelf(slab)) spare_.push_back(std::move(slab->memory));
+  }
+  std::erase_if(slabs_, is_on_shelf);
 }
 
 bool RowStore::has_evicted() const {

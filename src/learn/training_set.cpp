@@ -212,8 +212,9 @@ TrainingSet::TrainingSet(const Dataset& dataset, const Options& options, const R
   }
   const bool keeps_all = reused && 1.5 * rows * rows * (sizeof(float) + sizeof(double)) <= bytes;
   if (!gram->traits().repays_caching() && !keeps_all) return;
+  const CacheUse use = allowance.fits == 1 ? CacheUse::one_fit : CacheUse::several_fits;
   gram = with_row_cache(std::move(gram), by_class(counted_rows), static_cast<std::size_t>(bytes),
-                        keeps_all);
+                        keeps_all ? CacheUse::keeps_all : use);
 }
 
 std::vector<std::vector<Index>> CheckedData::by_class(std::span<const Index> rows) const {

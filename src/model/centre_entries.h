@@ -35,7 +35,9 @@ class CentreEntries {
         std::clamp((std::size_t{1} << 19) / width() / group * group, group, 4 * rows_per_sum);
     runtime.for_ranges(rows.size(), batch, [&](std::size_t first, std::size_t last) {
       const RowSet some = rows.slice(first, last);
-      const Buffer<T> values(some.size() * width());
+      // TileOps::dot() may read a little past the last row.
+      const Buffer<T> values(some.size() * width() + panel_width);
+      std::fill_n(&values[some.size() * width()], panel_width, T{0});
       columns.block_into(some, values.data(), width(), runtime);
       runtime.for_ranges(some.size(), group, [&](std::size_t begin, std::size_t end) {
         runtime.check_stop();

@@ -6,10 +6,12 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
+#include <type_traits>
 #include <vector>
 
 #include "data/arrays.h"
 #include "model/centre_entries.h"
+#include "model/float_pairs.h"
 #include "model/model_shape.h"
 #include "model/tournament.h"
 #include "model/votes.h"
@@ -21,6 +23,8 @@ namespace {
 constexpr std::size_t fewest_of_many_classes = 16;
 /// Classes are small if they have at most this many support vectors on average.
 constexpr std::size_t most_vectors_of_small_classes = 32;
+/// So many rows repay a copy of the coefficients in float.
+constexpr std::size_t fewest_rows_for_float = 64;
 /// The rows of one task.
 constexpr std::size_t rows_together = 4;
 
@@ -126,6 +130,8 @@ std::vector<Index> vote_in(const ModelData& model, const CentreEntries& entries,
   // A pair costs several times as much alone as in a full count. So a close vote is given up.
   const std::size_t most_pairs = 12 * model.classes.size() + model.rho.size() / 32;
   std::vector<char> decided(labels.size());
+  std::optional<FloatPairs> in_float;
+  if (std::is_same_v<T, float> && rows.size() >= fewest_rows_for_float) in_float.emplace(model);
   const auto vote = [&](RowSet some, const T* values) {
     // Double stands for exact, so it has no error.
     constexpr bool exact = precision_of<T> == Precision::in_double;
@@ -135,13 +141,26 @@ std::vector<Index> vote_in(const ModelData& model, const CentreEntries& entries,
     }
     std::vector<double> row;
     for (std::size_t r = 0; r < some.size(); ++r) {
-      // The sums are formed in double, and no term meets more roundings than there are terms.
-      const double error_per_mass =
-          exact ? 0 : bounds[r].sum_error(1, static_cast<double>(vectors) + 8, rounding_of<double>);
-      row.assign(values + r * entries.width(), values + r * entries.width() + vectors);
-      const std::optional<std::size_t> winner = find_most_voted(
-          model.classes.size(), most_pairs,
-          [&](ClassPair pair) { return functions.value(pair, row.data(), error_per_mass); });
+      const T* own = values + r * entries.width();
+      std::optional<std::size_t> winner;
+      if constexpr (!exact) {
+        if (in_float) {
+          const double error = in_float->error_per_mass(bounds[r]);
+          winner = find_most_voted(model.classes.size(), most_pairs, [&](ClassPair pair) {
+            return in_float->value(pair, own, error);
+          });
+        }
+      }
+      if (!in_float) {
+        // The sums are formed in double, and no term meets more roundings than there are terms.
+        const double error =
+            exact ? 0
+                  : bounds[r].sum_error(1, static_cast<double>(vectors) + 8, rounding_of<double>);
+        row.assign(own, own + vectors);
+        winner = find_most_voted(model.classes.size(), most_pairs, [&](ClassPair pair) {
+          return functions.value(pair, row.data(), error);
+        });
+      }
       if (!winner) continue;
       labels[some.ids[r]] = model.classes[*winner];
       decided[some.ids[r]] = 1;
@@ -192,13 +211,17 @@ bool sum_all_pairs(const ModelData& model, const CentreEntries& entries, RowSet 
 bool vote_among_many(const ModelData& model, const Evaluator& evaluator, const Rows& rows,
                      std::span<double> labels, const Runtime& runtime) {
   if (!has_many_classes(model, runtime)) return false;
-  // The evaluator sums long runs of support vectors so much faster that it takes more classes for
-  // the pairs that are spared to make up for it.
-  if (!has_small_classes(model) && model.classes.size() < 4 * fewest_of_many_classes) return false;
+  // The evaluator sums long runs of support vectors much faster than PairFunctions does. Unless the
+  // classes are very many, the pairs that are spared make up for that only in float.
+  const bool needs_float =
+      !has_small_classes(model) && model.classes.size() < 4 * fewest_of_many_classes;
+  if (needs_float && rows.size() < fewest_rows_for_float) return false;
   const CentreEntries& entries = evaluator.entries_for(rows, runtime);
+  if (needs_float && !entries.gram().traits().fits_float) return false;
   std::vector<Index> ids = all_indices(rows.size());
   const auto vote = entries.gram().traits().fits_float ? vote_in<float> : vote_in<double>;
   ids = vote(model, entries, {&rows, ids}, labels, runtime);
+  if (needs_float && 4 * ids.size() > rows.size()) return false;
   const auto count_all = [&](std::size_t row, std::span<const double> decisions) {
     labels[row] = model.classes[most_voted(decisions, model.classes.size())];
   };

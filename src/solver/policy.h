@@ -35,6 +35,8 @@ constexpr std::size_t largest_block = 2048;
 constexpr std::size_t largest_shrunk_block = 1024;
 /// The same limit for float entries that are costly enough to cache.
 constexpr std::size_t largest_cached_block = 4096;
+/// Such a block is computed only after this many rounds on working sets.
+constexpr std::size_t rounds_before_cached_block = 3;
 
 /// A block's rows are all computed ahead if more than this share of the last working set's bounded
 /// variables moved. Otherwise only the rows of free variables are.

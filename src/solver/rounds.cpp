@@ -83,7 +83,12 @@ bool Rounds<T>::fits_one_block(std::size_t variables, const Level& level) const 
 
 template <class T>
 bool Rounds<T>::run(Variables& variables, Level& level, const Extremes& extremes, double target) {
-  return fits_one_block(variables.size(), level)
+  // A cached block is computed whole, which is a waste if few variables ever move. A few rounds on
+  // working sets show that, and the rows that they compute stay in the cache.
+  const bool tries_sets = cached_ && !level.is_shrunk &&
+                          level.rounds++ < policy::rounds_before_cached_block &&
+                          variables.size() > policy::largest_shrunk_block;
+  return fits_one_block(variables.size(), level) && !tries_sets
              ? solve_whole(variables, level, extremes, target)
              : solve_working_sets(variables, level, extremes, target);
 }

@@ -32,6 +32,7 @@ class Rounds {
     std::unique_ptr<LevelColumns<T>> columns = {};
     std::vector<Index> last_set = {};
     bool has_block = false;
+    std::size_t rounds = 0;
   };
 
   explicit Rounds(Turn& turn);

@@ -8,6 +8,7 @@
 #include "gram/cpu/integer_measure.h"
 #include "gram/cpu/integer_ops.h"
 #include "gram/cpu/tile_ops.h"
+#include "gram/row_store.h"
 #include "gram_checks.h"
 
 namespace gramian::test {
@@ -254,6 +255,18 @@ TEST(Tiles, PrecomputedValuesAreReadAsTheyStand) {
   const auto gram = make_cpu_gram(Kernel::precomputed(), rows, RowRole::training, runtime);
   check_operations<float>(*gram, rows, 90, matrix, runtime);
   check_operations<double>(*gram, sparse_from(points_of(rows), 90), 90, matrix, runtime);
+}
+
+TEST(RowCache, AClearedShelfHandsItsMemoryOn) {
+  RowStore store(std::size_t{1} << 30);
+  const std::weak_ptr<void> kept = store.allocate(4096);
+  const std::weak_ptr<void> dropped = store.allocate(4096, 7);
+  const void* place = dropped.lock().get();
+  store.clear(7);
+  EXPECT_FALSE(kept.expired());
+  EXPECT_TRUE(dropped.expired());
+  EXPECT_EQ(store.allocate(4096, 8).get(), place);
+  EXPECT_FALSE(store.has_evicted());
 }
 
 TEST(RowCache, ChangesNoBitEvenWhileEvicting) {

@@ -89,12 +89,19 @@ TEST(Train, RefinesWhereFloatDrifts) {
   EXPECT_LE(true_gap(data, options, train(data, options).data(), plain_rbf(1)), 2e-5);
 }
 
-TEST(Train, SkippingFarTilesKeepsTheTolerance) {
-  const Dataset data = noisy_data(4500, 2, 2, 3);
-  const Options options = {.kernel = Kernel::rbf(40), .c = 10};
-  const Model model = train(data, options);
-  EXPECT_LE(true_gap(data, options, model.data(), plain_rbf(40)), 1e-3);
-  expect_same_model(model.data(), train(data, options, {.threads = 1}).data());
+/// Here far tiles are skipped, and a round solves several working sets.
+TEST(Train, ANarrowKernelKeepsTheToleranceOnAnyThreads) {
+  for (const Formulation kind :
+       {Formulation::c_svc, Formulation::nu_svc, Formulation::epsilon_svr}) {
+    SCOPED_TRACE(static_cast<int>(kind));
+    const Dataset data = data_for(kind, 4500, 2, 3);
+    const Options options = {.formulation = kind, .kernel = Kernel::rbf(40), .c = 10};
+    const Model model = train(data, options);
+    const double reported = model.data().reports[0].kkt_gap;
+    EXPECT_LE(true_gap(data, options, model.data(), plain_rbf(40)), reported);
+    EXPECT_LE(reported, 1e-3);
+    expect_same_model(model.data(), train(data, options, {.threads = 1}).data());
+  }
 }
 
 TEST(Train, EqualRowsShareTheirCoefficientWithinBounds) {

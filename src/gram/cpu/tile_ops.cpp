@@ -216,9 +216,26 @@ void add_row_dots(Tile<T> tile, std::size_t first, const T* weights, std::size_t
 }
 
 template <class T>
+T dot(const T* x, const T* y, std::size_t size) {
+  const Tag<T> d;
+  Vector<T> sums[2] = {hn::Zero(d), hn::Zero(d)};
+  std::size_t k = 0;
+  for (; k + 2 * lanes<T> <= size; k += 2 * lanes<T>) {
+    sums[0] = hn::MulAdd(hn::LoadU(d, x + k), hn::LoadU(d, y + k), sums[0]);
+    sums[1] = hn::MulAdd(hn::LoadU(d, x + k + lanes<T>), hn::LoadU(d, y + k + lanes<T>), sums[1]);
+  }
+  for (; k < size; k += lanes<T>) {
+    const auto terms = hn::Mul(hn::LoadU(d, x + k), hn::LoadU(d, y + k));
+    sums[0] =
+        hn::Add(sums[0], hn::IfThenElseZero(hn::FirstN(d, std::min(size - k, lanes<T>)), terms));
+  }
+  return hn::GetLane(hn::SumOfLanes(d, hn::Add(sums[0], sums[1])));
+}
+
+template <class T>
 constexpr TileOps<T> ops = {
     lanes<T>, pack_scaled_strips<T>, dense_measure<T>,    sparse_measure<T>, apply<T>,
-    store<T>, add_rows<T>,           add_decayed_rows<T>, add_row_dots<T>};
+    store<T>, add_rows<T>,           add_decayed_rows<T>, add_row_dots<T>,   dot<T>};
 
 const TileOps<float>* float_ops() { return &ops<float>; }
 const TileOps<double>* double_ops() { return &ops<double>; }

@@ -73,6 +73,13 @@ struct TileOps {
   /// out[r · stride] += Σ_c tile(r, first + c) weights[c]
   void (*add_row_dots)(Tile<T> tile, std::size_t first, const T* weights, std::size_t size,
                        double* out, std::size_t stride);
+  /// Σ x[k] y[k], in which no term meets more than dot_roundings() roundings. It reads up to a
+  /// panel's width past the ends, and ignores what it finds there.
+  T (*dot)(const T* x, const T* y, std::size_t size);
+
+  [[nodiscard]] double dot_roundings(std::size_t size) const {
+    return static_cast<double>(size) / static_cast<double>(lanes) + 8;
+  }
 };
 
 /// The loops for the best target that this CPU runs.

@@ -73,6 +73,9 @@ class SvmTrainer {
             : 1;
     runtime_.for_each_job(order.size(), width, [&](std::size_t job) {
       fit(static_cast<std::size_t>(order[job]), *set_.gram);
+      if (fitter_ || !classifier()) return;
+      const ClassPair pair = layout_.pairs[order[job]];
+      set_.gram->release_between(groups_[pair.first].front(), groups_[pair.second].front());
     });
   }
 
