@@ -14,6 +14,7 @@
 #include "kernel/binding.h"
 #include "kernel/kernel_node.h"
 #include "model/float_sums.h"
+#include "model/weight_vectors.h"
 
 namespace gramian {
 namespace {
@@ -143,6 +144,11 @@ void Evaluator::check_rows(const Rows& rows) const {
 void Evaluator::evaluate(const Rows& rows, const Accuracy& accuracy, const Receiver& receive,
                          const Runtime& runtime) const {
   check_rows(rows);
+  if (sums_.kernel.node().op == KernelOp::linear && runtime.context().device == Device::cpu) {
+    const WeightVectors& vectors =
+        weight_vectors_.get([&] { return std::make_unique<WeightVectors>(sums_, runtime); });
+    if (vectors.exist()) return vectors.evaluate(rows, receive, runtime);
+  }
   const OnDevice& device = devices_[runtime.context().device == Device::cpu ? 0 : 1].get(
       [&] { return std::make_unique<OnDevice>(sums_, runtime); });
   if (sums_.offsets.empty()) {

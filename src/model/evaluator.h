@@ -14,6 +14,8 @@
 
 namespace gramian {
 
+class WeightVectors;
+
 /// The functions f(x) = Σ coefficient · K(centre, x) + offset, as views of a model's parts.
 struct KernelSums {
   /// One function's coefficients on adjacent centres. Those in no run are zero.
@@ -49,6 +51,8 @@ struct Accuracy {
 /// A row is first computed in float, with a worst-case bound on its error. If the caller does not
 /// accept that bound, the row is computed again in double. On the CPU, a row's values do not depend
 /// on the rows that come with it. Safe to use from several threads.
+///
+/// On the CPU, the linear kernel takes a short cut: see WeightVectors.
 class Evaluator {
  public:
   /// Is called once for each row, from several threads at once.
@@ -72,6 +76,7 @@ class Evaluator {
   KernelSums sums_;
   std::size_t precomputed_columns_ = 0;    ///< How many the rows must have.
   std::array<Lazy<OnDevice>, 2> devices_;  ///< The CPU and the GPU.
+  Lazy<WeightVectors> weight_vectors_;
 };
 
 }  // namespace gramian
