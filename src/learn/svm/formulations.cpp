@@ -8,10 +8,12 @@
 #include <utility>
 
 #include "gramian/error.h"
+#include "kernel/kernel_node.h"
 #include "learn/svm/merged_subproblem.h"
 #include "learn/training_set.h"
 #include "model/model_shape.h"
 #include "solver/certificate.h"
+#include "solver/linear/linear_start.h"
 
 namespace gramian {
 namespace {
@@ -154,6 +156,15 @@ void refine_empty_tube(Refiner& refiner) {
   solution.outcome.tolerance = tolerance;
 }
 
+/// Whether the problem is one that linear_start() takes. A limit on iterations counts steps of SMO,
+/// so a fit that has one is left to SMO.
+bool has_linear_start(const DualProblem& problem, const Options& options, const Gram& gram) {
+  const Formulation kind = options.formulation;
+  return (kind == Formulation::c_svc || kind == Formulation::epsilon_svr) &&
+         options.kernel.node().op == KernelOp::linear && gram.traits().can_cache_rows() &&
+         options.max_iterations < 0 && all_finite(problem.lower) && all_finite(problem.upper);
+}
+
 Solution solve_and_refine(const DualProblem& problem, const Subproblem& data,
                           const Options& options, WarmStart start, Rigour rigour, const Gram& gram,
                           const Runtime& runtime) {
@@ -161,7 +172,18 @@ Solution solve_and_refine(const DualProblem& problem, const Subproblem& data,
   SolverSettings settings = {options.tolerance, options.max_iterations, options.shrinking, rigour};
   if (is_regression(kind)) settings.tolerance *= std::min(1.0, target_range(data));
   Refiner refiner = {problem, settings, gram, runtime};
+  std::int64_t linear_steps = 0;
+  if (has_linear_start(problem, options, gram)) {
+    const double tube = is_regression(kind) ? options.epsilon : 0;
+    auto nearer =
+        linear_start({problem, data.targets, tube, start.beta}, settings.tolerance, gram, runtime);
+    if (nearer) {
+      start = std::move(nearer->start);
+      linear_steps = nearer->iterations;
+    }
+  }
   refiner.solution = solve(problem, std::move(start), gram, settings, runtime);
+  refiner.solution.steps += linear_steps;
   if (kind == Formulation::nu_svc || kind == Formulation::one_class)
     refine_to_scale(refiner, options);
   if (kind == Formulation::nu_svr) refine_empty_tube(refiner);
@@ -249,7 +271,7 @@ SubproblemFit fit_subproblem(const Subproblem& data, const Options& options, con
   const MergedSubproblem merged(data, is_classifier(kind), gram);
   const DualProblem problem = state_problem(merged.data, options);
   const Solution solution = solve_and_refine(
-      problem, data, options, warm_start(start, merged, problem), rigour, gram, runtime);
+      problem, merged.data, options, warm_start(start, merged, problem), rigour, gram, runtime);
   if (solution.outcome.reason == StopReason::unbounded) refuse_infinite_c(kind);
   if (kind == Formulation::nu_svr && solution.outcome.reason != StopReason::converged &&
       solution.outcome.reason != StopReason::step_limit) {
