@@ -54,6 +54,11 @@ void add_machine(const std::string& machine, const Sections& sections, ModelSumm
     const PerceptronModel model = get_perceptron_model(sections);
     add_classes(model.classes, summary);
     add_expansion(model.decide, summary);
+  } else if (machine == "linear") {
+    const LinearModel model = get_linear_model(sections);
+    add_classes(model.classes, summary);
+    summary.properties.emplace_back("features", model.weights.columns);
+    summary.properties.emplace_back("outputs", model.weights.rows);
   } else if (machine == "kernel_projection") {
     get_kernel_projection(sections);
     summary.properties.emplace_back("kernel", section<std::string>(sections, "kernel"));

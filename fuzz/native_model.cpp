@@ -50,6 +50,11 @@ void predict_with(const PerceptronModel& model) {
   }
 }
 
+void predict_with(const LinearModel& model) {
+  transform_with(Rows::view(model.weights.values, model.weights.columns),
+                 [&](const Rows& rows) { return model.decision_values(rows, one_thread()); });
+}
+
 void predict_with(const KernelProjection& map) {
   transform_with(map.landmarks,
                  [&](const Rows& rows) { return map.transform(rows, one_thread()); });
@@ -108,6 +113,7 @@ void try_input(std::string_view bytes) {
   try_kind(*file, without_functions(get_pca_model), put);
   try_kind(*file, without_functions(get_perceptron_model), put);
   try_kind(*file, without_functions(get_kernel_projection), put_kernel_projection);
+  try_kind(*file, get_linear_model, put);
   try_kind(*file, get_fourier_features, put_fourier_features);
 }
 

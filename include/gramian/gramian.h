@@ -8,6 +8,7 @@
 #include "gramian/feature_maps.h"
 #include "gramian/kernel.h"
 #include "gramian/libsvm_format.h"
+#include "gramian/linear.h"
 #include "gramian/margin.h"
 #include "gramian/mercer.h"
 #include "gramian/model.h"

@@ -50,6 +50,7 @@ void bind_tuning(nb::module_& module);
 void bind_cluster(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_machines(nb::module_& module);
+void bind_linear(nb::module_& module);
 void bind_analysis(nb::module_& module);
 void bind_table_model(nb::module_& module);
 

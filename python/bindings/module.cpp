@@ -40,6 +40,7 @@ NB_MODULE(_core, module) {
   bind_cluster(module);
   bind_files(module);
   bind_machines(module);
+  bind_linear(module);
   bind_analysis(module);
   bind_table_model(module);
 }

@@ -5,6 +5,7 @@ from types import ModuleType
 
 from gramian import _core, _old_modules, kernels  # noqa: F401 (_old_modules registers itself)
 from gramian._estimators.classifiers import SVC, NuSVC, ProbabilityMismatchWarning
+from gramian._estimators.linear import LinearSVC, LinearSVR
 from gramian._estimators.one_class import OneClassSVM
 from gramian._estimators.pca import KernelPCA
 from gramian._estimators.perceptron import KernelPerceptron
@@ -23,6 +24,8 @@ __all__ = [
     "KernelPCA",
     "KernelPerceptron",
     "KernelRidge",
+    "LinearSVC",
+    "LinearSVR",
     "MercerReport",
     "NuSVC",
     "NuSVR",

@@ -349,6 +349,54 @@ class PcaModel:
 
 def train_pca(rows: Rows, options: PcaOptions, call: Call, /) -> PcaModel: ...
 
+class LinearLoss(enum.Enum):
+    hinge = 0
+    squared_hinge = 1
+    crammer_singer = 2
+    epsilon_insensitive = 3
+    squared_epsilon_insensitive = 4
+
+class LinearPenalty(enum.Enum):
+    l2 = 0
+    l1 = 1
+
+class LinearOptions:
+    loss: LinearLoss
+    penalty: LinearPenalty
+    c: float
+    epsilon: float
+    intercept_scaling: float
+    class_weights: dict[float, float]
+    tolerance: float
+    max_iterations: int
+    seed: int
+
+class LinearModel:
+    def __init__(
+        self,
+        weights: _Doubles,
+        intercepts: _Doubles,
+        classes: _Doubles,
+        iterations: int,
+        duality_gap: float,
+        /,
+    ) -> None: ...
+    @staticmethod
+    def get(sections: Sections, /) -> LinearModel: ...
+    def put(self, sections: Sections, /) -> None: ...
+    def warnings(self) -> list[EngineWarning]: ...
+    def weights(self) -> _Doubles: ...
+    def intercepts(self) -> _Doubles: ...
+    def classes(self) -> _Doubles: ...
+    @property
+    def iterations(self) -> int: ...
+    @property
+    def duality_gap(self) -> float: ...
+
+def train_linear(
+    rows: Rows, targets: _Doubles, weights: _Doubles, options: LinearOptions, call: Call, /
+) -> LinearModel: ...
+
 class PerceptronOptions:
     kernel: Kernel
     classes: list[float]

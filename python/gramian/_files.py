@@ -11,6 +11,7 @@ from gramian import _core
 from gramian._base import persistence
 from gramian._base.persistence import StoredEstimator
 from gramian._estimators.classifiers import SVC, NuSVC, SupportVectorClassifier
+from gramian._estimators.linear import LinearSVC, LinearSVR, linear_from_sections
 from gramian._estimators.one_class import OneClassSVM
 from gramian._estimators.pca import KernelPCA
 from gramian._estimators.perceptron import KernelPerceptron
@@ -26,7 +27,8 @@ _Path: TypeAlias = str | os.PathLike[str]
 _SVMS = (SVC, NuSVC, OneClassSVM, SVR, NuSVR)
 _OTHER_MACHINES = (KernelPerceptron, KernelRidge, KernelPCA)
 _OTHERS = (Nystroem, RandomFourierFeatures, SpectrumRepair, TunedSVC, TunedSVR)
-_ESTIMATORS = {cls.__name__: cls for cls in (*_SVMS, *_OTHER_MACHINES, *_OTHERS)}
+_LINEAR = (LinearSVC, LinearSVR)
+_ESTIMATORS = {cls.__name__: cls for cls in (*_SVMS, *_LINEAR, *_OTHER_MACHINES, *_OTHERS)}
 
 
 def save(estimator: StoredEstimator | TableModel, path: _Path) -> None:
@@ -81,6 +83,8 @@ def load(path: _Path) -> Any:
             return persistence.from_file_sections(sections, _ESTIMATORS)
         if sections.get_text("machine") == b"table":
             return TableModel(sections)
+        if sections.get_text("machine") == b"linear":
+            return linear_from_sections(sections)
         for cls in _OTHER_MACHINES:
             if sections.get_text("machine") == cls._machine_name.encode():
                 return cls._from_sections(sections)

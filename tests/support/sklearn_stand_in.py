@@ -25,7 +25,7 @@ KNOWN_DIFFERENCES = {
 
 
 def pytest_configure() -> None:
-    for name in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"):
+    for name in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM", "LinearSVC", "LinearSVR"):
         setattr(svm, name, getattr(gramian, name))
 
 

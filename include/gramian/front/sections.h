@@ -13,6 +13,7 @@
 
 #include "gramian/error.h"
 #include "gramian/feature_maps.h"
+#include "gramian/linear.h"
 #include "gramian/pca.h"
 #include "gramian/perceptron.h"
 #include "gramian/ridge.h"
@@ -83,6 +84,10 @@ RidgeModel get_ridge_model(const Sections& sections, const NamedFunctions& funct
 PcaModel get_pca_model(const Sections& sections, const NamedFunctions& functions = {});
 PerceptronModel get_perceptron_model(const Sections& sections,
                                      const NamedFunctions& functions = {});
+
+/// Adds "machine" and the sections "linear.*".
+void put_model(const LinearModel& model, Sections& sections);
+LinearModel get_linear_model(const Sections& sections);
 
 /// Adds "machine", "kernel" and the sections "projection.*".
 void put_kernel_projection(const KernelProjection& projection, Sections& sections);

@@ -125,10 +125,11 @@ def documented(cls: _Class) -> _Class:
         _entry(name, f"{known[name][0]}, default={value.default!r}", known[name][1])
         for name, value in inspect.signature(cls).parameters.items()
     ]
+    stored = (*cls._plain_attributes, *cls._machine_attributes)
     attributes = [
         _entry(name, *description)
         for name, description in known.items()
-        if name.endswith("_") and (name in cls._plain_attributes or hasattr(cls, name))
+        if name.endswith("_") and (name in stored or hasattr(cls, name))
     ]
     summary, heading, examples = inspect.cleandoc(cls.__doc__).partition("Examples\n")
     sections = ["Parameters\n----------\n", *parameters, "Attributes\n----------\n", *attributes]

@@ -67,6 +67,11 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     ),
     "verbose": ("a bool or an int >= 0", lambda v: _is_bool(v) or (_is_int(v) and v >= 0)),
     "max_iter": ("an int in the range [-1, 2**63)", lambda v: _is_int(v) and -1 <= v < 2**63),
+    "dual": ("'auto' or a bool", lambda v: _is_bool(v) or _is_one_of(v, "auto")),
+    "intercept_scaling": (
+        "a float in the range (0, inf)",
+        lambda v: _is_finite_non_negative(v) and v > 0,
+    ),
     "decision_function_shape": ("'ovr' or 'ovo'", lambda v: _is_one_of(v, "ovr", "ovo")),
     "alpha": (
         "a float in the range [0, inf), or one for each target",

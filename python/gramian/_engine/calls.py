@@ -70,16 +70,16 @@ class ProgressPrinter:
     def __call__(self, progress: Progress) -> None:
         if time.monotonic() - self._last_line >= 1:
             problems = f"{progress.problems_done}/{progress.problems} problems"
-            self._print(f"{problems}, {progress.iterations} iterations, gap {progress.gap:.3g}")
+            self.write(f"{problems}, {progress.iterations} iterations, gap {progress.gap:.3g}")
 
     def finish(self, model: Model) -> None:
         reports = model.reports()
         iterations = sum(report.iterations for report in reports)
         gap = max(report.kkt_gap for report in reports)
         vectors = model.support_vectors().size
-        self._print(f"done, {vectors} support vectors, {iterations} iterations, gap {gap:.3g}")
+        self.write(f"done, {vectors} support vectors, {iterations} iterations, gap {gap:.3g}")
 
-    def _print(self, text: str) -> None:
+    def write(self, text: str) -> None:
         self._last_line = time.monotonic()
         print(f"[{self._name} {self._last_line - self._start:.1f}s] {text}", flush=True)
 
