@@ -90,7 +90,7 @@ class LinearTrainer {
           "a classifier needs at least two classes, but the rows that count have 1 class");
     }
     std::ranges::sort(labels);
-    model_.classes.assign(labels.begin(), std::ranges::unique(labels).begin());
+    model_.classes.assign(labels.begin(), std::unique(labels.begin(), labels.end()));
     class_factors_.assign(model_.classes.size(), 1);
     for (const auto& [label, factor] : options_.class_weights) {
       if (std::ranges::binary_search(model_.classes, label)) {

@@ -130,7 +130,8 @@ void FeatureTable::drop_unused_columns(std::size_t stored) {
   } else {
     source_columns_ = indices;
     std::ranges::sort(source_columns_);
-    source_columns_.erase(std::ranges::unique(source_columns_).begin(), source_columns_.end());
+    source_columns_.erase(std::unique(source_columns_.begin(), source_columns_.end()),
+                          source_columns_.end());
     for (Index& column : indices) {
       column = static_cast<Index>(std::ranges::lower_bound(source_columns_, column) -
                                   source_columns_.begin());

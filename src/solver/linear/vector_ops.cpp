@@ -176,7 +176,7 @@ void linear_add_outer(const OuterFactors& factors, std::size_t begin, std::size_
     for (std::size_t i = begin; i < HWY_MIN(end, j + 2 * lanes); i += height) {
       double* patch = out + i * stride + j;
       hn::Vec<Wide> sums[height][2];
-      GRAMIAN_UNROLL for (std::size_t r = 0; r < height; ++r) sums[r][0] = sums[r][1] = hn::Zero(d);
+      GRAMIAN_UNROLL for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(d);
       for (std::size_t k = 0; k < depth; ++k) {
         const auto first = load(d, right + k * stride + j);
         const auto second = load(d, right + k * stride + j + lanes);
