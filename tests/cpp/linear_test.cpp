@@ -7,6 +7,7 @@
 #include <stop_token>
 
 #include "gramian/error.h"
+#include "gramian/train.h"
 #include "reference.h"
 
 namespace gramian::test {
@@ -57,6 +58,44 @@ TEST(LinearModels, EveryLossReachesItsGapOnEveryTarget) {
     }
     EXPECT_TRUE(train_linear(data, {.penalty = LinearPenalty::l1}).warnings.empty()) << target;
   });
+}
+
+TEST(LinearModels, WithANearlyFreeInterceptTheHingeGivesTheSvm) {
+  const Dataset data = shifted_classes(400, 6, 2);
+  Options options = {.kernel = Kernel::linear()};
+  options.c = 10;
+  options.class_order = ClassOrder::sorted;
+  const Matrix pairwise =
+      train(data, options).evaluate(data.rows, {.decision_values = true}).decision_values;
+  const LinearOptions nearly_free = {
+      .loss = LinearLoss::hinge, .c = 10, .intercept_scaling = 100, .tolerance = 1e-8};
+  const Matrix values = train_linear(data, nearly_free).decision_values(data.rows);
+  for (std::size_t row = 0; row < values.rows; ++row) {
+    EXPECT_NEAR(values(row, 0), -pairwise(row, 0), 0.02);
+  }
+}
+
+TEST(LinearModels, WideSparseRowsAreSeparated) {
+  constexpr Index rows = 900;
+  std::vector<std::int64_t> offsets = {0};
+  std::vector<Index> columns;
+  std::vector<double> labels;
+  for (Index row = 0; row < rows; ++row) {
+    labels.push_back(row % 3);
+    for (Index k = 0; k < 4; ++k) columns.push_back(30 * (row + rows * k) + 20);
+    columns.push_back(row % 3);
+    offsets.push_back(std::ssize(columns));
+  }
+  const std::vector<double> ones(columns.size(), 1);
+  const Dataset data = {Rows::sparse(offsets, columns, ones, 200'000), labels};
+  for (const LinearOptions& options :
+       {LinearOptions{}, LinearOptions{LinearLoss::hinge},
+        LinearOptions{LinearLoss::crammer_singer}, LinearOptions{.penalty = LinearPenalty::l1}}) {
+    const LinearModel model = train_linear(data, options);
+    EXPECT_TRUE(model.warnings.empty());
+    EXPECT_EQ(model.predict(data.rows), labels);
+  }
+  EXPECT_EQ(train(data, {.kernel = Kernel::linear()}).predict(data.rows), labels);
 }
 
 TEST(LinearModels, ASavedModelPredictsLabelsFromDenseAndSparseRows) {
