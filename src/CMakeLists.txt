@@ -12,6 +12,7 @@ function(gramian_add_library name)
     # Highway includes each of these once for every instruction set.
     gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
     solver/inner_smo.cpp solver/scan.cpp
+    solver/linear/vector_ops.cpp
     # The shared libraries link a substitute for this file.
     base/thread_pool.cpp)
   # ccache does not cache a compilation that uses a precompiled header.
