@@ -11,6 +11,7 @@ function(gramian_add_library name)
   gramian_compile_by_folder(${target} APART
     # Highway includes each of these once for every instruction set.
     gram/cpu/tile_ops.cpp solver/inner_smo.cpp solver/scan.cpp
+    linalg/matrix_ops.cpp
     # The shared libraries link a substitute for this file.
     base/thread_pool.cpp)
   # ccache does not cache a compilation that uses a precompiled header.

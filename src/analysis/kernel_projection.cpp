@@ -12,17 +12,12 @@
 #include "gramian/expansion.h"
 #include "gramian/feature_maps.h"
 #include "kernel/binding.h"
+#include "linalg/product.h"
 #include "linalg/symmetric_eigen.h"
 #include "model/evaluator.h"
 
 namespace gramian {
 namespace {
-
-/// A · Bᵀ, by the library's own threaded tiles.
-Matrix times_transposed(const Matrix& left, const Rows& right, const Context& context) {
-  return Kernel::linear()(Rows::view(std::span<const double>(left.values), left.columns), right,
-                          context);
-}
 
 /// The projection by f(K), where K is the landmarks' Gram matrix. f(0) is 0, since the eigenvectors
 /// of eigenvalues lost in rounding are noise.
@@ -35,20 +30,16 @@ KernelProjection spectral_projection(const Kernel& kernel, const Rows& rows,
   check_room(5 * std::pow(size, 2), fmt::format("the spectrum of {} rows", size), runtime);
   Matrix gram = gram_of(bound, rows, ids, runtime);
   require_symmetry(gram, ids);
-  const SymmetricEigen eigen = symmetric_eigen(gram);
-  const double largest = std::max(std::abs(eigen.values.front()), std::abs(eigen.values.back()));
-  const double noise = largest * static_cast<double>(size) * std::numeric_limits<double>::epsilon();
-  Matrix scaled = std::move(gram);
-  std::vector<double> vectors(size * size);
-  for (std::size_t k = 0; k < size; ++k) {
-    const double factor = std::abs(eigen.values[k]) > noise ? function(eigen.values[k]) : 0;
-    for (std::size_t i = 0; i < size; ++i) {
-      vectors[i * size + k] = eigen.vectors(k, i);
-      scaled(i, k) = factor * eigen.vectors(k, i);
-    }
-  }
-  Matrix directions =
-      times_transposed(scaled, Rows::dense(std::move(vectors), size), runtime.context());
+  const Eigenpairs eigen = symmetric_eigenpairs(gram, runtime);
+  const double noise = eigen.values.cwiseAbs().maxCoeff() * static_cast<double>(size) *
+                       std::numeric_limits<double>::epsilon();
+  EigenMatrix scaled = eigen.vectors;
+  for (Eigen::Index k = 0; k < scaled.cols(); ++k)
+    scaled.col(k) *= std::abs(eigen.values[k]) > noise ? function(eigen.values[k]) : 0;
+  Matrix directions = std::move(gram);
+  std::ranges::fill(directions.values, 0);
+  add_product(MatrixView<double>{directions.values.data(), size, size, size, 1}, 1, view_of(scaled),
+              view_of(eigen.vectors).transposed(), runtime);
   return {bound, rows_to_keep(bound, rows, ids), Rows::dense(std::move(directions.values), size)};
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -12,6 +11,7 @@
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
+#include "linalg/cholesky.h"
 #include "linalg/symmetric_eigen.h"
 
 namespace gramian {
@@ -65,13 +65,13 @@ void symmetrize(Matrix& gram) {
 }
 
 /// Whether it is positive definite, at a fraction of the cost of the eigenvalues.
-bool has_cholesky_factor(const Matrix& gram) {
-  const auto size = static_cast<Eigen::Index>(gram.rows);
-  const Eigen::Map<const Eigen::MatrixXd> matrix(gram.values.data(), size, size);
-  return Eigen::LLT<Eigen::MatrixXd>(matrix).info() == Eigen::Success;
+bool has_cholesky_factor(const Matrix& gram, const Runtime& runtime) {
+  SymmetricMatrix<double> matrix({gram.values.data(), gram.rows, gram.rows, 1, gram.rows});
+  return Cholesky<double>::of(std::move(matrix), 0, runtime).has_value();
 }
 
-MercerReport examine(Matrix gram, const std::vector<Index>& ids, std::size_t rows) {
+MercerReport examine(Matrix gram, const std::vector<Index>& ids, std::size_t rows,
+                     const Runtime& runtime) {
   MercerReport report = {.rows_checked = ids.size(),
                          .rounding_bound = rounding_bound(gram, double_error)};
   report.asymmetry = worst_asymmetry(gram, ids, report.rounding_bound);
@@ -81,9 +81,8 @@ MercerReport examine(Matrix gram, const std::vector<Index>& ids, std::size_t row
     return report;
   }
   symmetrize(gram);
-  const SymmetricEigen eigen = symmetric_eigen(gram);
-  const std::size_t least =
-      std::min_element(eigen.values.begin(), eigen.values.end()) - eigen.values.begin();
+  const Eigenpairs eigen = symmetric_eigenpairs(gram, runtime);
+  const Eigen::Index least = eigen.values.size() - 1;
   report.min_eigenvalue = eigen.values[least];
   report.reason = fmt::format(
       "the least eigenvalue on {} rows is {:.3g}, and rounding explains down to -{:.3g}",
@@ -91,7 +90,7 @@ MercerReport examine(Matrix gram, const std::vector<Index>& ids, std::size_t row
   if (eigen.values[least] >= -report.rounding_bound) return report;
   report.verdict = Verdict::refuted;
   report.witness.resize(rows);
-  for (std::size_t i = 0; i < ids.size(); ++i) report.witness[ids[i]] = eigen.vectors(least, i);
+  for (std::size_t i = 0; i < ids.size(); ++i) report.witness[ids[i]] = eigen.vectors(i, least);
   return report;
 }
 
@@ -143,7 +142,7 @@ std::optional<std::string> quick_refutation(const Kernel& kernel, const Rows& ro
   if (const auto found = worst_asymmetry(gram, ids, bound)) return describe(*found);
   symmetrize(gram);
   for (std::size_t i = 0; i < gram.rows; ++i) gram(i, i) += bound;
-  if (has_cholesky_factor(gram)) return std::nullopt;
+  if (has_cholesky_factor(gram, runtime)) return std::nullopt;
   return "the kernel is not positive semi-definite on the training rows";
 }
 
@@ -163,7 +162,7 @@ MercerReport check_kernel(const Kernel& kernel, const Rows& rows, const MercerOp
   const std::vector<Index> ids =
       sample_of(all_indices(rows.size()), options.max_rows, options.seed);
   check_room(4 * std::pow(ids.size(), 2), "the check", runtime);
-  return examine(gram_of(bound, rows, ids, runtime), ids, rows.size());
+  return examine(gram_of(bound, rows, ids, runtime), ids, rows.size(), runtime);
 }
 
 }  // namespace gramian

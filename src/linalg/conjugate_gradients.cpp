@@ -1,152 +1,129 @@
 #include "linalg/conjugate_gradients.h"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <utility>
-
-#include "base/random.h"
-#include "data/row_storage.h"
-#include "gramian/error.h"
 
 namespace gramian {
 namespace {
 
-using Eigen::VectorXd;
+using Eigen::RowVectorXd;
 
-std::vector<Index> draw_landmarks(const VectorXd& scales, const Runtime& runtime) {
-  std::vector<Index> rows = all_indices(scales.size());
-  // The factor then costs about as much as a few passes.
-  const std::size_t worthwhile = std::min<std::size_t>(1024, rows.size() / 4);
-  const std::size_t affordable =
-      runtime.memory_budget() / 2 / (sizeof(double) * (rows.size() + 4 * worthwhile));
-  std::erase_if(rows, [&](Index row) { return scales[row] == 0; });
-  std::mt19937_64 random;  // The landmarks affect only the speed, so any fixed draw will do.
-  shuffle(rows, random);
-  rows.resize(std::clamp<std::size_t>(std::min(worthwhile, affordable), 1, rows.size()));
-  return rows;
+RowVectorXd column_dots(const RowMajorMatrix& left, const RowMajorMatrix& right) {
+  RowVectorXd dots = RowVectorXd::Zero(left.cols());
+  for (Eigen::Index row = 0; row < left.rows(); ++row)
+    dots += left.row(row).cwiseProduct(right.row(row));
+  return dots;
 }
 
-/// U⁻¹ for UᵀU = matrix + jitter. The jitter grows until even an indefinite matrix has a factor.
-EigenMatrix inverse_matrix_root(const EigenMatrix& matrix) {
-  const EigenMatrix identity = EigenMatrix::Identity(matrix.rows(), matrix.cols());
-  double jitter = std::max(1e-9 * matrix.cwiseAbs().maxCoeff(), 1e-150);
-  while (std::isfinite(jitter)) {
-    const Eigen::LLT<EigenMatrix> cholesky(EigenMatrix(matrix + jitter * identity));
-    if (cholesky.info() == Eigen::Success) return cholesky.matrixU().solve(identity);
-    jitter *= 100;
-  }
-  throw InputError("kernel overflow: the Gram matrix is not finite");
-}
-
-EigenMatrix lower_square(const RowMajorMatrix& factor, const Runtime& runtime) {
-  constexpr Eigen::Index rows_at_once = 2048;
-  constexpr std::size_t columns_at_once = 64;
-  EigenMatrix square = EigenMatrix::Zero(factor.cols(), factor.cols());
-  for (Eigen::Index first = 0; first < factor.rows(); first += rows_at_once) {
-    const EigenMatrix part =
-        factor.middleRows(first, std::min(rows_at_once, factor.rows() - first));
-    runtime.for_ranges(factor.cols(), columns_at_once, [&](std::size_t begin, std::size_t end) {
-      runtime.check_stop();
-      const std::size_t below = factor.cols() - begin;
-      square.block(begin, begin, below, end - begin).noalias() +=
-          part.rightCols(below).transpose() * part.middleCols(begin, end - begin);
-    });
-    runtime.report_steps(0, 1);
-  }
-  return square;
-}
-
-VectorXd column_dots(const EigenMatrix& left, const EigenMatrix& right) {
-  return left.cwiseProduct(right).colwise().sum().transpose();
+double largest_norm(const RowMajorMatrix& vectors) {
+  return std::sqrt(column_dots(vectors, vectors).maxCoeff<Eigen::PropagateNaN>());
 }
 
 /// Zero where the quotient is not finite, which stills a column that has nothing left to gain.
-VectorXd quotients(const VectorXd& above, const VectorXd& below) {
+RowVectorXd quotients(const RowVectorXd& above, const RowVectorXd& below) {
   return above.binaryExpr(below,
                           [](double a, double b) { return std::isfinite(a / b) ? a / b : 0; });
 }
 
-}  // namespace
+/// The residuals that the steps update drift from the true ones, and quickly so in float. So the
+/// steps come in runs. After each run the true residuals are computed in double, and the next run
+/// starts from those.
+class Iteration {
+ public:
+  Iteration(const LinearSystem& system, const IterationLimits& limits, const Runtime& runtime)
+      : system_(system), limits_(limits), runtime_(runtime) {}
 
-ConjugateGradients::ConjugateGradients(const Gram& gram, VectorXd scales, const Runtime& runtime)
-    : runtime_(runtime),
-      matrix_(gram, all_indices(gram.size()), runtime),
-      scales_(std::move(scales)) {
-  const std::vector<Index> landmarks = draw_landmarks(scales_, runtime);
-  const GramOperator columns(gram, landmarks, runtime);
-  factor_ = columns.times(inverse_matrix_root(columns.entries(landmarks)));
-  double trace = 0;
-  for (Eigen::Index row = 0; row < factor_.rows(); ++row) {
-    factor_.row(row) *= scales_[row];
-    trace += scales_[row] * scales_[row] * std::abs(gram.diagonal()[row]);
+  /// Requires sides whose norms are 1 or 0.
+  IterativeSolution solve(const RowMajorMatrix& sides, RowMajorMatrix start) {
+    bool is_trivial = start.size() == 0;
+    RowMajorMatrix residuals = is_trivial ? sides : true_residuals(sides, start);
+    if (is_trivial) start.setZero(sides.rows(), sides.cols());
+    best_.vectors = std::move(start);
+    best_.residual = largest_norm(residuals);
+    Precision precision = system_.float_floor < 1 ? Precision::in_float : Precision::in_double;
+    while (best_.residual > limits_.tolerance && best_.passes < limits_.max_passes) {
+      RowMajorMatrix vectors = best_.vectors;
+      run(vectors, residuals, precision);
+      if (best_.abandoned) break;
+      RowMajorMatrix left = true_residuals(sides, vectors);
+      const double residual = largest_norm(left);
+      const bool stalled = !(residual < best_.residual / 2);
+      const bool is_last =
+          best_.passes >= limits_.max_passes || (stalled && precision == Precision::in_double);
+      // With nothing better to return, a run is kept whatever its residual, since it has still
+      // lowered the objective.
+      if (residual < best_.residual || (is_trivial && is_last && std::isfinite(residual))) {
+        best_.vectors = std::move(vectors);
+        best_.residual = residual;
+        residuals = std::move(left);
+        is_trivial = false;
+      }
+      if (is_last) break;
+      if (stalled) precision = Precision::in_double;
+    }
+    return std::move(best_);
   }
-  factor_square_ = lower_square(factor_, runtime);
-  // The floor keeps the preconditioner definite in spite of rounding, even where alpha is 0.
-  left_out_ = std::max({(trace - factor_square_.trace()) / static_cast<double>(factor_.rows()),
-                        1e-12 * factor_square_.trace(), 1e-150});
-}
 
-EigenMatrix ConjugateGradients::times(const EigenMatrix& vectors, double alpha) const {
-  return scales_.asDiagonal() * matrix_.times(scales_.asDiagonal() * vectors) + alpha * vectors;
-}
+ private:
+  RowMajorMatrix true_residuals(const RowMajorMatrix& sides, const RowMajorMatrix& vectors) {
+    ++best_.passes;
+    return sides - system_.times(vectors, Precision::in_double);
+  }
 
-IterativeSolution ConjugateGradients::solve(const EigenMatrix& right_sides, double alpha,
-                                            double tolerance, std::int64_t max_passes) const {
-  EigenMatrix shifted = factor_square_;
-  shifted.diagonal().array() += alpha + left_out_;
-  const Eigen::LLT<EigenMatrix> cholesky(shifted);
-  // Woodbury's inverse of F Fᵀ + shift, but for a constant factor.
-  const auto precondition = [&](const EigenMatrix& residuals) -> EigenMatrix {
-    EigenMatrix inner = factor_.transpose() * residuals;
-    cholesky.solveInPlace(inner);
-    return residuals - factor_ * inner;
-  };
-  // Unit right sides keep the dot products in range.
-  const VectorXd norms = right_sides.colwise().stableNorm().transpose();
-  const EigenMatrix units =
-      right_sides * quotients(VectorXd::Ones(norms.size()), norms).asDiagonal();
-  const auto largest = [](const EigenMatrix& residuals) {
-    return std::sqrt(column_dots(residuals, residuals).maxCoeff());
-  };
-
-  EigenMatrix residuals = units;
-  IterativeSolution best = {EigenMatrix::Zero(units.rows(), units.cols()), 0, largest(residuals)};
-  // The updated residuals drift from the true ones, so each run is checked, and the next starts
-  // anew.
-  while (best.residual > tolerance && best.passes < max_passes) {
-    EigenMatrix vectors = best.vectors;
-    EigenMatrix directions = precondition(residuals);
-    VectorXd energies = column_dots(residuals, directions);
-    const double goal = std::max(tolerance / 2, std::numeric_limits<double>::epsilon());
-    while (best.passes < max_passes) {
-      const EigenMatrix images = times(directions, alpha);
-      ++best.passes;
-      const VectorXd steps = quotients(energies, column_dots(directions, images));
+  void run(RowMajorMatrix& vectors, RowMajorMatrix residuals, Precision precision) {
+    double goal = std::max(limits_.tolerance / 2, std::numeric_limits<double>::epsilon());
+    if (precision == Precision::in_float)
+      goal = std::max(goal, system_.float_floor * best_.residual);
+    RowMajorMatrix directions = system_.precondition(residuals);
+    RowVectorXd energies = column_dots(residuals, directions);
+    double least = best_.residual;
+    while (best_.passes < limits_.max_passes) {
+      const RowMajorMatrix images = system_.times(directions, precision);
+      ++best_.passes;
+      const RowVectorXd steps = quotients(energies, column_dots(directions, images));
       vectors += directions * steps.asDiagonal();
       residuals -= images * steps.asDiagonal();
-      const double residual = largest(residuals);
+      const double residual = largest_norm(residuals);
       runtime_.report_steps(1, residual);
       runtime_.check_stop();
-      if (!(residual > goal) || steps.isZero(0)) break;
-      const EigenMatrix preconditioned = precondition(residuals);
-      const VectorXd previous = std::exchange(energies, column_dots(residuals, preconditioned));
+      if (!(residual > goal) || steps.isZero(0)) return;
+      least = std::min(least, residual);
+      best_.abandoned = best_.passes < limits_.max_passes && is_too_slow(least);
+      if (best_.abandoned) return;
+      const RowMajorMatrix preconditioned = system_.precondition(residuals);
+      const RowVectorXd previous = std::exchange(energies, column_dots(residuals, preconditioned));
       directions = preconditioned + directions * quotients(energies, previous).asDiagonal();
     }
-    residuals = units - times(vectors, alpha);
-    ++best.passes;
-    const double residual = largest(residuals);
-    const bool stalled = !(residual < best.residual / 2);
-    // A first run is kept whatever its residual, since it has still lowered the objective.
-    if (residual < best.residual || (best.vectors.isZero(0) && std::isfinite(residual))) {
-      best.vectors = std::move(vectors);
-      best.residual = residual;
-    }
-    if (stalled) break;
   }
-  best.vectors = best.vectors * norms.asDiagonal();
-  return best;
+
+  /// The residual falls by about the same factor in each pass, except in the first few.
+  [[nodiscard]] bool is_too_slow(double residual) const {
+    const double share_spent = static_cast<double>(best_.passes) / limits_.worthwhile_passes;
+    return best_.passes >= 2 && share_spent >= 0.1 &&
+           residual > std::pow(limits_.tolerance, share_spent);
+  }
+
+  const LinearSystem& system_;
+  const IterationLimits& limits_;
+  const Runtime& runtime_;
+  IterativeSolution best_;
+};
+
+}  // namespace
+
+IterativeSolution conjugate_gradients(const LinearSystem& system, const RowMajorMatrix& sides,
+                                      const IterationLimits& limits, const Runtime& runtime,
+                                      const RowMajorMatrix& start) {
+  // Unit right sides keep the dot products in range.
+  const RowVectorXd norms = column_norms(sides);
+  const RowVectorXd inverses = quotients(RowVectorXd::Ones(norms.size()), norms);
+  IterativeSolution solution =
+      Iteration(system, limits, runtime)
+          .solve(sides * inverses.asDiagonal(),
+                 start.size() == 0 ? start : RowMajorMatrix(start * inverses.asDiagonal()));
+  solution.vectors = solution.vectors * norms.asDiagonal();
+  return solution;
 }
 
 }  // namespace gramian

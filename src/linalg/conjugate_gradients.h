@@ -1,39 +1,43 @@
 #ifndef GRAMIAN_LINALG_CONJUGATE_GRADIENTS_H
 #define GRAMIAN_LINALG_CONJUGATE_GRADIENTS_H
 
+#include <cmath>
 #include <cstdint>
+#include <functional>
 
-#include "linalg/gram_operator.h"
+#include "gram/gram.h"
+#include "linalg/eigen_types.h"
 
 namespace gramian {
 
+struct LinearSystem {
+  /// Multiplies a positive definite matrix by some vectors.
+  std::function<RowMajorMatrix(const RowMajorMatrix&, Precision)> times = {};
+  /// Multiplies by a positive definite matrix that is close to a multiple of the inverse.
+  std::function<RowMajorMatrix(const RowMajorMatrix&)> precondition = {};
+  /// The share of a residual that steps in float are expected to leave. At 1, float is not used.
+  double float_floor = 1;
+};
+
+struct IterationLimits {
+  double tolerance = 0;         ///< On each residual, as a share of its right side's norm.
+  std::int64_t max_passes = 0;  ///< One more may go to the last residual.
+  /// Iteration is abandoned as soon as its progress shows that it would need more passes than this.
+  double worthwhile_passes = HUGE_VAL;
+};
+
 struct IterativeSolution {
-  EigenMatrix vectors;
+  RowMajorMatrix vectors = {};
   std::int64_t passes = 0;
-  double residual = 0;  ///< The largest share of a right side's norm, computed afresh.
+  double residual = 0;     ///< The largest share of a right side's norm, computed afresh in double.
+  bool abandoned = false;  ///< If so, the vectors and their residual are from an earlier step.
 };
 
-/// Solves (S K S + alpha I) z = b for a diagonal S, without holding K. A Nyström approximation of
-/// S K S, which takes up to half the memory budget, is the preconditioner.
-class ConjugateGradients {
- public:
-  /// `gram` and `runtime` must outlive this.
-  ConjugateGradients(const Gram& gram, Eigen::VectorXd scales, const Runtime& runtime);
-
-  /// All right sides share each pass. One more pass than `max_passes` may go to the residual.
-  [[nodiscard]] IterativeSolution solve(const EigenMatrix& right_sides, double alpha,
-                                        double tolerance, std::int64_t max_passes) const;
-
- private:
-  [[nodiscard]] EigenMatrix times(const EigenMatrix& vectors, double alpha) const;
-
-  const Runtime& runtime_;
-  GramOperator matrix_;
-  Eigen::VectorXd scales_;
-  RowMajorMatrix factor_;      ///< F, with F Fᵀ close to S K S.
-  EigenMatrix factor_square_;  ///< The lower triangle of Fᵀ F.
-  double left_out_ = 0;        ///< The mean diagonal entry that F Fᵀ misses.
-};
+/// Solves for each column of `sides`, starting from `start` unless that is empty. All columns share
+/// each pass.
+IterativeSolution conjugate_gradients(const LinearSystem& system, const RowMajorMatrix& sides,
+                                      const IterationLimits& limits, const Runtime& runtime,
+                                      const RowMajorMatrix& start = {});
 
 }  // namespace gramian
 
