@@ -46,7 +46,7 @@ struct RowParts {
       : first(first_row), last(end_row) {
     const std::size_t rows = last - first;
     const std::size_t even = runtime.threads() == 1 ? rows : rows / (2 * runtime.threads());
-    height = std::clamp<std::size_t>(round_up(even, 64), 64, 768);
+    height = std::clamp<std::size_t>(round_up(even, 64), 64, 1536);
     count = rows == 0 ? 0 : std::max<std::size_t>(1, divide_up(rows - 1, height));
   }
 

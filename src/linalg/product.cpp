@@ -47,6 +47,10 @@ class FlushTinyFloats {
 #endif
 };
 
+/// From one strip of packed columns to the next. The gap keeps the strips from competing for the
+/// same sets of the cache while they are written.
+constexpr std::size_t column_strip_step = (block_depth + 4) * patch_columns;
+
 /// Copies a matrix with a column step of 1 in strips of `patch_columns` columns.
 template <class T>
 void pack_column_strips(ReadView<T> matrix, T* strips) {
@@ -56,10 +60,9 @@ void pack_column_strips(ReadView<T> matrix, T* strips) {
     T* to = strips + k * patch_columns;
     const T* ahead = &matrix(std::min(k + 4, matrix.rows - 1), 0);
     for (std::size_t c = 0; c < whole; c += 64 / sizeof(T)) __builtin_prefetch(ahead + c);
-    for (std::size_t c = 0; c < whole; c += patch_columns)
-      std::memcpy(to + c * matrix.rows, from + c, patch_columns * sizeof(T));
-    for (std::size_t c = whole; c < matrix.columns; ++c)
-      to[whole * matrix.rows + c - whole] = from[c];
+    for (std::size_t c = 0; c < whole; c += patch_columns, to += column_strip_step)
+      std::memcpy(to, from + c, patch_columns * sizeof(T));
+    for (std::size_t c = whole; c < matrix.columns; ++c) *to++ = from[c];
   }
 }
 
@@ -77,7 +80,9 @@ void add_blocked_product(MatrixView<T> out, T factor, ReadView<T> left, ReadView
   const std::size_t most_depth = std::min(block_depth, left.columns);
   const std::size_t left_size = round_up(std::min(block_rows<T>, out.rows), strip) * most_depth;
   const std::size_t right_size =
-      packs_right ? round_up(std::min(block_columns, out.columns), patch_columns) * most_depth : 0;
+      packs_right
+          ? divide_up(std::min(block_columns, out.columns), patch_columns) * column_strip_step
+          : 0;
   const Buffer<T> packed(left_size + right_size);
   T* const packed_right = packed.data() + left_size;
 
@@ -90,7 +95,8 @@ void add_blocked_product(MatrixView<T> out, T factor, ReadView<T> left, ReadView
     for (std::size_t c = 0; c < b.columns; c += patch_columns) {
       const std::size_t width = std::min(patch_columns, b.columns - c);
       const ReadView<T> columns =
-          packs_right ? ReadView<T>{packed_right + c * depth, depth, width, patch_columns, 1}
+          packs_right ? ReadView<T>{packed_right + c / patch_columns * column_strip_step, depth,
+                                    width, patch_columns, 1}
                       : b.column_range(c, c + width);
       for (std::size_t r = 0; r < a.rows; r += strip) {
         const std::size_t height = std::min(strip, a.rows - r);

@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import KernelCenterer
 
 from gramian import KernelPCA, KernelRidge
+from interrupts import stopped_by_ctrl_c
 
 RANDOM = np.random.default_rng(0)
 # More rows than ridge regression always factorises.
@@ -123,3 +124,9 @@ def test_pca_factorises_for_many_components(case, components):
     model = KernelPCA(components, kernel="rbf").fit(rows)
     assert model.n_iter_ == 1
     assert_leading_pairs(model, pairwise_kernels(rows, metric="rbf"), 1e-13)
+
+
+def test_ctrl_c_stops_a_factorisation():
+    rows = np.random.default_rng(1).normal(size=(6000, 3))
+    with stopped_by_ctrl_c():
+        KernelPCA(kernel="laplacian", cache_size=2000, n_jobs=1).fit(rows)

@@ -15,9 +15,8 @@
 namespace gramian {
 namespace {
 
-/// Beyond this, iteration finds a few components faster.
-constexpr std::size_t most_rows_for_dense_pca = 200;
-/// With fewer rows than this for each component, a factorisation is faster than iteration.
+/// Iteration is faster than a factorisation from this many rows on, plus some for each component.
+constexpr std::size_t least_rows_to_iterate = 150;
 constexpr std::size_t least_rows_per_component = 30;
 /// The matrix and its eigenvectors, with their copies on the way to the model.
 constexpr std::size_t squares_to_factorise = 5;
@@ -57,7 +56,7 @@ Eigen::VectorXd centre(SymmetricMatrix<double>& matrix, const Runtime& runtime) 
 }  // namespace
 
 bool should_factorise(std::size_t rows, std::size_t wanted, const Runtime& runtime) {
-  if (rows > most_rows_for_dense_pca && wanted * least_rows_per_component <= rows) return false;
+  if (rows >= least_rows_to_iterate + wanted * least_rows_per_component) return false;
   if (squares_fit(squares_to_factorise, rows, runtime)) return true;
   // With more components, iteration would hold as much as the whole matrix.
   if (wanted <= rows / 4) return false;
@@ -83,11 +82,13 @@ CentredSpectrum iterate_centred(const Gram& gram, std::size_t wanted, const PcaO
   const std::size_t budget = runtime.memory_budget();
   const std::size_t bytes_per_vector = 4 * sizeof(double) * size;
   const auto capacity_for = [&](std::size_t width) {
-    const std::size_t worthwhile = std::clamp<std::size_t>(10 * width, 120, 512);
+    // A larger basis saves passes, but its own eigenpairs take cubic time.
+    const std::size_t worthwhile =
+        std::min({std::max(size / 10, 4 * width), 10 * width, std::size_t{512}});
     return std::min(size, std::max(3 * width, std::min(budget / bytes_per_vector, worthwhile)));
   };
   // A pass takes no longer with a whole number of SIMD vectors.
-  const std::size_t width_in_double = std::min(size, round_up(wanted + 3, 8));
+  const std::size_t width_in_double = std::min(size, round_up(wanted + 1, 8));
   const std::size_t width_in_float = std::min(size, round_up(wanted + 3, 16));
   const std::size_t basis_bytes = capacity_for(width_in_float) * bytes_per_vector;
   GramOperator matrix(gram, budget - std::min(budget, basis_bytes), runtime);
