@@ -30,7 +30,7 @@ SHARED_DESCRIPTIONS = {
         "{ndarray, sparse matrix} of shape (n_samples, n_features)",
         "A copy of the training rows. Empty with a precomputed kernel or a function of blocks.",
     ),
-    "n_iter_": ("int", "The passes over the Gram matrix; 1 if it was factorised."),
+    "n_iter_": ("int", "The passes over the Gram matrix; 1 if factorising it was enough."),
 }
 
 
