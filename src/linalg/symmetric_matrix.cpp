@@ -31,7 +31,11 @@ SymmetricMatrix<T>::SymmetricMatrix(ReadView<T> lower) : SymmetricMatrix(lower.r
     const std::size_t top = panel_start(column);
     T* out = view(top, column).data;
     for (std::size_t row = top; row < column; ++row) *out++ = lower(column, row);
-    for (std::size_t row = column; row < size_; ++row) *out++ = lower(row, column);
+    if (lower.row_step == 1) {
+      std::copy_n(&lower(column, column), size_ - column, out);
+    } else {
+      for (std::size_t row = column; row < size_; ++row) *out++ = lower(row, column);
+    }
   }
 }
 

@@ -111,9 +111,13 @@ def test_pca_reaches_its_tolerance(case, cache_size):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("cache_size", [ROOM_FOR_FLOATS + 4, NO_ROOM])
 def test_pca_in_float_is_alike_on_any_threads(cache_size):
-    one, three = (KernelPCA(3, kernel="rbf", cache_size=cache_size, n_jobs=n).fit(X) for n in (1, 3))
+    one, three = (
+        KernelPCA(3, kernel="rbf", cache_size=cache_size, n_jobs=n).fit(X) for n in (1, 3)
+    )
     assert_array_equal(one.eigenvectors_, three.eigenvectors_)
-    assert_allclose(one.transform(X[:9]), KernelPCA(3, kernel="rbf").fit_transform(X)[:9], atol=1e-7)
+    assert_allclose(
+        one.transform(X[:9]), KernelPCA(3, kernel="rbf").fit_transform(X)[:9], atol=1e-7
+    )
 
 
 @pytest.mark.filterwarnings("error")
