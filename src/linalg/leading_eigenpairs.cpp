@@ -137,7 +137,8 @@ class Lanczos {
     estimate.pairs = {ritz.values.head(known), space_.vectors(ritz, known)};
     estimate.residuals = space_.images(ritz, known);
     estimate.residuals -= estimate.pairs.vectors * estimate.pairs.values.asDiagonal();
-    estimate.worst = estimate.residuals.leftCols(problem_.wanted).colwise().norm().maxCoeff();
+    for (Eigen::Index k = 0; k < problem_.wanted; ++k)
+      estimate.worst = std::max(estimate.worst, estimate.residuals.col(k).stableNorm());
     runtime_.report_steps(passes_ - std::exchange(reported_passes_, passes_), share_of(estimate));
     return estimate;
   }

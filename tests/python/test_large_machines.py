@@ -71,6 +71,12 @@ def test_ridge_iterates_where_there_is_no_factor():
     assert ridge_residual(model, gram, TARGETS[:, :1], np.ones(len(X))) <= model.tol
 
 
+def test_ridge_falls_back_on_least_squares():
+    with pytest.warns(UserWarning, match="least-squares"):
+        model = KernelRidge(0).fit(X, TARGETS[:, 0])
+    assert_allclose(model.predict(X[:9]), X[:9] @ linalg.lstsq(X, TARGETS[:, 0])[0], atol=1e-9)
+
+
 def test_ridge_warns_where_double_cannot_reach_the_tolerance():
     with pytest.warns(ConvergenceWarning, match="short of the tolerance"):
         model = KernelRidge(1e-12, kernel="rbf").fit(X[:, :1], TARGETS[:, 0])
@@ -128,6 +134,12 @@ def test_pca_factorises_for_many_components(case, components):
     model = KernelPCA(components, kernel="rbf").fit(rows)
     assert model.n_iter_ == 1
     assert_leading_pairs(model, pairwise_kernels(rows, metric="rbf"), 1e-13)
+
+
+def test_pca_iterates_on_a_matrix_whose_squares_underflow():
+    gram = pairwise_kernels(X[:400], metric="rbf")
+    plain, tiny = (KernelPCA(3, kernel="precomputed").fit(gram * scale) for scale in (1, 1e-200))
+    assert_allclose(tiny.eigenvalues_ * 1e200, plain.eigenvalues_)
 
 
 def test_ctrl_c_stops_a_factorisation():

@@ -19,9 +19,14 @@ namespace {
 constexpr std::size_t most_rows_for_cholesky = 2048;
 /// Iteration is not tried where a factorisation costs fewer passes in double than this.
 constexpr double least_worthwhile_passes = 12;
+/// However cheap its passes are, iteration makes way for a factorisation before it meets the usual
+/// limit on passes.
+constexpr double most_worthwhile_passes = 800;
 /// About so many passes refine the solution of a factor in float.
 constexpr double refining_passes = 4;
 constexpr std::size_t greatest_low_rank = 1024;
+/// The most that symmetric_eigenpairs() holds, in square matrices, rounded up.
+constexpr std::size_t squares_for_eigenpairs = 4;
 
 constexpr double double_epsilon = std::numeric_limits<double>::epsilon();
 constexpr double float_epsilon = std::numeric_limits<float>::epsilon();
@@ -69,22 +74,28 @@ RidgeSolver::RidgeSolver(const Gram& gram, Eigen::VectorXd scales, const RidgeOp
 
 IterativeSolution RidgeSolver::solve(const RowMajorMatrix& sides, double alpha,
                                      std::vector<Warning>& warnings) {
-  Task task = {sides, alpha};
+  Task task = {sides, alpha, warnings};
   if (size_ <= most_rows_for_cholesky && squares_fit(2, size_, runtime_))
-    return {solve_small(task, warnings)};
+    return {solve_small(task)};
   IterativeSolution solution = solve_large(task);
   solution.passes = task.passes;
   return solution;
 }
 
-RowMajorMatrix RidgeSolver::solve_small(const Task& task, std::vector<Warning>& warnings) {
+RowMajorMatrix RidgeSolver::solve_small(const Task& task) {
   const double rounding =
       static_cast<double>(size_) * double_epsilon * (diagonal_.maxCoeff() + task.alpha);
   if (const auto factor =
           Cholesky<double>::of(matrix_.scaled<double>(scales_, task.alpha), rounding, runtime_)) {
     return solved_by(*factor, task.sides, runtime_);
   }
-  warnings.push_back(
+  return solve_least_squares(task);
+}
+
+RowMajorMatrix RidgeSolver::solve_least_squares(const Task& task) {
+  low_rank_.reset();
+  matrix_.set_allowance(0);
+  task.warnings.push_back(
       {Warning::Kind::data, fmt::format("with alpha = {} the system is singular or indefinite, so "
                                         "its least-squares solution is used",
                                         task.alpha)});
@@ -110,8 +121,16 @@ IterativeSolution RidgeSolver::solve_large(Task& task) {
     if (std::optional<IterativeSolution> solution = factorise_in_double(task))
       return std::move(*solution);
   }
-  // The matrix is singular or indefinite, or has no factor that fits. Only iteration is left.
-  return iterated.abandoned ? iterate_with_low_rank(task, HUGE_VAL) : iterated;
+  // The matrix is singular or indefinite, or has no factor that fits. Iteration may still solve it,
+  // and its eigenpairs surely do.
+  const bool eigenpairs_fit =
+      has_room_for_factor<double>() && squares_fit(squares_for_eigenpairs, size_, runtime_);
+  if (iterated.abandoned) {
+    const double eigenpairs_cost = 2 * std::pow(static_cast<double>(size_), 3);
+    iterated = iterate_with_low_rank(task, eigenpairs_fit ? eigenpairs_cost : HUGE_VAL);
+  }
+  if (is_done(iterated) || !eigenpairs_fit) return iterated;
+  return {solve_least_squares(task)};
 }
 
 IterativeSolution RidgeSolver::iterate_with_low_rank(Task& task, double worthwhile_cost) {
@@ -127,9 +146,11 @@ IterativeSolution RidgeSolver::iterate_with_low_rank(Task& task, double worthwhi
   const double float_error = matrix_.float_error() * scales_.cwiseAbs2().maxCoeff();
   const double float_floor = std::max(float_error / task.alpha, 1e-4);
   const bool in_float = matrix_.saves_time_in_float() && float_floor < 0.03;
-  const double worthwhile_passes =
+  double worthwhile_passes =
       worthwhile_cost /
       matrix_.pass_cost(task.sides.cols(), in_float ? Precision::in_float : Precision::in_double);
+  if (std::isfinite(worthwhile_cost))
+    worthwhile_passes = std::min(worthwhile_passes, most_worthwhile_passes);
 
   if (!low_rank_) {
     // The approximation costs about as much as a few passes, which are cheaper if the matrix is

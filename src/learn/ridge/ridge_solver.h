@@ -18,7 +18,7 @@ class RidgeSolver {
   RidgeSolver(const Gram& gram, Eigen::VectorXd scales, const RidgeOptions& options,
               const Runtime& runtime);
 
-  /// Each column of `sides` is a b. A small system that is singular or indefinite is solved in the
+  /// Each column of `sides` is a b. A system that is singular or indefinite may be solved in the
   /// sense of least squares, with a warning.
   IterativeSolution solve(const RowMajorMatrix& sides, double alpha,
                           std::vector<Warning>& warnings);
@@ -28,10 +28,12 @@ class RidgeSolver {
   struct Task {
     const RowMajorMatrix& sides;
     double alpha;
+    std::vector<Warning>& warnings;
     std::int64_t passes = 0;  ///< Of all the methods that were tried.
   };
 
-  RowMajorMatrix solve_small(const Task& task, std::vector<Warning>& warnings);
+  RowMajorMatrix solve_small(const Task& task);
+  RowMajorMatrix solve_least_squares(const Task& task);
   IterativeSolution solve_large(Task& task);
   IterativeSolution iterate_with_low_rank(Task& task, double worthwhile_cost);
   std::optional<IterativeSolution> factorise_in_float(Task& task);
