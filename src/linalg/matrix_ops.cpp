@@ -4,6 +4,12 @@
 
 #include "base/simd_targets.h"
 
+// With the sanitizers, unrolled loops take much longer to compile than they save in the tests.
+#ifdef __SANITIZE_ADDRESS__
+#undef GRAMIAN_UNROLL
+#define GRAMIAN_UNROLL
+#endif
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "linalg/matrix_ops.cpp"
 #include <hwy/foreach_target.h>
