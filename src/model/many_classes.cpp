@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "data/arrays.h"
+#include "kernel/kernel_node.h"
 #include "model/centre_entries.h"
 #include "model/float_pairs.h"
 #include "model/model_shape.h"
@@ -32,6 +33,10 @@ constexpr std::size_t rows_together = 4;
 using Two [[gnu::vector_size(2 * sizeof(double))]] = double;
 
 bool has_many_classes(const ModelData& model, const Runtime& runtime) {
+  // Under the linear kernel, the evaluator needs only one dot product for each pair.
+  if (model.kernel.node().op == KernelOp::linear &&
+      model.rho.size() <= model.support_vectors.size())
+    return false;
   return model.classes.size() >= fewest_of_many_classes && model.support_vectors.size() > 0 &&
          runtime.context().device == Device::cpu;
 }
