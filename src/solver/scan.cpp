@@ -86,6 +86,28 @@ void list_of(const VariableRun& run, double above, double below, std::size_t fir
   }
 }
 
+std::vector<Index> places_above(std::span<const float> values, float threshold) {
+  const hn::ScalableTag<float> d;
+  static_assert(hn::MaxLanes(d) <= 16, "a mask must fit two bytes");
+  constexpr std::size_t word = 64;
+  std::vector<Index> places;
+  std::size_t i = 0;
+  for (; i + word <= values.size(); i += word) {
+    std::uint64_t found = 0;
+    for (std::size_t k = 0; k < word; k += hn::Lanes(d)) {
+      std::uint8_t bits[8] = {};
+      hn::StoreMaskBits(d, hn::Gt(hn::LoadU(d, &values[i + k]), hn::Set(d, threshold)), bits);
+      found |= (bits[0] | std::uint64_t{bits[1]} << 8U) << k;
+    }
+    for (; found != 0; found &= found - 1)
+      places.push_back(static_cast<Index>(i) + std::countr_zero(found));
+  }
+  for (; i < values.size(); ++i) {
+    if (values[i] > threshold) places.push_back(static_cast<Index>(i));
+  }
+  return places;
+}
+
 }  // namespace gramian::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -95,6 +117,11 @@ namespace gramian {
 HWY_EXPORT(range_of);
 HWY_EXPORT(count_of);
 HWY_EXPORT(list_of);
+HWY_EXPORT(places_above);
+
+std::vector<Index> list_above(std::span<const float> values, float threshold) {
+  return HWY_DYNAMIC_DISPATCH(places_above)(values, threshold);
+}
 
 GradientRange scan_range(const VariableRun& run) { return HWY_DYNAMIC_DISPATCH(range_of)(run); }
 

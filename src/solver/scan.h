@@ -2,6 +2,7 @@
 #define GRAMIAN_SOLVER_SCAN_H
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "gramian/data.h"
@@ -32,6 +33,9 @@ std::size_t count_beyond(const VariableRun& run, double rise_above, double fall_
 /// Appends those same variables, numbered from `first`.
 void list_beyond(const VariableRun& run, double rise_above, double fall_below, std::size_t first,
                  std::vector<Index>& out);
+
+/// The places of the values that are above the threshold.
+std::vector<Index> list_above(std::span<const float> values, float threshold);
 
 }  // namespace gramian
 

@@ -9,6 +9,7 @@
 
 #include "solver/passes.h"
 #include "solver/policy.h"
+#include "solver/scan.h"
 
 namespace gramian {
 namespace {
@@ -86,26 +87,6 @@ float closeness_reached_by(std::size_t count, std::span<const float> closeness,
     std::ranges::push_heap(highest, std::greater());
   }
   return highest.front();
-}
-
-/// Calls visit(i) for each value above the threshold.
-template <class Visit>
-void for_each_above(std::span<const float> values, float threshold, const Visit& visit) {
-  constexpr std::size_t stretch = 32;
-  std::size_t i = 0;
-  for (; i + stretch <= values.size(); i += stretch) {
-    // Most stretches hold no such value, and this test of them is vectorised.
-    int any = 0;
-    for (std::size_t k = 0; k < stretch; ++k) any |= values[i + k] > threshold ? -1 : 0;
-    if (any == 0) continue;
-    // The processor could not predict a branch for each value.
-    std::uint32_t found = 0;
-    for (std::size_t k = 0; k < stretch; ++k) found |= (values[i + k] > threshold ? 1U : 0U) << k;
-    for (; found != 0; found &= found - 1) visit(i + std::countr_zero(found));
-  }
-  for (; i < values.size(); ++i) {
-    if (values[i] > threshold) visit(i);
-  }
 }
 
 /// The candidates that violate enough to be among the `count` worst of their direction and group.
@@ -227,11 +208,14 @@ std::vector<Index> select_closest(const Variables& variables, const Extremes& ex
   // The size need not be exact, so a sample sets the threshold and one cheap pass does the rest.
   const auto wanted = [&](std::size_t i) { return variables.is_candidate(i, extremes); };
   const float threshold = closeness_reached_by(size, closeness, wanted);
-  std::vector<Index> members;
-  members.reserve(2 * size);
-  for_each_above(closeness, threshold, [&](std::size_t i) {
-    if (wanted(i)) members.push_back(static_cast<Index>(i));
-  });
+  std::vector<Index> members = list_above(closeness, threshold);
+  // This loop has no branch, since the processor could not predict one.
+  std::size_t kept = 0;
+  for (const Index i : members) {
+    members[kept] = i;
+    kept += wanted(i) ? 1 : 0;
+  }
+  members.resize(kept);
   // Under a narrow kernel, all far variables tie. An even spread of them fills up a small set.
   const std::size_t enough = size / policy::largest_shortfall_of_set;
   if (members.size() < enough) {

@@ -68,7 +68,9 @@ void bound_features(const FeatureRows& features, RowSet rows, FeatureNeeds needs
   // Where a sparse row has a zero, these distances have a term all the same, and a device adds it.
   const bool adds_zeros = !dense && needs.for_any_device &&
                           (kind == MeasureKind::l1_distance || kind == MeasureKind::chi2_distance);
-  const auto longest_chain = static_cast<double>(features.leading() + longest_sparse_chain);
+  const auto longest_chain =
+      static_cast<double>(features.leading() + longest_sparse_chain +
+                          (features.layout().has_index() ? longest_indexed_chain : 0));
   const std::vector<RowExtent> extents = features.extents(rows);
   for (std::size_t r = 0; r < rows.size(); ++r) {
     const double terms = extents[r].values + static_cast<double>(adds_zeros ? features.depth() : 0);

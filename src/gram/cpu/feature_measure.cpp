@@ -195,29 +195,36 @@ class FeatureColumns final : public MeasureColumns<T> {
   template <class Shared>
   static void add_postings(const PackedRows<T>& rows, const InvertedIndex<T>& index, Tile<T> tile,
                            Shared shared) {
-    // The sums are in double, so that their error does not grow with the length of a row.
     std::array<double, wide_tile> totals;
     for (std::size_t r = 0; r < tile.rows; ++r) {
       const TileRow<T> row = rows.rows[r];
-      if (row.in_panels == row.size) continue;
-      std::copy_n(tile.row(r), tile.columns, totals.begin());
-      double* out = totals.data();
-      for (std::size_t k = row.in_panels; k < row.size; ++k) {
-        const T value = row.values[k];
-        auto postings = index.postings(row.slots[k]);
-        // The columns of a list differ, so four loads need not wait for each other's stores.
-        for (; postings.size() >= 4; postings = postings.subspan(4)) {
-          double* places[4];
-          double sums[4];
-          for (std::size_t p = 0; p < 4; ++p) {
-            places[p] = out + postings[p].column;
-            sums[p] = *places[p] + shared(value, postings[p].value);
-          }
-          for (std::size_t p = 0; p < 4; ++p) *places[p] = sums[p];
-        }
-        for (const auto& posting : postings) out[posting.column] += shared(value, posting.value);
+      if (std::is_same_v<T, double> || row.size - row.in_panels <= longest_indexed_chain) {
+        add_row_postings(row, index, tile.row(r), shared);
+        continue;
       }
+      std::copy_n(tile.row(r), tile.columns, totals.begin());
+      add_row_postings(row, index, totals.data(), shared);
       std::copy_n(totals.begin(), tile.columns, tile.row(r));
+    }
+  }
+
+  template <class Sum, class Shared>
+  static void add_row_postings(TileRow<T> row, const InvertedIndex<T>& index, Sum* out,
+                               Shared shared) {
+    for (std::size_t k = row.in_panels; k < row.size; ++k) {
+      const T value = row.values[k];
+      auto postings = index.postings(row.slots[k]);
+      // The columns of a list differ, so four loads need not wait for each other's stores.
+      for (; postings.size() >= 4; postings = postings.subspan(4)) {
+        Sum* places[4];
+        Sum sums[4];
+        for (std::size_t p = 0; p < 4; ++p) {
+          places[p] = out + postings[p].column;
+          sums[p] = *places[p] + shared(value, postings[p].value);
+        }
+        for (std::size_t p = 0; p < 4; ++p) *places[p] = sums[p];
+      }
+      for (const auto& posting : postings) out[posting.column] += shared(value, posting.value);
     }
   }
 

@@ -15,6 +15,9 @@ constexpr std::size_t patch_height = 6;
 /// float in chains of this length, and those are added up in double. Its rounding error then does
 /// not grow with its length.
 constexpr std::size_t longest_sparse_chain = 16;
+/// Up to this many of a row's values in the inverted index are added in float. More are added in
+/// double.
+constexpr std::size_t longest_indexed_chain = 64;
 
 /// Row-major entries in aligned memory. `columns` is a multiple of the panel width.
 template <class T>
