@@ -14,13 +14,13 @@ namespace gramian::policy {
 // ---- Working sets ----
 
 /// Every round passes over all variables, so a larger problem takes larger working sets and fewer
-/// rounds. The first entry that fits is taken. Sets of twice these sizes took two to four times the
-/// work in SMO on the benchmark, and saved no kernel entries.
+/// rounds. The first entry that fits is taken. Sets of twice these sizes took more work in SMO on the
+/// benchmark, and saved no kernel entries.
 struct WorkingSetSize {
   std::size_t variables_below;
   std::size_t size;
 };
-constexpr WorkingSetSize working_set_sizes[] = {{12000, 256}, {80000, 512}, {SIZE_MAX, 1024}};
+constexpr WorkingSetSize working_set_sizes[] = {{4000, 256}, {80000, 512}, {SIZE_MAX, 1024}};
 /// A round on a device or on shards waits for several trips, so its working set is this much
 /// larger.
 constexpr std::size_t distant_working_set_factor = 2;
