@@ -2,6 +2,7 @@
 #include <span>
 
 #include "arrays.h"
+#include "gramian/front/parts.h"
 
 namespace gramian::python {
 namespace {
@@ -10,7 +11,8 @@ template <class T>
 Rows view(const InputArray<T, 2>& array) {
   const auto owner = std::make_shared<const InputArray<T, 2>>(array);
   const nb::gil_scoped_release released;
-  return Rows::view(std::span(array.data(), array.size()), array.shape(1), owner);
+  // Each call from Python makes its rows afresh.
+  return as_unchanging(Rows::view(std::span(array.data(), array.size()), array.shape(1), owner));
 }
 
 Rows sparse(const InputArray<std::int64_t>& offsets, const InputArray<Index>& indices,
@@ -44,6 +46,10 @@ void bind_rows(nb::module_& module) {
       .def_prop_ro("is_sparse", &Rows::is_sparse)
       .def_prop_ro("is_text", &Rows::is_text)
       .def("text", &Rows::text)
+      .def("select",
+           [](const Rows& rows, const InputArray<Index>& ids) {
+             return rows.select({ids.data(), ids.size()});
+           })
       .def("moments", entry_moments, WithoutGil())
       .def("values", values_of)
       .def("indices", array_of<&StoredValues::indices>)

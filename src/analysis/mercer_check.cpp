@@ -28,6 +28,11 @@ bool is_float(double value) {
   return std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value;
 }
 
+bool calls_a_function(const Kernel& kernel) {
+  const KernelNode& node = kernel.node();
+  return node.op == KernelOp::function || std::ranges::any_of(node.operands, calls_a_function);
+}
+
 /// Errors of e in the entries move an eigenvalue by at most n e.
 double rounding_bound(const Matrix& gram, double least_error) {
   double largest = 0;
@@ -135,9 +140,11 @@ std::optional<std::string> quick_refutation(const Kernel& kernel, const Rows& ro
   const std::size_t count = std::clamp<std::size_t>(candidates.size() / 16, 24, 128);
   const std::vector<Index> ids = sample_of(std::move(candidates), count, 0);
   Matrix gram = gram_of(kernel, rows, ids, runtime);
-  // A matrix may have been read from text.
-  const double bound =
-      rounding_bound(gram, is_precomputed(kernel) ? six_digit_error : double_error);
+  // A matrix may have been read from text, and a function may work in float.
+  const double error = is_precomputed(kernel)     ? six_digit_error
+                       : calls_a_function(kernel) ? float_error
+                                                  : double_error;
+  const double bound = rounding_bound(gram, error);
   if (bound == 0) return std::nullopt;
   if (const auto found = worst_asymmetry(gram, ids, bound)) return describe(*found);
   symmetrize(gram);

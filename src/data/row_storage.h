@@ -24,7 +24,12 @@ struct RowStorage {
   std::vector<std::string> strings;
   bool is_text = false;
   std::shared_ptr<const void> owner;
-  ValueScan scan;  ///< Of the stored values.
+  ValueScan scan;  ///< Of the stored values, when the rows were made.
+  bool may_change =
+      false;  ///< Whether the values are a caller's, who may have rewritten them since.
+
+  /// Reads the values again if they may have changed.
+  [[nodiscard]] ValueScan current_scan() const;
 
   [[nodiscard]] bool is_sparse() const { return !offsets.empty(); }
   [[nodiscard]] std::size_t stored_values() const { return doubles.size() + floats.size(); }

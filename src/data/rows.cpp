@@ -97,6 +97,17 @@ std::shared_ptr<const std::vector<T>> gather(std::span<const T> values, std::siz
 
 }  // namespace
 
+ValueScan RowStorage::current_scan() const {
+  if (!may_change) return scan;
+  return floats.empty() ? scan_dense(doubles, *this) : scan_dense(floats, *this);
+}
+
+Rows as_unchanging(const Rows& rows) {
+  auto storage = std::make_shared<RowStorage>(rows.storage());
+  storage->may_change = false;
+  return Rows(std::move(storage));
+}
+
 Rows::Rows() : storage_(std::make_shared<RowStorage>()) {}
 
 Rows::Rows(std::shared_ptr<const RowStorage> storage) : storage_(std::move(storage)) {
@@ -105,7 +116,7 @@ Rows::Rows(std::shared_ptr<const RowStorage> storage) : storage_(std::move(stora
 
 Rows Rows::dense(std::vector<double> values, std::size_t columns) {
   const auto owner = std::make_shared<const std::vector<double>>(std::move(values));
-  return view(*owner, columns, owner);
+  return as_unchanging(view(*owner, columns, owner));
 }
 
 Rows Rows::view(std::span<const double> values, std::size_t columns,
@@ -113,6 +124,7 @@ Rows Rows::view(std::span<const double> values, std::size_t columns,
   auto rows = dense_shape(values.size(), columns, std::move(owner));
   rows->doubles = values;
   rows->scan = scan_dense(values, *rows);
+  rows->may_change = true;
   return Rows(std::move(rows));
 }
 
@@ -121,6 +133,7 @@ Rows Rows::view(std::span<const float> values, std::size_t columns,
   auto rows = dense_shape(values.size(), columns, std::move(owner));
   rows->floats = values;
   rows->scan = scan_dense(values, *rows);
+  rows->may_change = true;
   return Rows(std::move(rows));
 }
 

@@ -95,7 +95,7 @@ class MirroredGram final : public Gram {
     source_->bound_entries(some, rounding, out);
     if (rounding.is_double()) return;
     // Neither term of the scale of the comparison exceeds the largest entry, but for rounding.
-    const double asymmetry = 2.01 * rough_symmetry_share * rows_->storage().scan.largest;
+    const double asymmetry = 2.01 * rough_symmetry_share * traits_.magnitude;
     for (EntryBound& bound : out) bound.error += asymmetry;
   }
 

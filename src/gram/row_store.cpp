@@ -58,7 +58,13 @@ void RowStore::clear(std::size_t shelf) {
     return slab->shelf == shelf;
   };
   for (const std::shared_ptr<Slab>& slab : slabs_) {
-    if (is_on_shelf(slab)) spare_.push_back(std::move(slab->memory));
+    if (!is_on_shelf(slab)) continue;
+    slab->used = slab->memory.size();
+    if (slab.use_count() == 1) {
+      spare_.push_back(std::move(slab->memory));
+    } else {
+      held_ -= slab->memory.size();  // Whoever still holds one of its rows will free it.
+    }
   }
   std::erase_if(slabs_, is_on_shelf);
 }

@@ -26,7 +26,7 @@ class RowStore {
   /// The memory stays valid while the result is held. A weak_ptr to it expires on eviction.
   std::shared_ptr<void> allocate(std::size_t bytes, std::size_t shelf = main_shelf);
 
-  /// Evicts the rows of a shelf. Requires that no thread is using them.
+  /// Evicts the rows of a shelf. No other thread may be looking them up.
   void clear(std::size_t shelf);
 
   [[nodiscard]] std::size_t budget() const { return budget_; }

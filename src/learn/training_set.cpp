@@ -17,6 +17,7 @@
 #include "kernel/kernel_node.h"
 #include "learn/prepare_kernel.h"
 #include "model/model_shape.h"
+#include "solver/linear/linear_start.h"
 #include "solver/solver.h"
 #include "solver/variables.h"
 
@@ -58,8 +59,9 @@ void check_data(const Dataset& data, const Options& options) {
 /// Throws if the matrix is far from symmetric, and returns whether it is so to double's rounding.
 /// It goes in square pieces, so that reading down the columns stays in the cache.
 bool check_symmetry(const RowStorage& matrix, const Runtime& runtime) {
-  // A dense matrix was looked at when its rows were made. It is read again only to name the fault.
-  if (matrix.scan.symmetry != Symmetry::unproved) return matrix.scan.symmetry == Symmetry::exact;
+  // The scan settles a dense matrix. The slower pass below is needed only to name its fault.
+  const Symmetry found = matrix.current_scan().symmetry;
+  if (found != Symmetry::unproved) return found == Symmetry::exact;
   constexpr std::size_t piece = 64;
   std::atomic<bool> symmetric = true;
   runtime.for_each_job(
@@ -237,7 +239,8 @@ std::unique_ptr<Gram> make_training_gram(const Kernel& kernel, const Rows& rows,
 
 std::size_t parallel_problems(std::size_t variables, const Gram& gram, const Runtime& runtime) {
   if (gram.is_tiny()) return 1;
-  const std::size_t each = solver_memory(variables, gram) + 1;
+  const std::size_t start = gram.traits().sums_are_cheap ? linear_start_memory(variables, gram) : 0;
+  const std::size_t each = solver_memory(variables, gram) + start + 1;
   if (each * runtime.threads() <= free_allowance) return runtime.threads();
   return std::max<std::size_t>(1, (free_allowance + runtime.memory_budget() / 4) / each);
 }

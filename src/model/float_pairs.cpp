@@ -13,10 +13,9 @@ namespace gramian {
 
 FloatPairs::FloatPairs(const ModelData& model)
     : model_(model),
-      starts_(model.classes.size() + 1),
+      starts_(class_starts(model)),
       coefficients_(model.coefficients.values.size() + panel_width),
       masses_(model.rho.size()) {
-  std::partial_sum(model.support_counts.begin(), model.support_counts.end(), starts_.begin() + 1);
   std::ranges::transform(model.coefficients.values, coefficients_.begin(),
                          [](double value) { return static_cast<float>(value); });
   const auto mass_of_class = [&](std::size_t owner, std::size_t matrix_row) {

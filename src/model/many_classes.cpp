@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <type_traits>
 #include <vector>
@@ -22,6 +21,8 @@ namespace {
 
 /// With fewer classes, all their pairs are quickly summed by the evaluator.
 constexpr std::size_t fewest_of_many_classes = 16;
+/// With this many, a tournament pays even if its pairs are summed in double.
+constexpr std::size_t fewest_of_very_many_classes = 64;
 /// Classes are small if they have at most this many support vectors on average.
 constexpr std::size_t most_vectors_of_small_classes = 32;
 /// So many rows repay a copy of the coefficients in float.
@@ -49,9 +50,7 @@ bool has_small_classes(const ModelData& model) {
 class PairFunctions {
  public:
   explicit PairFunctions(const ModelData& model)
-      : model_(model), classes_(model.classes.size()), starts_(classes_ + 1) {
-    std::partial_sum(model.support_counts.begin(), model.support_counts.end(), starts_.begin() + 1);
-  }
+      : model_(model), classes_(model.classes.size()), starts_(class_starts(model)) {}
 
   /// One pair's value from one row's kernel values. Its error is bounded by `error_per_mass` times
   /// the sum of the sizes of its coefficients.
@@ -137,35 +136,32 @@ std::vector<Index> vote_in(const ModelData& model, const CentreEntries& entries,
   std::vector<char> decided(labels.size());
   std::optional<FloatPairs> in_float;
   if (std::is_same_v<T, float> && rows.size() >= fewest_rows_for_float) in_float.emplace(model);
+  // Double stands for exact, so it has no error.
+  constexpr bool exact = precision_of<T> == Precision::in_double;
+  const auto winner_of = [&](const T* values, const EntryBound& bound) {
+    if constexpr (!exact) {
+      if (in_float) {
+        const double error = in_float->error_per_mass(bound);
+        return find_most_voted(model.classes.size(), most_pairs, [&](ClassPair pair) {
+          return in_float->value(pair, values, error);
+        });
+      }
+    }
+    // The sums are formed in double, and no term meets more roundings than there are terms.
+    const double error =
+        exact ? 0 : bound.sum_error(1, static_cast<double>(vectors) + 8, rounding_of<double>);
+    const std::vector<double> row(values, values + vectors);
+    return find_most_voted(model.classes.size(), most_pairs, [&](ClassPair pair) {
+      return functions.value(pair, row.data(), error);
+    });
+  };
   const auto vote = [&](RowSet some, const T* values) {
-    // Double stands for exact, so it has no error.
-    constexpr bool exact = precision_of<T> == Precision::in_double;
     std::array<EntryBound, rows_together> bounds;
     if (!exact) {
       entries.gram().bound_entries(some, rounding_of<T>, std::span(bounds).first(some.size()));
     }
-    std::vector<double> row;
     for (std::size_t r = 0; r < some.size(); ++r) {
-      const T* own = values + r * entries.width();
-      std::optional<std::size_t> winner;
-      if constexpr (!exact) {
-        if (in_float) {
-          const double error = in_float->error_per_mass(bounds[r]);
-          winner = find_most_voted(model.classes.size(), most_pairs, [&](ClassPair pair) {
-            return in_float->value(pair, own, error);
-          });
-        }
-      }
-      if (!in_float) {
-        // The sums are formed in double, and no term meets more roundings than there are terms.
-        const double error =
-            exact ? 0
-                  : bounds[r].sum_error(1, static_cast<double>(vectors) + 8, rounding_of<double>);
-        row.assign(own, own + vectors);
-        winner = find_most_voted(model.classes.size(), most_pairs, [&](ClassPair pair) {
-          return functions.value(pair, row.data(), error);
-        });
-      }
+      const std::optional<std::size_t> winner = winner_of(values + r * entries.width(), bounds[r]);
       if (!winner) continue;
       labels[some.ids[r]] = model.classes[*winner];
       decided[some.ids[r]] = 1;
@@ -219,7 +215,7 @@ bool vote_among_many(const ModelData& model, const Evaluator& evaluator, const R
   // The evaluator sums long runs of support vectors much faster than PairFunctions does. Unless the
   // classes are very many, the pairs that are spared make up for that only in float.
   const bool needs_float =
-      !has_small_classes(model) && model.classes.size() < 4 * fewest_of_many_classes;
+      !has_small_classes(model) && model.classes.size() < fewest_of_very_many_classes;
   if (needs_float && rows.size() < fewest_rows_for_float) return false;
   const CentreEntries& entries = evaluator.entries_for(rows, runtime);
   if (needs_float && !entries.gram().traits().fits_float) return false;

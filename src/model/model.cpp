@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 #include <utility>
 
 #include "data/arrays.h"
@@ -28,8 +27,7 @@ KernelSums sums_of(const ModelData& model) {
     return full_sums(model.kernel, model.support_vectors, all, std::move(offsets));
   }
   const auto& counts = model.support_counts;
-  std::vector<std::size_t> starts(counts.size());
-  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), std::size_t{0});
+  const std::vector<std::size_t> starts = class_starts(model);
   KernelSums sums = {model.kernel, model.support_vectors, {}, std::move(offsets)};
   std::size_t function = 0;
   const auto add_run = [&](std::size_t owner, std::size_t row) {

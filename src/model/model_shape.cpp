@@ -50,6 +50,13 @@ std::vector<ClassPair> class_pairs(std::size_t classes) {
   return pairs;
 }
 
+std::vector<std::size_t> class_starts(const ModelData& model) {
+  std::vector<std::size_t> starts = {0};
+  for (const auto count : model.support_counts)
+    starts.push_back(starts.back() + static_cast<std::size_t>(count));
+  return starts;
+}
+
 void check_shape(const ModelData& model) {
   if (model.formulation < Formulation::c_svc || model.formulation > Formulation::nu_svr) {
     throw InputError("the model has an unknown formulation");

@@ -24,6 +24,11 @@ constexpr std::size_t pair_number(ClassPair pair, std::size_t classes) {
   return pair.first * (2 * classes - pair.first - 1) / 2 + pair.second - pair.first - 1;
 }
 
+/// The first support vector of each class, and then their number. The pair (first, second) has the
+/// coefficients of its first class in row second - 1 of the matrix, and those of its second in row
+/// first.
+std::vector<std::size_t> class_starts(const ModelData& model);
+
 /// Throws InputError unless the parts of a model are finite and agree in size.
 void check_shape(const ModelData& model);
 

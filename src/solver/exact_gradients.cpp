@@ -125,7 +125,7 @@ std::vector<double> ExactGradients::at(const Variables& variables, std::span<con
   std::vector<Index> missing(members.begin(), members.end());
   std::erase_if(missing, [this](Index i) { return !std::isnan(gradient_[i]); });
   for (const Index i : missing) gradient_[i] = problem_.linear[i];
-  add_effect(support, missing);
+  neglected_ = std::max(neglected_, add_effect(support, missing, policy::share_to_neglect));
   known_.insert(known_.end(), missing.begin(), missing.end());
   return gather(gradient_, members);
 }
@@ -143,7 +143,8 @@ void ExactGradients::catch_up(const Variables& variables, const Moves& support) 
   summed_terms_ += size_of_terms(moves, gram_);
   if (!known_.empty() && moves.rows.size() < support.rows.size() &&
       summed_terms_ < policy::most_terms_when_updating * needed) {
-    add_effect(moves, known_);
+    // Updates add up, so each may neglect only a small part of what a fresh sum may.
+    neglected_ += add_effect(moves, known_, policy::share_to_neglect_in_update);
   } else {
     forget();
     summed_terms_ = needed;
@@ -151,14 +152,16 @@ void ExactGradients::catch_up(const Variables& variables, const Moves& support) 
   beta_ = variables.beta;
 }
 
-void ExactGradients::add_effect(const Moves& moves, std::span<const Index> members) {
-  if (moves.rows.empty() || members.empty()) return;
+double ExactGradients::add_effect(const Moves& moves, std::span<const Index> members,
+                                  double share_to_neglect) {
+  if (moves.rows.empty() || members.empty()) return 0;
   const GramTraits& traits = gram_.traits();
   const DistinctRows columns(gather(problem_.rows, members), problem_.shares_rows);
   // Careful sums cost time, so they are used only where the terms dwarf the tolerance.
   const double terms_over_tolerance = mass_of(moves.coefficients) * traits.magnitude / tolerance_;
   const bool cancels = terms_over_tolerance > policy::terms_to_balance;
   std::vector<double> effect(columns.rows.size());
+  double neglected = 0;
   if (terms_over_tolerance > policy::terms_to_compensate) {
     effect = effect_in_parts(balanced(moves), columns.rows, gram_, runtime_);
   } else if (traits.can_cache_rows() && traits.entry_cost > policy::least_cost_for_symmetry &&
@@ -169,14 +172,15 @@ void ExactGradients::add_effect(const Moves& moves, std::span<const Index> membe
   } else {
     const Moves ordered = cancels ? balanced(moves) : moves;
     const double negligible =
-        traits.skips_far_entries ? policy::share_to_neglect / terms_over_tolerance : 0;
+        traits.skips_far_entries ? share_to_neglect / terms_over_tolerance : 0;
     gram_.accumulate<double>(ordered.rows, ordered.coefficients, columns.rows, effect,
                              Reuse::unlikely, runtime_, negligible);
-    neglected_ += negligible * mass_of(moves.coefficients);
+    neglected = negligible * mass_of(moves.coefficients);
   }
   for (std::size_t k = 0; k < members.size(); ++k) {
     gradient_[members[k]] += effect[columns.place_of(k)];
   }
+  return neglected;
 }
 
 }  // namespace gramian

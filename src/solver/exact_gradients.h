@@ -26,7 +26,8 @@ class ExactGradients {
 
  private:
   void catch_up(const Variables& variables, const Moves& support);
-  void add_effect(const Moves& moves, std::span<const Index> members);
+  /// May leave out entries worth that share of the tolerance. Returns a bound on what it left out.
+  double add_effect(const Moves& moves, std::span<const Index> members, double share_to_neglect);
 
   const DualProblem& problem_;
   const Gram& gram_;

@@ -14,8 +14,8 @@ namespace gramian::policy {
 // ---- Working sets ----
 
 /// Every round passes over all variables, so a larger problem takes larger working sets and fewer
-/// rounds. The first entry that fits is taken. Sets of twice these sizes took more work in SMO on the
-/// benchmark, and saved no kernel entries.
+/// rounds. The first entry that fits is taken. Larger sets cost more work in SMO on the
+/// benchmark, and save no kernel entries.
 struct WorkingSetSize {
   std::size_t variables_below;
   std::size_t size;
@@ -79,8 +79,8 @@ constexpr GapTarget block_target = {0.05, 0.9};
 /// For a shrunk problem, before the variables that were left out are looked at again.
 constexpr GapTarget shrunk_target = {0.03, 0.9};
 
-/// Each return to a larger problem than this costs more kernel entries than a loose solution saves.
-/// So its shrunk problems are solved to the full tolerance.
+/// Returning from a shrunk problem costs a pass over the other variables. So above this many
+/// variables, or on one block, the shrunk problem is solved to the full tolerance first.
 constexpr std::size_t largest_problem_to_revisit = 8000;
 
 /// SMO takes at most this many steps on one working set.
@@ -187,6 +187,8 @@ constexpr double most_terms_when_updating = 1.5;
 /// Under a narrow kernel, a sum leaves out entries that together cannot reach this share of the
 /// tolerance. That much is added to the error of the gradients.
 constexpr double share_to_neglect = 0.01;
+/// The same for each later update of such a sum.
+constexpr double share_to_neglect_in_update = 0.001;
 /// Summing half of a symmetric matrix stores its entries, which pays only if they cost this much.
 constexpr double least_cost_for_symmetry = 60;
 /// A symmetric matrix is summed in square blocks of this side.

@@ -54,7 +54,7 @@ class TwoLevelSolver {
     const bool is_costly_to_return =
         variables > policy::largest_problem_to_revisit || rounds_.fits_one_block(variables, level);
     if (!is_costly_to_return) return policy::shrunk_target;
-    // The margin below the tolerance is taken once, and not again at each level.
+    // Only the outermost level aims below the tolerance. Inner levels keep its target.
     return {0, level.is_shrunk ? 1 : policy::shrunk_target.of_tolerance};
   }
 

@@ -104,6 +104,17 @@ TEST(Train, ANarrowKernelKeepsTheToleranceOnAnyThreads) {
   }
 }
 
+TEST(Train, AViewOfAMatrixMayBeRefilledBetweenFits) {
+  std::vector<double> values = {1, 0, 0, 1};
+  const Dataset data = {Rows::view(std::span<const double>(values), 2), {1, -1}};
+  const Options options = {.kernel = Kernel::precomputed(), .c = 10};
+  EXPECT_NEAR(gramian::train(data, options).data().coefficients(0, 0), 1, 1e-9);
+  values[1] = 0.5;
+  EXPECT_THROW(gramian::train(data, options), InputError);
+  values[2] = 0.5;
+  EXPECT_NEAR(gramian::train(data, options).data().coefficients(0, 0), 2, 1e-9);
+}
+
 TEST(Train, EqualRowsShareTheirCoefficientWithinBounds) {
   for (const Formulation kind : all_formulations) {
     const Dataset distinct = data_for(kind, 40, 2, 3);

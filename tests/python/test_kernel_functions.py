@@ -179,6 +179,19 @@ def test_a_whole_matrix_beyond_the_memory_budget_is_refused():
     assert len(model.set_params(cache_size=2).predict(X[:1000])) == 1000
 
 
+def test_a_function_that_needs_whole_tables_is_reported_beside_a_built_in_kernel():
+    with pytest.warns(UserWarning, match="depend on the other rows of its block"):
+        SVC(kernel=gramian.kernels.rbf() + scaled_to_the_training_rows).fit(X[:200], Y[:200])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_function_in_float_passes_for_symmetric_beside_a_built_in_kernel():
+    def in_float(left, right):
+        return (left.astype(np.float32) * np.float32(0.1)) @ right.astype(np.float32).T
+
+    SVC(kernel=gramian.kernels.rbf() + in_float).fit(X[:200], Y[:200])
+
+
 def test_a_whole_matrix_is_computed_once_and_not_kept():
     matrices = []
 

@@ -96,7 +96,9 @@ def test_the_model_is_that_of_scikit_learn(name, form, kernel):
     assert_array_equal(ours.predict(test), theirs.predict(test))
 
 
-@pytest.mark.parametrize(("sizes", "C"), [([4] * 60, 1), ([4] * 20, 1e7), ([36] * 64, 0.3), ([45] * 17, 0.7)])
+@pytest.mark.parametrize(
+    ("sizes", "C"), [([4] * 60, 1), ([4] * 20, 1e7), ([36] * 64, 0.3), ([45] * 17, 0.7)]
+)
 def test_a_label_is_that_of_a_full_count_of_votes(sizes, C):
     X, y = clusters(sizes, spread=3)  # The classes overlap, so that many votes are tied.
     model = SVC(C=C, gamma=1e-4 if C > 1 else 0.02, decision_function_shape="ovo").fit(X, y)

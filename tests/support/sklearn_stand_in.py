@@ -9,6 +9,7 @@ import gramian
 
 PRIVATE = "It changes a private attribute of scikit-learn's"
 WORDING = "The ValueError has other words"
+ANY_DUAL = "No value of dual is refused"
 # By a pattern of the test's name. docs/reference/python.md lists the same for users.
 KNOWN_DIFFERENCES = {
     "test_tweak_params": PRIVATE,
@@ -20,6 +21,10 @@ KNOWN_DIFFERENCES = {
     "test_bad_input*": "A model of dense rows also predicts sparse ones",
     "test_svr_errors": "A kernel function of the wrong shape is refused by fit, not by predict",
     "test_svc_clone_with_callable_kernel": "Two forms of a kernel agree to tol, not to six digits",
+    "test_linearsvc_parameters*-l1-hinge]": WORDING,
+    "test_linearsvc_parameters*-True-l1-squared_hinge]": ANY_DUAL,
+    "test_linearsvc_parameters*-False-l2-hinge]": ANY_DUAL,
+    "test_linear_svm_convergence_warnings*": "Two of gramian's iterations solve its problem",
     "test_n_iter_libsvm*-4-NuSVC-*": "A NuSVC in which no pair has a margin is an error",
 }
 

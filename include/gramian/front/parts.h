@@ -46,6 +46,10 @@ struct StoredValues {
 
 StoredValues stored_values(const Rows& rows);
 
+/// The same view, whose values the caller promises not to change. Training then need not read a
+/// precomputed matrix again to check it.
+Rows as_unchanging(const Rows& rows);
+
 /// The mean and the variance of all entries, the absent ones too.
 std::pair<double, double> entry_moments(const Rows& rows);
 

@@ -60,6 +60,8 @@ class KernelEstimator(StoredEstimator, Generic[_Model]):
             rows, y = inputs.training_rows(self, X), inputs.NO_VALUES
         else:
             rows, y = inputs.training_rows_and_targets(self, X, y)
+        if self._kernel_functions is not None and not self._takes_items():
+            self._kernel_functions.warn_of_dependence(expression, rows)
         return self._resolve_kernel(expression, rows, settings), rows, y
 
     def _resolve_kernel(

@@ -34,8 +34,10 @@ def checked_block(name: str, function: KernelFunction, X: Data, Z: Data) -> Doub
     return numbers
 
 
-def works_on_blocks(function: KernelFunction, X: Data) -> bool:
+def works_on_blocks(function: KernelFunction, X: Data) -> bool | None:
     """Whether a small block of X's Gram matrix comes out the same when computed in four parts.
+
+    It is None if the function fails on such blocks.
 
     The shape alone would not tell. ``x @ z.T / (norm(x) * norm(z))`` is meant for single rows, and
     ``rbf_kernel(X, Z, gamma=1 / Z.var())`` for whole tables. Both give a block of the right shape.
@@ -50,6 +52,6 @@ def works_on_blocks(function: KernelFunction, X: Data) -> bool:
         whole = block(left, right)
         parted = np.block([[block(i, j) for j in np.split(right, [2])] for i in np.split(left, 2)])
     except Exception:  # If no other way of calling it works, the fit raises the error itself.
-        return False
+        return None
     # The tolerance allows for a function that computes in single precision.
     return bool(np.allclose(whole, parted, rtol=1e-4, atol=1e-4 * np.abs(parted).max()))

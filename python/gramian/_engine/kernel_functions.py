@@ -83,6 +83,20 @@ class KernelFunctions:
         """The same expression, calling these functions."""
         return _core.Kernel.parse(str(expression), self.for_engine(owned=owned))
 
+    def warn_of_dependence(self, expression: _core.Kernel, rows: _core.Rows) -> None:
+        """Beside built-in kernels, a function can only be called on blocks. So it must suit them."""
+        # A function under `columns` would be given other columns here than in the fit.
+        if rows.size == 0 or any(part.columns for part in parts(expression)):
+            return
+        sample = rows.select(np.linspace(0, rows.size - 1, 9).astype(np.int32))
+        for name, function in sorted(self.by_name.items()):
+            if works_on_blocks(function, _data(sample, function)) is False:
+                calls.warn(
+                    f"The values of the kernel function {name} depend on the other rows of its "
+                    "block, so this model is not that of any one kernel. Fix its parameters "
+                    "beforehand, or write the whole kernel as one function."
+                )
+
     def keep(self, X: Data) -> _core.Rows:
         """Rows that point to the items of X, which are kept as long as this object lives."""
         if not self._tables:

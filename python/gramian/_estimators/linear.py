@@ -1,5 +1,6 @@
 """LinearSVC and LinearSVR."""
 
+from numbers import Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -100,12 +101,13 @@ class LinearMachine(StoredEstimator):
         return np.asfortranarray(weights)
 
     def _options(self) -> _core.LinearOptions:
+        # An infinite C suits only the kernel machines.
+        if isinstance(self.C, Real) and not 0 < float(self.C) < np.inf:
+            refuse(self, "C", "a float in the range (0, inf)")
         check_parameters(self, _CHECKED_PARAMETERS)
         self._check_choice("loss", self._losses)
         if self.max_iter < 0:
             refuse(self, "max_iter", "an int in the range [0, 2**63)")
-        if np.inf == self.C:
-            refuse(self, "C", "a float in the range (0, inf)")
         options = _core.LinearOptions()
         options.loss = _core.LinearLoss[self.loss]
         options.c, options.tolerance = float(self.C), float(self.tol)

@@ -174,8 +174,8 @@ class CpuGram final : public Gram {
     // The linear kernel sums its rows first, and that sum is rounded differently each time.
     traits_.entries_repeat = !traits_.sums_are_cheap;
     // Each count includes one rounding for the coefficient, and one for a product that is not
-    // fused. An entry that is taken as zero meets none of them, and is off by less than all
-    // together.
+    // fused. An entry that is taken as zero is smaller than one rounding of 1, so the count covers
+    // it.
     constexpr std::size_t groups_per_sum = rows_per_sum / rows_per_group;
     traits_.accumulate_roundings = rows_per_group + groups_per_sum + 2;
     const auto lanes = static_cast<double>(tile_ops<float>().lanes);

@@ -24,7 +24,8 @@ struct DecayTile {
 /// A sparse row must be short enough to be summed in one chain.
 template <class T>
 struct DecayOps {
-  /// Whether these loops are also the faster for rows with few leading values.
+  /// Whether these loops also beat the separate ones on sparse rows whose values are mostly not
+  /// leading ones.
   bool suits_scattered_rows;
   /// out[r][offset + c] = tile(r, c)
   void (*store)(const DecayTile<T>& tile, T* const* out, std::size_t offset);

@@ -50,7 +50,7 @@ Buffer<std::uint32_t> IntegerRows::pack(RowSet rows) const {
 void IntegerRows::pack_panel(std::span<const Index> ids, std::int32_t* values,
                              std::int32_t* terms) const {
   const RowSet rows = {&data_, ids};
-  const Buffer<std::uint32_t> records = pack(rows);
+  const Buffer<std::uint32_t> records;  // Own rows need none, since theirs are kept.
   TileRow<std::int32_t> panel[panel_width];
   for (std::size_t c = 0; c < panel_width; ++c) {
     // The padding repeats the last column.
@@ -160,6 +160,7 @@ std::int32_t IntegerRows::write_words(std::span<const std::int16_t> levels,
 void IntegerRows::convert(RowSet rows, std::uint32_t* records) const {
   std::vector<std::int16_t> with_spare(data_.columns() + 1);
   const std::span<const std::int16_t> levels = std::span(with_spare).first(data_.columns());
+  // Own rows were checked by find_quantization().
   const bool is_own = rows.is_from(data_);
   for (const Index row : rows.ids) {
     const bool fits = find_row_levels(*rows.rows, row, with_spare) || is_own;

@@ -64,7 +64,8 @@ std::unique_ptr<Measure> make_matrix_measure(const Rows& rows, RowRole role) {
     columns[row] = square ? row : static_cast<std::size_t>(rows.storage().at(row, 0));
   }
   // Nothing is known of the values that a model will be given.
-  const double largest = square ? rows.storage().scan.largest : std::numeric_limits<double>::max();
+  const double largest =
+      square ? rows.storage().current_scan().largest : std::numeric_limits<double>::max();
   constexpr double gather_cost = 30;
   return make_measure<MatrixColumns>(MatrixLayout{std::move(columns), largest},
                                      {gather_cost, 2, {largest, largest}, true});

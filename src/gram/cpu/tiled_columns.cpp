@@ -33,7 +33,9 @@ class TiledColumns final : public GramColumns<T> {
   }
 
   void neglect_below(double size) override {
-    if (size > 0) negligible_exponent_ = std::min(negligible_exponent_, -std::log(size));
+    // The margin allows for the rounding of the boxes, which are in float.
+    constexpr double margin = 0.1;
+    if (size > 0) negligible_exponent_ = std::min(negligible_exponent_, margin - std::log(size));
   }
 
   void block(RowSet rows, std::span<T* const> out, const Runtime& runtime) const override {

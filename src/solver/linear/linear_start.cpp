@@ -62,6 +62,16 @@ std::vector<double> kernel_sums(const LinearProblem& problem, std::span<const do
 
 }  // namespace
 
+std::size_t linear_start_memory(std::size_t rows, const Gram& gram) {
+  if (rows < linear_policy::least_rows_for_start || gram.local_rows() == nullptr) return 0;
+  // Newton's method holds up to three square matrices. Its table may be a copy of the rows.
+  const std::size_t side =
+      std::min(gram.local_rows()->columns() + 1, linear_policy::widest_hessian);
+  const auto table =
+      static_cast<std::size_t>(static_cast<double>(rows) * gram.traits().column_size);
+  return sizeof(double) * (3 * side * side + table);
+}
+
 std::optional<LinearStart> linear_start(const LinearKernelProblem& problem, double tolerance,
                                         const Gram& gram, const Runtime& runtime) {
   const std::span<const double> earlier = problem.earlier;

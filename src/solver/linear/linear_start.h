@@ -27,6 +27,9 @@ struct LinearStart {
 std::optional<LinearStart> linear_start(const LinearKernelProblem& problem, double tolerance,
                                         const Gram& gram, const Runtime& runtime);
 
+/// An estimate of the most bytes that linear_start() allocates for so many rows.
+std::size_t linear_start_memory(std::size_t rows, const Gram& gram);
+
 }  // namespace gramian
 
 #endif
