@@ -63,6 +63,8 @@ class Rows {
   [[nodiscard]] const RowStorage& storage() const { return *storage_; }
 
  private:
+  friend Rows as_unchanging(const Rows& rows);
+
   explicit Rows(std::shared_ptr<const RowStorage> storage);
   std::shared_ptr<const RowStorage> storage_;
 };

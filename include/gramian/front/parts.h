@@ -48,7 +48,7 @@ StoredValues stored_values(const Rows& rows);
 
 /// The same view, whose values the caller promises not to change. Training then need not read a
 /// precomputed matrix again to check it.
-Rows as_unchanging(const Rows& rows);
+Rows as_unchanging(const Rows& rows);  // NOLINT(readability-redundant-declaration)
 
 /// The mean and the variance of all entries, the absent ones too.
 std::pair<double, double> entry_moments(const Rows& rows);
