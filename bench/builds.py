@@ -20,7 +20,8 @@ LEAST_SECONDS = 1.5
 
 def time_here(name: str, arguments: Namespace) -> list[float]:
     """The median seconds of a fit and of a prediction, by the build that was imported."""
-    workload = read_workloads()[name]
+    # All of covtype is too large for the peers, so it is no workload of its own.
+    workload = read_workloads()["covtype100k" if name == "covtype" else name]
     data = load_arrays(prepare(name, arguments.data, arguments.work), arguments.work)
     machine = gramian.SVR if workload.is_regression else gramian.SVC
     model = machine(n_jobs=arguments.threads).set_params(**workload.estimator_arguments())

@@ -232,7 +232,7 @@ TEST(DenseEigenpairs, RecoverHardSpectra) {
   std::mt19937_64 random(5);
   for (const auto& [name, spectrum] : spectra) {
     for (const std::size_t size : {1, 2, 3, 33, 70}) {
-      SCOPED_TRACE(name + (" " + std::to_string(size)));
+      SCOPED_TRACE(testing::Message() << name << " " << size);
       std::vector<double> values(size);
       for (std::size_t k = 0; k < size; ++k) values[k] = spectrum(k);
       std::ranges::sort(values, std::greater());
