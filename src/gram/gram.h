@@ -204,13 +204,18 @@ class Gram {
     if (row_ids.empty()) return;
     const std::size_t share =
         takes_columns_whole(reuse) ? column_ids.size() : columns_at_once(row_ids.size(), sizeof(T));
-    runtime.for_ranges(column_ids.size(), share, [&](std::size_t begin, std::size_t end) {
+    const auto add_share = [&](std::size_t begin, std::size_t end) {
       std::vector<double> sums(padded_width(end - begin));
       const auto packed = columns<T>(column_ids.subspan(begin, end - begin), reuse, runtime);
       packed->neglect_below(negligible);
       packed->accumulate(own_rows(row_ids), coefficients, sums, runtime);
       for (std::size_t c = begin; c < end; ++c) out[c] += sums[c - begin];
-    });
+    };
+    if (share <= narrowest_share) return runtime.for_ranges(column_ids.size(), share, add_share);
+    // A wide share keeps all threads busy by itself, so only one is held at a time.
+    for (std::size_t begin = 0; begin < column_ids.size(); begin += share) {
+      add_share(begin, std::min(column_ids.size(), begin + share));
+    }
   }
 
  protected:
@@ -220,14 +225,16 @@ class Gram {
   /// For a Gram that wraps another. It shares that one's rows, traits, diagonal and ranks.
   Gram(const Gram&) = default;
 
+  static constexpr std::size_t narrowest_share = 2048;
+
   /// The rows are packed again for each share of the columns, so many rows take wide shares. Few
   /// rows take shares that stay in the cache.
   [[nodiscard]] std::size_t columns_at_once(std::size_t rows, std::size_t value_bytes) const {
-    constexpr std::size_t least = 2048;
-    constexpr double most_bytes = 4e6;
+    // Where most tiles are skipped, packing the rows is a larger part of the work.
+    const double most_bytes = traits_.skips_far_entries ? 24e6 : 4e6;
     const auto most =
         static_cast<std::size_t>(most_bytes / (traits_.column_size + 8)) / value_bytes;
-    return padded_width(std::max(least, std::min(rows, most)));
+    return padded_width(std::max(narrowest_share, std::min(rows, most)));
   }
 
   /// Whether accumulate() must ask for all its columns at once.

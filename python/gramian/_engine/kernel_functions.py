@@ -84,7 +84,7 @@ class KernelFunctions:
         return _core.Kernel.parse(str(expression), self.for_engine(owned=owned))
 
     def warn_of_dependence(self, expression: _core.Kernel, rows: _core.Rows) -> None:
-        """Beside built-in kernels, a function can only be called on blocks. So it must suit them."""
+        """Beside built-in kernels, a function is only called on blocks. So it must suit them."""
         # A function under `columns` would be given other columns here than in the fit.
         if rows.size == 0 or any(part.columns for part in parts(expression)):
             return

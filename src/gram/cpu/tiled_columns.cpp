@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <optional>
 
 #include "gram/cpu/decay_ops.h"
@@ -17,6 +18,8 @@ constexpr double least_task_cost = 1.5e6;
 constexpr double greatest_task_cost = 6e8;
 /// Where far tiles are skipped, a tile has this many rows. Fewer rows have a smaller bounding box.
 constexpr std::size_t rows_per_box = 16;
+/// Up to this many adjacent panels that are near such rows make one tile.
+constexpr std::size_t panels_per_near_tile = 4;
 /// A call of a user's function has a high fixed cost, so it is asked for this many entries at once.
 constexpr std::size_t entries_per_call = 192 * wide_tile;
 
@@ -157,8 +160,8 @@ class TiledColumns final : public GramColumns<T> {
     // For a single row of a working set, testing a tile costs more than skipping it saves.
     const bool skip = plan_.skips_far_tiles && rows.size() * width_ > 8192;
     const std::size_t height = std::min(rows.size(), skip ? rows_per_box : tallest);
-    const std::size_t width =
-        plan_.wide_tiles ? wide_tile : (skip ? 1 : rows_per_sum / height) * panel_width;
+    const std::size_t panels = skip ? panels_per_near_tile : rows_per_sum / height;
+    const std::size_t width = plan_.wide_tiles ? wide_tile : panels * panel_width;
     // A batch of packed rows is small enough to stay in the cache while the columns are read.
     const std::size_t batch_size =
         round_up(std::min(rows_for(greatest_task_cost, width), rows_for(4e5, 1)), tallest);
@@ -182,8 +185,8 @@ class TiledColumns final : public GramColumns<T> {
       runtime.for_ranges(width_, share, [&](std::size_t begin, std::size_t end) {
         runtime.check_stop();
         const Buffer<T> registers = make_registers(height, width);
-        const auto visit = [&](std::size_t g, std::size_t column) {
-          consume(TileSite{&groups[g * measures_.size()], column, width, registers},
+        const auto visit = [&](std::size_t g, std::size_t from, std::size_t to) {
+          consume(TileSite{&groups[g * measures_.size()], from, to - from, registers},
                   first + g * height);
         };
         if (skip) {
@@ -196,7 +199,7 @@ class TiledColumns final : public GramColumns<T> {
           return visit_near_tiles(groups, begin, end, visit, clear);
         }
         for (std::size_t column = begin; column < end; column += width) {
-          for (std::size_t g = 0; g < group_count; ++g) visit(g, column);
+          for (std::size_t g = 0; g < group_count; ++g) visit(g, column, column + width);
         }
       });
     }
@@ -223,7 +226,7 @@ class TiledColumns final : public GramColumns<T> {
     return group;
   }
 
-  /// Calls visit(group, column) for each panel in [begin, end) that is near a group of rows, and
+  /// Calls visit(group, from, to) for the panels in [begin, end) that are near a group of rows, and
   /// skip(group, from, to) for the other columns. Most panels are ruled out a wide tile at a time.
   template <class Visit, class Skip>
   void visit_near_tiles(const PackedGroups& groups, std::size_t begin, std::size_t end,
@@ -235,13 +238,29 @@ class TiledColumns final : public GramColumns<T> {
       for (std::size_t g = 0; g < groups.size(); ++g) {
         is_far(groups[g], from, wide_tile) ? skip(g, from, to) : near.push_back(g);
       }
-      for (std::size_t column = from; column < to; column += panel_width) {
+      constexpr std::size_t widest = panels_per_near_tile * panel_width;
+      for (std::size_t column = from; column < to; column += widest) {
         for (const std::size_t g : near) {
-          is_far(groups[g], column, panel_width) ? skip(g, column, column + panel_width)
-                                                 : visit(g, column);
+          visit_near_panels(groups[g], column, std::min(to, column + widest),
+                            std::bind_front(visit, g), std::bind_front(skip, g));
         }
       }
     }
+  }
+
+  /// The same for one group, and the columns of one tile. Adjacent near panels are visited
+  /// together.
+  template <class Visit, class Skip>
+  void visit_near_panels(const PackedRows<T>& rows, std::size_t begin, std::size_t end,
+                         const Visit& visit, const Skip& skip) const {
+    std::size_t from = begin;
+    for (std::size_t column = begin; column < end; column += panel_width) {
+      if (!is_far(rows, column, panel_width)) continue;
+      if (from < column) visit(from, column);
+      from = column + panel_width;
+      skip(column, from);
+    }
+    if (from < end) visit(from, end);
   }
 
   /// Σ c (x·z) is (Σ c x)·z, so one row does the work of all.
