@@ -141,7 +141,7 @@ std::vector<Index> Rounds<T>::choose_centres(const Variables& variables,
                                              const Extremes& extremes) const {
   const std::size_t room = variables.size() / (2 * working_set_size(variables.size()));
   const std::size_t most = std::clamp<std::size_t>(room, 1, most_sets_);
-  const std::vector<Index> rows =
+  std::vector<Index> rows =
       gather(variables.rows,
              worst_violators(variables, extremes, chooser_.rounds() % 2 == 0,
                              most == 1 ? 1 : policy::violators_per_set * most, turn_.runtime));
