@@ -37,12 +37,27 @@ struct CellRequest {
 struct FitRequest {
   std::string target = {};  ///< May be empty for anomalies, and for LIBSVM text.
   std::optional<TableTask> task = {};
-  MachineKind machine = MachineKind::svm;
+  /// Without it, and with no list in `space`, validation chooses between the learned kernel and the
+  /// support vector machine. With such a list, the default is the support vector machine.
+  std::optional<MachineKind> machine = {};
   std::map<std::string, ColumnType> column_types = {};
   /// Epsilon is in the target's units. Ridge regression's alpha is 1 / C.
   SearchSpace space = {};
   std::uint64_t seed = 0;
   CellRequest cells = {};
+  /// Takes the learned kernel without a contest. It excludes `machine` and the lists of `space`.
+  bool learn_kernel = false;
+  /// What machines and parameters are chosen by, such as "accuracy", "auc" or "mae". Empty for log
+  /// loss or squared error.
+  std::string metric = {};
+  bool balance_classes = false;    ///< Whether to give each class the same total weight.
+  std::string weight_column = {};  ///< How much each row counts, in the fit and in the scores.
+  std::string group_column = {};   ///< Rows that share its value stay on one side of every split.
+  std::string time_column = {};    ///< Every split tests rows that are later than it trains on.
+  /// For two classes: the least probability at which the positive class is predicted.
+  std::optional<double> threshold = {};
+  std::string positive_class = {};  ///< The class that `threshold` is for. Empty for the second.
+  std::optional<double> time_limit = {};  ///< In seconds.
 };
 
 struct ColumnSummary {
@@ -68,8 +83,9 @@ using NamedValues = std::vector<std::pair<std::string, Value>>;
 struct TablePredictions {
   /// A place in TableModel::classes(), or for regression a value in the target's units.
   std::vector<double> values = {};
-  /// A column for each class; empty for regression. The predicted class is the most probable. For
-  /// anomalies they only rank the rows, with the boundary at one half.
+  /// A column for each class; empty for regression. The predicted class is the most probable,
+  /// unless the model has a threshold. For anomalies they only rank the rows, with the boundary at
+  /// one half.
   Matrix probabilities = {};
   std::vector<Warning> warnings = {};
 };
@@ -83,6 +99,12 @@ struct Evaluation {
   /// Counts, with the true class as the row. Rows of an unseen class are left out. Empty for
   /// regression.
   Matrix confusion;
+};
+
+/// The rule that one of two classes is predicted wherever its probability is at least so high.
+struct Threshold {
+  std::size_t positive = 1;  ///< A place in TableModel::classes().
+  double probability = 0.5;
 };
 
 struct TableModelData;
@@ -108,6 +130,12 @@ class TableModel {
   [[nodiscard]] const NamedValues<double>& parameters() const;
   /// How it was trained and how it scored.
   [[nodiscard]] const NamedValues<std::string>& facts() const;
+  [[nodiscard]] std::optional<Threshold> threshold() const;
+
+  /// The same model with another threshold. Without a class, it is for the class of the present
+  /// threshold, or else for the second. Throws InputError unless the model has two classes.
+  [[nodiscard]] TableModel with_threshold(double probability,
+                                          const std::string& positive_class = "") const;
 
   /// Completes the options for reading a file that this model is to be given.
   [[nodiscard]] TableOptions reading_options(TableOptions options = {}) const;
@@ -115,8 +143,10 @@ class TableModel {
   /// Columns match by name. Throws InputError for one that is missing or cannot be read.
   [[nodiscard]] TablePredictions predict(const Table& table, const Context& context = {}) const;
 
-  /// Also throws if no row has a target. The warnings are with the predictions.
-  [[nodiscard]] Evaluation evaluate(const Table& table, const Context& context = {}) const;
+  /// Also throws if no row has a target. The warnings are with the predictions. A column of weights
+  /// says how much each row counts in the scores.
+  [[nodiscard]] Evaluation evaluate(const Table& table, const Context& context = {},
+                                    const std::string& weight_column = "") const;
 
   /// For the library's own use. Throws InputError unless the parts fit each other.
   explicit TableModel(TableModelData data);
@@ -126,10 +156,24 @@ class TableModel {
   std::shared_ptr<const TableModelData> data_;
 };
 
+/// Which machine a fit took, and why.
+struct MachineChoice {
+  std::string winner = {};  ///< "learned kernel", or the name of a machine.
+  std::string reason = {};  ///< One sentence, for the user.
+  /// The score that choices were made by, named as in Evaluation::scores. Empty for anomalies.
+  std::string metric = {};
+  /// Each contender's score on the validation rows. Empty if there was no contest.
+  NamedValues<double> scores = {};
+  std::size_t rows = 0;  ///< How many validation rows there were.
+};
+
 struct TableFit {
   FitPlan plan;
-  TableModel model;  ///< Trained on all the plan's rows.
-  /// With epsilon in the target's units. No trials if nothing was cross-validated for a score.
+  TableModel model;  ///< Trained on all the plan's rows, unless the time limit forbade it.
+  /// With epsilon in the target's units. No trials if nothing was cross-validated for a score. If
+  /// the learned kernel won, this is the search of the machine that lost. A greater score is
+  /// better: a loss is given as the share of a constant's loss that is saved, as R² is for squared
+  /// error.
   Tuning tuning;
   /// On rows that took no part in the preprocessing or the choice. Absent if there are too few, or
   /// there is no target. A small table is fitted five times over, so that all its rows are scored.
@@ -137,6 +181,7 @@ struct TableFit {
   /// The first score of a "linear" model and of a "constant", on the same rows.
   NamedValues<double> baselines;
   std::vector<Warning> warnings;  ///< Those of the plan, and then those of training.
+  MachineChoice choice = {};
 };
 
 /// Functions that are told how a fit goes. Either may be empty.
@@ -146,8 +191,9 @@ struct FitObserver {
       {};  ///< Takes what comes next, such as "tuning".
 };
 
-/// Infers the task and the columns' types, tunes a machine, scores it and trains it on all rows.
-/// Throws InputError if nothing can be learnt, or the request does not suit the task or the size.
+/// Infers the task and the columns' types, chooses and tunes a machine, scores it and trains it on
+/// all rows. Progress counts thousandths of the whole fit, and never falls. Throws InputError if
+/// nothing can be learnt, or the request does not suit the task or the size.
 TableFit fit_table(const Table& table, const FitRequest& request, const Context& context = {},
                    const FitObserver& observer = {});
 

@@ -48,7 +48,7 @@ struct Support {
 Support find_support(const TableModelData& model, const ModelData& svm, const Scene& scene) {
   const bool has_sides = model.task != TableTask::anomaly && !scene.values_are_predicted;
   const bool by_residual = has_sides && model.task == TableTask::regression;
-  const double rounding = 4 * svm.tolerance * model.target_scale;
+  const double rounding = 4 * svm.tolerance * model.target_scale.scale;
   const double tube = parameter_of(model, "epsilon").value_or(0) - rounding;
   std::map<RowKey, std::multimap<double, std::size_t, std::greater<>>> rows_by_key;
   for (std::size_t row = 0; row < scene.rows.size(); ++row) {

@@ -117,7 +117,7 @@ double typical_spread(const Kernel& kernel, const CheckedData& data, const Runti
   return typical_of(std::move(spreads));
 }
 
-TargetScale::TargetScale(const CheckedData& data) {
+TargetSpread::TargetSpread(const CheckedData& data) {
   const std::vector<Index>& rows = data.counted_rows;
   const std::vector<double>& targets = data.data.targets;
   double total = 0;

@@ -17,8 +17,8 @@ double typical_gamma(const Kernel& kernel, const CheckedData& data);
 double typical_spread(const Kernel& kernel, const CheckedData& data, const Runtime& runtime);
 
 /// Of the rows that count.
-struct TargetScale {
-  explicit TargetScale(const CheckedData& data);
+struct TargetSpread {
+  explicit TargetSpread(const CheckedData& data);
 
   double mean_weight = 0;
   double deviation = 1;  ///< 1 for classes, and for targets that are all alike.

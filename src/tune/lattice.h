@@ -31,7 +31,7 @@ class Lattice {
 
   [[nodiscard]] bool has_open_axis() const;
   [[nodiscard]] std::size_t kernel_count() const { return kernels_.size(); }
-  [[nodiscard]] const TargetScale& scale() const { return scale_; }
+  [[nodiscard]] const TargetSpread& scale() const { return scale_; }
 
   /// Every combination of the given values and of a few on each open axis.
   [[nodiscard]] std::vector<Point> coarse_grid() const;
@@ -72,7 +72,7 @@ class Lattice {
 
   const Learner& learner_;
   Options options_;
-  TargetScale scale_;
+  TargetSpread scale_;
   std::vector<KernelAxes> kernels_;
 };
 

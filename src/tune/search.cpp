@@ -97,7 +97,7 @@ class Search {
     while (share * rows > most_rows_to_explore) share /= growth;
     // Candidates are solved loosely. This tolerance changes a score far less than the choice of
     // folds does.
-    const TargetScale& scale = lattice_.scale();
+    const TargetSpread& scale = lattice_.scale();
     tolerance_ = std::max(options_.tolerance,
                           (share < 1 ? 0.05 : 1e-3) * scale.deviation / std::min(1.0, scale.range));
     use_share(share);

@@ -25,7 +25,8 @@ Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
   return {std::move(truth), std::move(predicted), std::move(scores), std::move(confusion)};
 }
 
-Evaluation TableModel::evaluate(const Table& table, const Context& context) const {
+Evaluation TableModel::evaluate(const Table& table, const Context& context,
+                                const std::string& /*weight_column*/) const {
   check_lengths(table);
   const TableModelData& model = data();
   std::vector<Warning> warnings;

@@ -44,10 +44,10 @@ void check_request(const FitRequest& request, TableTask task) {
   refuse_if(space.folds < 2, "cross-validation needs at least 2 folds");
   refuse_if(std::ranges::any_of(space.kernels, is_precomputed),
             "a table's columns are features, so the kernel cannot be precomputed");
-  const bool svm = request.machine == MachineKind::svm;
+  const bool svm = request.machine.value_or(MachineKind::svm) == MachineKind::svm;
   refuse_if(!svm && !(space.nu.empty() && space.epsilon.empty()),
             "nu and epsilon apply only to --machine svm");
-  const Learner& learner = learner_of(request.machine);
+  const Learner& learner = learner_of(request.machine.value_or(MachineKind::svm));
   const LearnerTraits traits = learner.traits();
   refuse_if(!traits.fits_numbers && task != TableTask::classification,
             fmt::format("the {} only classifies; use --machine svm, or --task classification",
@@ -67,7 +67,7 @@ void check_request(const FitRequest& request, TableTask task) {
 }
 
 void check_size(const Table& table, const DetailedPlan& plan) {
-  const MachineKind machine = plan.request.machine;
+  const MachineKind machine = plan.request.machine.value_or(MachineKind::svm);
   const std::size_t most = learner_of(machine).traits().most_rows;
   if (plan.rows.size() > most) {
     throw InputError(fmt::format(

@@ -126,7 +126,8 @@ class TableFitter {
 
   [[nodiscard]] Prepared prepare(std::span<const Index> rows) const {
     const Table part = table_.select(rows);
-    Prepared prepared = {fit_encoder(part, plan_.specs), {plan_.task, request_.machine}};
+    Prepared prepared = {fit_encoder(part, plan_.specs),
+                         {plan_.task, request_.machine.value_or(MachineKind::svm)}};
     std::vector<Warning> about_own_rows;
     prepared.problem.data.rows = prepared.encoder.encode(part, about_own_rows);
     prepared.problem.has_copies = copies_ > 0;
@@ -190,8 +191,7 @@ class TableFitter {
             .machine = train_machine(prepared.problem, options, context_),
             .parameters = parameters_of(chosen),
             .facts = {},
-            .target_centre = prepared.centre,
-            .target_scale = prepared.scale,
+            .target_scale = {prepared.centre, prepared.scale},
             .normal_label = plan_.normal_label,
             .target_rules = plan_.target_rules};
   }
@@ -199,7 +199,8 @@ class TableFitter {
   [[nodiscard]] NamedValues<double> parameters_of(const Trial& trial) const {
     const Options& options = trial.options;
     const auto uses = [&](Parameter axis) {
-      return learner_of(request_.machine).uses(axis, options.formulation);
+      return learner_of(request_.machine.value_or(MachineKind::svm))
+          .uses(axis, options.formulation);
     };
     NamedValues<double> parameters;
     if (uses(c_axis)) parameters.emplace_back("C", options.c);

@@ -14,6 +14,7 @@
 #include "model/model_shape.h"
 #include "model/predictor.h"
 #include "table/cells/numbers.h"
+#include "table/cells/unicode_text.h"
 #include "table/fit/target.h"
 
 namespace gramian {
@@ -55,13 +56,26 @@ void check_shape(const TableModelData& model) {
   require(model.machine.sigmoids.size() == pairs &&
               std::ranges::all_of(model.machine.sigmoids, is_finite),
           "there is not one finite sigmoid for each class pair");
-  require(std::isfinite(model.target_centre) && std::isfinite(model.target_scale) &&
-              model.target_scale > 0,
+  require(std::isfinite(model.target_scale.centre) && std::isfinite(model.target_scale.scale) &&
+              model.target_scale.scale > 0,
           "the target's scale is not finite and positive");
+  if (const auto& threshold = model.threshold) {
+    require(model.task == TableTask::classification && classes == 2 && threshold->positive < 2 &&
+                threshold->probability > 0 && threshold->probability < 1,
+            "the threshold is not a probability of one of two classes");
+  }
   const Rows& centres = model.machine.centres();
   require(!is_precomputed(model.machine.kernel()) && !centres.is_text() &&
               (centres.size() == 0 || centres.columns() == model.encoder.feature_count()),
           "the machine does not take the encoder's features");
+}
+
+void apply_threshold(Threshold threshold, const Matrix& probabilities,
+                     std::vector<double>& labels) {
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const bool positive = probabilities(row, threshold.positive) >= threshold.probability;
+    labels[row] = static_cast<double>(positive ? threshold.positive : 1 - threshold.positive);
+  }
 }
 
 }  // namespace
@@ -77,6 +91,26 @@ std::vector<double> class_places(std::size_t count) {
   std::vector<double> places(count);
   std::iota(places.begin(), places.end(), 0);
   return places;
+}
+
+Threshold make_threshold(TableTask task, const std::vector<std::string>& classes,
+                         double probability, const std::string& positive_class) {
+  if (task != TableTask::classification) {
+    throw InputError(
+        fmt::format("--threshold needs two classes, but the task is {}", name_of(task)));
+  }
+  if (classes.size() != 2) {
+    throw InputError(
+        fmt::format("--threshold needs two classes, but there are {}", classes.size()));
+  }
+  if (std::isnan(probability) || probability <= 0 || probability >= 1) {
+    throw InputError(fmt::format("the threshold is {}, but must be between 0 and 1", probability));
+  }
+  if (positive_class.empty() || positive_class == classes[1]) return {1, probability};
+  if (positive_class == classes[0]) return {0, probability};
+  throw InputError(fmt::format("the threshold is for the class {}, but the classes are {} and {}",
+                               quote_cell(positive_class), quote_cell(classes[0]),
+                               quote_cell(classes[1])));
 }
 
 TableModel::TableModel(TableModelData data)
@@ -96,6 +130,16 @@ const Kernel& TableModel::kernel() const { return data_->machine.kernel(); }
 const Rows& TableModel::centres() const { return data_->machine.centres(); }
 const NamedValues<double>& TableModel::parameters() const { return data_->parameters; }
 const NamedValues<std::string>& TableModel::facts() const { return data_->facts; }
+std::optional<Threshold> TableModel::threshold() const { return data_->threshold; }
+
+TableModel TableModel::with_threshold(double probability, const std::string& positive_class) const {
+  TableModelData changed = *data_;
+  const auto& present = data_->threshold;
+  changed.threshold = make_threshold(
+      task(), classes(), probability,
+      positive_class.empty() && present ? classes()[present->positive] : positive_class);
+  return TableModel(std::move(changed));
+}
 
 std::optional<Index> TableModel::first_index() const {
   const auto& indexed = data_->encoder.indexed;
@@ -125,10 +169,12 @@ TablePredictions TableModelData::predict_encoded(const Rows& rows, const Context
   const bool regression = task == TableTask::regression;
   Predictions made = machine.evaluate(rows, {.probabilities = !regression}, context);
   if (regression) {
-    for (double& value : made.labels) value = target_centre + target_scale * value;
-  } else {
+    for (double& value : made.labels) value = target_scale.restore(value);
+  } else if (machine.kind() == MachineKind::svm || !machine.sigmoids.empty()) {
+    // A machine with probabilities of its own already decides by them.
     favour_decided(made.labels, made.probabilities);
   }
+  if (threshold) apply_threshold(*threshold, made.probabilities, made.labels);
   return {std::move(made.labels), std::move(made.probabilities)};
 }
 

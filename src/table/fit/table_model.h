@@ -7,6 +7,7 @@
 #include "gramian/table.h"
 #include "model/predictor.h"
 #include "table/encode/encoder.h"
+#include "table/fit/target_scale.h"
 
 namespace gramian {
 
@@ -20,12 +21,11 @@ struct TableModelData {
   Predictor machine;
   NamedValues<double> parameters;
   NamedValues<std::string> facts;
-  /// A regression predicts target_centre + target_scale × the machine's value.
-  double target_centre = 0;
-  double target_scale = 1;
+  TargetScale target_scale = {};
   /// For anomalies: the value of the target that marks a normal row.
   std::string normal_label = {};
   CellRules target_rules = {};
+  std::optional<Threshold> threshold = {};
 
   [[nodiscard]] TablePredictions predict_encoded(const Rows& rows, const Context& context) const;
   /// Null if the model has no target, or the table lacks it.
@@ -38,6 +38,11 @@ struct TableModelData {
 
 /// 0, 1, ... count - 1, which are the labels of a table's machine.
 std::vector<double> class_places(std::size_t count);
+
+/// Throws InputError unless the task is to tell two classes apart, the probability is between 0 and
+/// 1, and the class is one of them. An empty name stands for the second.
+Threshold make_threshold(TableTask task, const std::vector<std::string>& classes,
+                         double probability, const std::string& positive_class);
 
 /// Requires a truth for each prediction, and at least one.
 Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,

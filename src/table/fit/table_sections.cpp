@@ -75,6 +75,13 @@ std::vector<Sigmoid> get_sigmoids(const Sections& sections) {
   return sigmoids;
 }
 
+std::optional<Threshold> get_threshold(const Sections& sections) {
+  if (!sections.contains("table.threshold")) return {};
+  const auto& values = sized_section<Doubles>(sections, "table.threshold", 2);
+  if (values[0] != 0 && values[0] != 1) throw_missing_section("table.threshold");
+  return Threshold{static_cast<std::size_t>(values[0]), values[1]};
+}
+
 }  // namespace
 
 void put_model(const TableModel& model, Sections& sections) {
@@ -86,8 +93,12 @@ void put_model(const TableModel& model, Sections& sections) {
   sections["table.machine"] = std::string(name_of(model.machine()));
   sections["table.task"] = std::string(name_of(data.task));
   sections["table.target"] = data.target;
-  sections["table.target_scale"] = Doubles{data.target_centre, data.target_scale};
+  sections["table.target_scale"] = Doubles{data.target_scale.centre, data.target_scale.scale};
   sections["table.normal_label"] = data.normal_label;
+  if (data.threshold) {
+    sections["table.threshold"] =
+        Doubles{static_cast<double>(data.threshold->positive), data.threshold->probability};
+  }
   put_rules({data.target_rules}, "table.target_rules", sections);
   put_string_rows(data.classes, "table.classes", sections);
   Doubles sigmoids;
@@ -117,10 +128,10 @@ TableModel get_table_model(const Sections& sections) {
       .parameters = get_named(sections, "table.parameters",
                               section<Doubles>(sections, "table.parameters.values")),
       .facts = get_named(sections, "table.facts", get_string_rows(sections, "table.facts.values")),
-      .target_centre = scale[0],
-      .target_scale = scale[1],
+      .target_scale = {scale[0], scale[1]},
       .normal_label = section<std::string>(sections, "table.normal_label"),
-      .target_rules = get_rules(sections, "table.target_rules", 1)[0]};
+      .target_rules = get_rules(sections, "table.target_rules", 1)[0],
+      .threshold = get_threshold(sections)};
   model.machine.classes = class_places(model.classes.size());
   return TableModel(std::move(model));
 }
