@@ -29,6 +29,8 @@ Exit status: 0 done, 1 failed, 2 wrong command line, 3 kernel refuted by `check`
 constexpr const char* fit_notes =
     R"(Whatever is not given is inferred or tuned. A LIST is values with
 commas between them, or the flag repeated; every combination is tried.
+Without a machine, a kernel or a parameter, validation chooses between a kernel
+that is learnt from the table and a tuned SVM.
 
 Examples:
   gramian fit my.csv --target label -o my.model --report my.html
@@ -174,6 +176,12 @@ void add_general(CLI::App& app, Command& command) {
               });
 }
 
+void add_threshold(Flags& flags, FitRequest& request) {
+  flags.value("--threshold", "[CLASS=]P",
+              "Predict CLASS (default: the second of two) from this probability",
+              [&](const std::string& word) { read_threshold(word, request); });
+}
+
 void add_fit(CLI::App& app, Command& command) {
   FitRequest& request = command.request;
   add_data(app, command);
@@ -185,8 +193,28 @@ void add_fit(CLI::App& app, Command& command) {
               store(command.report));
   flags.value("--task", "NAME", "classification, regression or anomaly (default: from the target)",
               [&](const std::string& word) { request.task = read_task(word); });
-  flags.value("--machine", "NAME", "svm (default), perceptron or ridge",
-              [&](const std::string& word) { request.machine = read_machine(word); });
+  flags.value("--machine", "NAME", "learned, svm, perceptron or ridge (default: the best)",
+              [&](const std::string& word) {
+                request.machine = read_machine(word);
+                request.learn_kernel = !request.machine;
+              });
+  flags.value("--metric", "NAME",
+              "To choose by: log-loss (default), accuracy, balanced-accuracy, f1 or auc; rmse "
+              "(default), r2 or mae",
+              store(request.metric));
+  add_threshold(flags, request);
+  flags.value("--time-limit", "SECONDS", "Give the best model that is found in this time",
+              [&](const std::string& word) { request.time_limit = read_seconds(word); });
+
+  Flags rows(app, "Rows");
+  rows.value("--group", "COLUMN", "Rows of one subject stay on one side of every split",
+             store(request.group_column));
+  rows.value("--time", "COLUMN", "Every split tests on later rows than it trains on",
+             store(request.time_column));
+  rows.value("--weight", "COLUMN", "How much each row counts, in the fit and the scores",
+             store(request.weight_column));
+  rows.value("--class-weight", "NAME", "balanced: each class counts as much as any other",
+             [&](const std::string& word) { request.balance_classes = read_class_weight(word); });
 
   SearchSpace& space = request.space;
   Flags tuning(app, "Tuning");
@@ -213,7 +241,10 @@ void add_predict(CLI::App& app, Command& command) {
   Flags flags(app, "Options");
   flags.toggle("--proba", "Add a column probability_CLASS for each class",
                [&] { command.probabilities = true; });
-  flags.toggle("--verbatim", "Put no ' before a class that a spreadsheet would run as a formula",
+  flags.repeated("--keep", "COLUMN", "Copy this column to the output; may be repeated",
+                 [&](const std::string& name) { command.kept.push_back(name); });
+  add_threshold(flags, command.request);
+  flags.toggle("--verbatim", "Put no ' before a cell that a spreadsheet would run as a formula",
                [&] { command.verbatim = true; });
   app.footer(predict_notes);
 }
@@ -221,6 +252,10 @@ void add_predict(CLI::App& app, Command& command) {
 void add_eval(CLI::App& app, Command& command) {
   add_model(app, command);
   add_data(app, command);
+  Flags flags(app, "Options");
+  add_threshold(flags, command.request);
+  flags.value("--weight", "COLUMN", "How much each row counts in the scores",
+              store(command.request.weight_column));
   app.footer("DATA must have the target column. Rows that the model was trained on flatter it.");
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gramian/error.h"
 #include "gramian/table.h"
@@ -30,6 +31,7 @@ struct Command {
   std::optional<std::string> report;
   TableOptions reading;
   FitRequest request;
+  std::vector<std::string> kept;  ///< Columns that `predict` copies to its output.
   Context context;
   bool json = false;
   bool probabilities = false;

@@ -47,11 +47,6 @@ Input read_training_input(const Command& command) {
   return read_input(command, options);
 }
 
-/// Takes `a,b` as two columns, unless one has that name.
-std::vector<std::string_view> split_names(const std::string& names, const Table& table) {
-  return table.find(names) != nullptr ? std::vector<std::string_view>{names} : split_list(names);
-}
-
 /// The command's request, with one column in each name.
 FitRequest request_for(const Command& command, const Table& table) {
   FitRequest request = command.request;
@@ -143,6 +138,7 @@ ExitStatus run_fit(const Command& command) {
   tell(command.output ? fmt::format("\nSaved the model as {}\n", printable(*command.output))
                       : "\nThe model was not saved; -o MODEL does that.\n");
   if (command.report) {
+    progress.forget();
     progress.start_stage("drawing the report");
     save_text(*command.report, write_report(input.table, fit, command.context));
     progress.erase();
@@ -155,9 +151,10 @@ ExitStatus run_fit(const Command& command) {
 
 ExitStatus run_eval(const Command& command) {
   check_outputs(command);
-  const TableModel model = open_model(command.model);
+  const TableModel model = open_model(command);
   Input input = read_input(command, model.reading_options(command.reading));
-  const Evaluation evaluation = model.evaluate(input.table, command.context);
+  const Evaluation evaluation =
+      model.evaluate(input.table, command.context, command.request.weight_column);
   input.warn(evaluation.predicted.warnings);
   write_standard_output(command.json
                             ? evaluation_json(input.source, model, evaluation, input.warnings)
@@ -193,7 +190,7 @@ ExitStatus run_plot(const Command& command) {
   if (command.json && path == standard_stream) {
     throw UsageError("--json and the picture cannot share the standard output");
   }
-  const TableModel model = open_model(command.model);
+  const TableModel model = open_model(command);
   Input input = read_input(command, model.reading_options(command.reading));
   const Picture picture = draw_model(model, input.table, command.request.seed, command.context);
   input.warn(picture.warnings);

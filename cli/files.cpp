@@ -54,12 +54,13 @@ bool is_libsvm_model(const std::string& path) {
   return start == first_word;
 }
 
-TableModel open_model(const std::string& path) {
+TableModel open_model(const Command& command) {
+  const std::string& path = command.model;
   if (is_libsvm_model(path)) {
     throw InputError(fmt::format(
         "{} is a LIBSVM model, not one from `gramian fit`; use it with svm-predict", path));
   }
-  return load_with(path, [](const Sections& sections) {
+  const TableModel model = load_with(path, [](const Sections& sections) {
     const auto& machine = section<std::string>(sections, "machine");
     if (machine == "table") return get_table_model(sections);
     throw InputError(fmt::format(
@@ -67,6 +68,9 @@ TableModel open_model(const std::string& path) {
         "gramian.load in Python or the C++ library. `gramian info` describes it",
         machine));
   });
+  const FitRequest& request = command.request;
+  return request.threshold ? model.with_threshold(*request.threshold, request.positive_class)
+                           : model;
 }
 
 }  // namespace gramian::cli

@@ -22,8 +22,9 @@ InputFile open_data(const Command& command);
 /// Whether this is a model in LIBSVM's format.
 bool is_libsvm_model(const std::string& path);
 
-/// For a model of another kind, throws InputError saying what can use it.
-TableModel open_model(const std::string& path);
+/// For a model of another kind, throws InputError saying what can use it. The command's threshold
+/// replaces the model's own.
+TableModel open_model(const Command& command);
 
 }  // namespace gramian::cli
 

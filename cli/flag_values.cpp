@@ -64,6 +64,10 @@ std::vector<std::string_view> split_list(std::string_view text) {
   return items;
 }
 
+std::vector<std::string_view> split_names(const std::string& names, const Table& table) {
+  return table.find(names) != nullptr ? std::vector<std::string_view>{names} : split_list(names);
+}
+
 double read_c(std::string_view word) {
   return word == "inf" ? std::numeric_limits<double>::infinity() : read_positive(word);
 }
@@ -87,10 +91,33 @@ TableTask read_task(std::string_view word) {
       word, {TableTask::classification, TableTask::regression, TableTask::anomaly});
 }
 
-MachineKind read_machine(std::string_view word) {
-  return read_choice<MachineKind>(word,
-                                  {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge});
+std::optional<MachineKind> read_machine(std::string_view word) {
+  if (word == "learned") return {};
+  constexpr std::array machines = {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge};
+  std::string names;
+  for (const MachineKind machine : machines) {
+    if (name_of(machine) == word) return machine;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", name_of(machine));
+  }
+  refuse(word, names + " or learned");
 }
+
+bool read_class_weight(std::string_view word) {
+  if (word != "balanced" && word != "none") refuse(word, "balanced or none");
+  return word == "balanced";
+}
+
+void read_threshold(std::string_view word, FitRequest& request) {
+  if (const std::size_t equals = word.rfind('='); equals != std::string_view::npos) {
+    request.positive_class = word.substr(0, equals);
+    word.remove_prefix(equals + 1);
+  }
+  const double value = parse_number(word);
+  if (value <= 0 || value >= 1) refuse(word, "above 0 and below 1");
+  request.threshold = value;
+}
+
+double read_seconds(std::string_view word) { return read_positive(word); }
 
 char read_separator(std::string_view word) {
   if (word == "tab" || word == "\\t" || word == "\t") return '\t';

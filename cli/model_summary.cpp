@@ -97,6 +97,8 @@ ModelSummary summarise(const TableModel& model) {
   properties.emplace_back(kind == MachineKind::svm ? "support vectors" : "centres",
                           model.centres().size());
   properties.emplace_back("features", model.features());
+  if (const auto threshold = model.threshold())
+    summary.threshold = {model.classes()[threshold->positive], threshold->probability};
   return summary;
 }
 

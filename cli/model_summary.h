@@ -2,6 +2,7 @@
 #define GRAMIAN_CLI_MODEL_SUMMARY_H
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -20,6 +21,8 @@ struct ModelSummary {
   NamedValues<double> parameters = {};
   NamedValues<std::string> facts = {};
   std::vector<ColumnSummary> columns = {};
+  /// The class that has a threshold, and that threshold.
+  std::optional<std::pair<std::string, double>> threshold = {};
 };
 
 ModelSummary summarise(const TableModel& model);

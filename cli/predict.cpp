@@ -1,9 +1,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <functional>
 #include <set>
+#include <utility>
 
 #include "files.h"
+#include "flag_values.h"
 #include "gramian/front/files.h"
 #include "gramian/front/text.h"
 #include "results.h"
@@ -22,13 +26,51 @@ struct Layout {
   std::string before_row = {};
   std::vector<std::string> classes = {};
   std::vector<std::string> before_probability = {};
+  std::string after_probabilities = {};
+  std::vector<std::string> before_kept = {};
+  /// Turns a kept cell into its text in the output.
+  std::function<std::string(const std::string&)> quote = {};
   std::string after_row = {};
   std::string closing = {};
 };
 
-Layout csv_layout(const TableModel& model, const Command& command) {
+using Names = std::vector<std::string>;
+
+/// The columns of --keep, each once and as the table spells it.
+Names kept_names(const Table& table, const TableModel& model, const Command& command) {
+  std::set<std::string> taken = {"prediction"};
+  if (command.probabilities && command.json) taken.insert("probabilities");
+  if (command.probabilities && !command.json) {
+    for (const std::string& name : model.classes()) taken.insert("probability_" + name);
+  }
+  Names names;
+  for (const std::string& list : command.kept) {
+    for (const std::string_view given : split_names(list, table)) {
+      const std::string& name = table.column(given).name;
+      if (taken.contains(name)) {
+        throw InputError(fmt::format(
+            "--keep cannot copy {}, since the output has a column of that name", quote_word(name)));
+      }
+      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+Layout csv_layout(const TableModel& model, const Names& kept, const Command& command) {
   Layout layout = {.opening = "prediction", .after_row = "\n"};
   const bool on_terminal = ::isatty(STDOUT_FILENO) != 0;
+  layout.quote = [on_terminal, &command, has_warned = false](const std::string& cell) mutable {
+    const std::string text = on_terminal ? printable(cell) : cell;
+    if (command.verbatim || !is_formula(text)) return csv_field(text);
+    if (!std::exchange(has_warned, true)) {
+      print_warnings(
+          {{.message = fmt::format("kept cells such as {} are written with a ' before them, "
+                                   "so that no spreadsheet runs them; --verbatim leaves that out",
+                                   quote_word(cell))}});
+    }
+    return csv_field('\'' + text);
+  };
   for (const std::string& name : model.classes()) {
     const std::string label = on_terminal ? printable(name) : name;
     const bool guarded = !command.verbatim && is_formula(label);
@@ -42,15 +84,21 @@ Layout csv_layout(const TableModel& model, const Command& command) {
     layout.opening += ',' + csv_field("probability_" + label);
     layout.before_probability.emplace_back(",");
   }
+  for (const std::string& name : kept) {
+    layout.opening += ',' + layout.quote(name);
+    layout.before_kept.emplace_back(",");
+  }
   layout.opening += '\n';
   return layout;
 }
 
-Layout json_layout(const TableModel& model, const Command& command) {
+Layout json_layout(const TableModel& model, const Names& kept, const Command& command) {
   Layout layout = {.opening = "[",
                    .before_first_row = "\n{\"prediction\": ",
                    .before_row = ",\n{\"prediction\": ",
-                   .after_row = command.probabilities ? "}}" : "}",
+                   .after_probabilities = command.probabilities ? "}" : "",
+                   .quote = json_string,
+                   .after_row = "}",
                    .closing = "\n]\n"};
   for (const std::string& name : model.classes()) {
     layout.classes.push_back(json_string(name));
@@ -58,11 +106,13 @@ Layout json_layout(const TableModel& model, const Command& command) {
     const char* const lead = layout.before_probability.empty() ? "\"probabilities\": {" : "";
     layout.before_probability.push_back(fmt::format(", {}{}: ", lead, layout.classes.back()));
   }
+  for (const std::string& name : kept)
+    layout.before_kept.push_back(", " + json_string(name) + ": ");
   return layout;
 }
 
-void append_rows(const Layout& layout, const TablePredictions& predicted, bool are_first,
-                 std::string& text) {
+void append_rows(const Layout& layout, const TablePredictions& predicted,
+                 const std::vector<const TableColumn*>& kept, bool are_first, std::string& text) {
   for (std::size_t row = 0; row < predicted.values.size(); ++row) {
     text += are_first && row == 0 ? layout.before_first_row : layout.before_row;
     if (layout.classes.empty()) {
@@ -73,6 +123,9 @@ void append_rows(const Layout& layout, const TablePredictions& predicted, bool a
     for (std::size_t column = 0; column < layout.before_probability.size(); ++column) {
       append_exact(text += layout.before_probability[column], predicted.probabilities(row, column));
     }
+    text += layout.after_probabilities;
+    for (std::size_t column = 0; column < kept.size(); ++column)
+      text += layout.before_kept[column] + layout.quote(kept[column]->text(row));
     text += layout.after_row;
   }
 }
@@ -104,7 +157,7 @@ class BatchWarnings {
 
 ExitStatus run_predict(const Command& command) {
   check_outputs(command);
-  const TableModel model = open_model(command.model);
+  const TableModel model = open_model(command);
   if (command.probabilities && model.task() == TableTask::regression) {
     throw InputError(
         fmt::format("--proba needs classes, but {} is a regression model", command.model));
@@ -113,13 +166,15 @@ ExitStatus run_predict(const Command& command) {
   // A prediction for a line of totals spoils no other, and keeps the output in step with the input.
   if (reading.doubtful_rows == DoubtfulRows::refuse) reading.doubtful_rows = DoubtfulRows::warn;
   TableReader reader(open_data(command), reading);
-  const Layout layout = command.json ? json_layout(model, command) : csv_layout(model, command);
   ProgressBar progress("predicting");
+  Table batch = reader.read(batch_rows);
+  const Names names = kept_names(batch, model, command);
+  const Layout layout =
+      command.json ? json_layout(model, names, command) : csv_layout(model, names, command);
   BatchWarnings warnings;
   // The opening waits for the first batch, so that a table that does not fit writes nothing.
   std::string text = layout.opening;
-  for (std::size_t rows = 0;;) {
-    const Table batch = reader.read(batch_rows);
+  for (std::size_t rows = 0;; batch = reader.read(batch_rows)) {
     // Even a header alone must have the columns.
     if (batch.size() == 0 && rows > 0) break;
     progress.erase();
@@ -128,8 +183,11 @@ ExitStatus run_predict(const Command& command) {
     if (command.probabilities && predicted.probabilities.columns != model.classes().size()) {
       throw InputError(fmt::format("{} gives no probabilities", command.model));
     }
-    append_rows(layout, predicted, rows == 0, text);
     progress.erase();
+    std::vector<const TableColumn*> kept;
+    kept.reserve(names.size());
+    for (const std::string& name : names) kept.push_back(&batch.column(name));
+    append_rows(layout, predicted, kept, rows == 0, text);
     warnings.print(predicted.warnings, rows == 0);
     write_standard_output(text);
     text.clear();

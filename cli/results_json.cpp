@@ -61,6 +61,11 @@ Json json_of(const ModelSummary& summary) {
     object[key_of(name)] = std::visit([](const auto& held) { return Json(held); }, value);
   }
   if (!summary.parameters.empty()) object["parameters"] = numbers_by_name(summary.parameters);
+  if (const auto& threshold = summary.threshold)
+    object["threshold"] = {{"class", threshold->first}, {"probability", threshold->second}};
+  // Programs that read this key must find it whichever machine a fit has chosen.
+  if (object.contains("task") && object.contains("centres"))
+    object["support_vectors"] = Json(object["centres"]);
   if (!summary.columns.empty()) object["columns"] = json_of(summary.columns);
   for (const auto& [name, value] : summary.facts) object["facts"][key_of(name)] = value;
   return object;
@@ -97,6 +102,14 @@ Json json_of(const Tuning& tuning) {
   return {{"best", tuning.best}, {"trials", trials}};
 }
 
+Json json_of(const MachineChoice& choice) {
+  return {{"winner", choice.winner},
+          {"reason", choice.reason},
+          {"metric", choice.metric.empty() ? Json() : Json(key_of(choice.metric))},
+          {"rows", choice.rows},
+          {"scores", numbers_by_name(choice.scores)}};
+}
+
 Json path_or_null(const std::optional<std::string>& path) { return path ? Json(*path) : Json(); }
 
 }  // namespace
@@ -110,6 +123,7 @@ std::string fit_json(const Command& command, const Source& source, const TableFi
   object["held_out"] = fit.held_out ? json_of(*fit.held_out, fit.model) : Json();
   object["baselines"] = numbers_by_name(fit.baselines);
   object["tuning"] = json_of(fit.tuning);
+  object["choice"] = json_of(fit.choice);
   object["output"] = path_or_null(command.output);
   object["report"] = path_or_null(command.report);
   object["warnings"] = json_of(warnings);

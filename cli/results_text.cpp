@@ -84,10 +84,13 @@ Lines lines_of(const ModelSummary& summary) {
   Lines lines;
   for (const auto& [name, value] : summary.properties) {
     lines.push_back({name, std::visit([](const auto& held) { return text_of(held); }, value)});
+    if (name == "kernel") lines.back()[1] = shorten_weights(lines.back()[1]);
   }
   for (const auto& [name, value] : summary.parameters) {
     lines.push_back({name, fmt::format("{:.6g}", value)});
   }
+  if (const auto& threshold = summary.threshold)
+    lines.push_back({"threshold", fmt::format("{} for {}", threshold->second, threshold->first)});
   return lines;
 }
 
@@ -168,8 +171,11 @@ std::string fit_text(const TableFit& fit) {
   std::erase_if(lines,
                 [](const auto& cells) { return cells[0] == "task" || cells[0] == "target"; });
   const Tuning& tuning = fit.tuning;
-  if (tuning.trials.size() > 1) {
-    lines.push_back({"tuning", fmt::format("chosen among {} candidates", tuning.trials.size())});
+  const MachineChoice& choice = fit.choice;
+  lines.insert(lines.begin(), Lines::value_type{"chosen", choice.winner + ": " + choice.reason});
+  if (tuning.trials.size() > 1 && choice.winner == name_of(fit.model.machine())) {
+    lines.push_back({"tuning", fmt::format("chosen among {} candidates by {}", tuning.trials.size(),
+                                           choice.metric)});
   }
   std::string text = tabulate(lines);
   if (!fit.held_out) return text;
@@ -178,9 +184,11 @@ std::string fit_text(const TableFit& fit) {
     scores.push_back(
         {fmt::format("{} of a {} baseline", scores.at(0)[0], name), score_text(score)});
   }
+  const FitRequest& request = fit.plan.request;
   return text +
-         fmt::format("\nOn {} held-out rows, which took no part in preprocessing or tuning:\n",
-                     fit.held_out->truth.size()) +
+         fmt::format("\nOn {} held-out {}rows{}, which took no part in preprocessing or tuning:\n",
+                     fit.held_out->truth.size(), request.time_column.empty() ? "" : "later ",
+                     request.group_column.empty() ? "" : " of other groups") +
          tabulate(scores, "  ");
 }
 
@@ -200,9 +208,10 @@ std::string summary_text(const ModelSummary& summary) {
 
 std::string check_text(const CheckResult& result) {
   const MercerReport& report = result.report;
-  Lines lines = {{"kernel", result.kernel ? result.kernel->str() : "the given matrix"},
-                 {"verdict", std::string(name_of(report.verdict))},
-                 {"reason", report.reason}};
+  Lines lines = {
+      {"kernel", result.kernel ? shorten_weights(result.kernel->str()) : "the given matrix"},
+      {"verdict", std::string(name_of(report.verdict))},
+      {"reason", report.reason}};
   if (!report.witness.empty()) lines.push_back({"witness", witness_text(report.witness)});
   return tabulate(lines);
 }

@@ -64,7 +64,12 @@ void ProgressBar::start_stage(std::string_view stage) {
     const std::lock_guard lock(mutex_);
     stage_ = stage;
   }
-  if (on_terminal_) draw({});
+  if (on_terminal_) draw(std::nullopt);
+}
+
+void ProgressBar::forget() {
+  const std::lock_guard lock(mutex_);
+  progress_ = {};
 }
 
 void ProgressBar::erase() {
@@ -73,19 +78,18 @@ void ProgressBar::erase() {
   drawn_ = false;
 }
 
-void ProgressBar::draw(const Progress& progress) {
+void ProgressBar::draw(const std::optional<Progress>& latest) {
   const std::lock_guard lock(mutex_);
+  if (latest) progress_ = *latest;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   if (elapsed < quiet_time) return;
   std::string line = fmt::format("{:3.0f} s  {}", elapsed.count(), stage_);
-  if (progress.problems > 1) {
-    const std::size_t done = std::min(progress.problems_done, progress.problems);
-    line += fmt::format("  [{:-<{}}] {}/{} fits",
-                        std::string(bar_width * done / progress.problems, '#'), bar_width, done,
-                        progress.problems);
-  } else if (progress.iterations > 0) {
-    line += fmt::format("  {} steps, gap {:.2g}", progress.iterations, progress.gap);
+  if (progress_.problems > 0) {
+    const std::size_t percent = 100 * progress_.problems_done / progress_.problems;
+    line += fmt::format("  [{:-<{}}] {}%", std::string(bar_width * percent / 100, '#'), bar_width,
+                        percent);
   }
+  if (progress_.iterations > 0) line += fmt::format("  {} steps", progress_.iterations);
   // A line that wraps could not be redrawn in place.
   winsize window = {};
   if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,16 +30,20 @@ class ProgressBar {
   /// `context`, reporting to this bar, which must outlive its use.
   Context watch(Context context);
   void start_stage(std::string_view stage);
+  /// Leaves the bar out of what is drawn next, since the work that it measured is over.
+  void forget();
   /// Makes room for other text. The next progress draws the bar again.
   void erase();
 
  private:
-  void draw(const Progress& progress);
+  /// Without new progress, the last is drawn again.
+  void draw(const std::optional<Progress>& latest);
 
   bool on_terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   std::string stage_;
+  Progress progress_;
   bool drawn_ = false;
 };
 

@@ -107,23 +107,67 @@ Sigmoid fit_sigmoid(std::span<const double> decisions, std::span<const double> s
 }
 
 std::vector<Sigmoid> fit_pair_sigmoids(const Predictor& classifier, const Matrix& decisions,
-                                       std::span<const double> truth) {
+                                       std::span<const double> truth,
+                                       std::span<const double> weights) {
   std::vector<std::vector<std::size_t>> members(classifier.classes.size());
   for (std::size_t row = 0; row < truth.size(); ++row) {
     members[static_cast<std::size_t>(truth[row])].push_back(row);
   }
   std::vector<Sigmoid> sigmoids;
   for (const ClassPair pair : class_pairs(members.size())) {
-    std::vector<double> values, signs;
+    std::vector<double> values, signs, pair_weights;
     for (const std::size_t side : {pair.first, pair.second}) {
       for (const std::size_t row : members[side]) {
         values.push_back(classifier.pair_decision(row_of(decisions, row), pair));
+        pair_weights.push_back(weights.empty() ? 1 : weights[row]);
       }
       signs.resize(values.size(), side == pair.first ? 1 : -1);
     }
-    sigmoids.push_back(fit_sigmoid(values, signs, std::vector<double>(signs.size(), 1)));
+    sigmoids.push_back(fit_sigmoid(values, signs, pair_weights));
   }
   return sigmoids;
+}
+
+Matrix softmax(const Matrix& scores, double factor) {
+  Matrix probabilities = scores;
+  for (std::size_t row = 0; row < scores.rows; ++row) {
+    const std::span<double> own = row_of(probabilities, row);
+    const double top = std::ranges::max(own);
+    double sum = 0;
+    for (double& value : own) sum += value = std::exp(factor * (value - top));
+    for (double& value : own) value /= sum;
+  }
+  return probabilities;
+}
+
+Matrix fit_softmax(const Matrix& scores, std::span<const double> truth,
+                   std::span<const double> weights) {
+  // As in Platt's fit, the targets are smoothed, so that t is finite though no row is wrong.
+  const double doubt = 1 / static_cast<double>(scores.rows + 2);
+  double factor = 0, too_small = 0, too_large = HUGE_VAL;
+  for (int iteration = 0;; ++iteration) {
+    Matrix probabilities = softmax(scores, factor);
+    double slope = 0, curvature = 0;
+    for (std::size_t row = 0; row < scores.rows; ++row) {
+      const double right = scores(row, static_cast<std::size_t>(truth[row]));
+      double mean = 0, square = 0, sum = 0;
+      for (std::size_t c = 0; c < scores.columns; ++c) {
+        const double excess = scores(row, c) - right;
+        mean += probabilities(row, c) * excess;
+        square += probabilities(row, c) * excess * excess;
+        sum += excess;
+      }
+      const double weight = weights.empty() ? 1 : weights[row];
+      slope += weight * (mean - doubt * sum / static_cast<double>(scores.columns));
+      curvature += weight * (square - mean * mean);
+    }
+    (slope < 0 ? too_small : too_large) = factor;
+    double next = factor - slope / curvature;
+    if (!(next > too_small && next < too_large)) next = (too_small + too_large) / 2;
+    if (iteration == 30 || !std::isfinite(next) || std::abs(next - factor) <= 1e-2 * factor)
+      return probabilities;
+    factor = next;
+  }
 }
 
 double laplace_scale(std::span<const double> predictions, std::span<const double> targets,

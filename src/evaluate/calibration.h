@@ -15,9 +15,18 @@ Sigmoid fit_sigmoid(std::span<const double> decisions, std::span<const double> s
                     std::span<const double> weights);
 
 /// Fits that sigmoid for each class pair of a classifier. `decisions` are for rows that it was not
-/// trained on, and `truth` holds their places among its classes.
+/// trained on, and `truth` holds their places among its classes. The weights may be empty.
 std::vector<Sigmoid> fit_pair_sigmoids(const Predictor& classifier, const Matrix& decisions,
-                                       std::span<const double> truth);
+                                       std::span<const double> truth,
+                                       std::span<const double> weights);
+
+/// The probabilities softmax(t · scores), with the one factor t >= 0 that suits these rows best.
+/// `scores` has a column for each class, and `truth` holds places among them.
+Matrix fit_softmax(const Matrix& scores, std::span<const double> truth,
+                   std::span<const double> weights);
+
+/// Each row of softmax(factor · scores).
+Matrix softmax(const Matrix& scores, double factor);
 
 /// The scale of a Laplace distribution for the residuals, less those beyond five deviations.
 double laplace_scale(std::span<const double> predictions, std::span<const double> targets,

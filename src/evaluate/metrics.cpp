@@ -1,8 +1,10 @@
 #include "evaluate/metrics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 
 #include "data/arrays.h"
@@ -13,6 +15,10 @@ namespace {
 constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 /// A row's loss stops here, so that one row of an unknown class leaves the mean finite.
 constexpr double least_probability = 1e-15;
+
+double weight_of(const Comparison& rows, std::size_t row) {
+  return rows.weights.empty() ? 1 : rows.weights[row];
+}
 
 /// The weighted mean of term(0) to term(count - 1).
 template <class Term>
@@ -41,7 +47,7 @@ double root_mean_square_error(const Comparison& rows) {
 }
 
 double mean_absolute_error(const Comparison& rows) {
-  return weighted_mean(rows.truth.size(), {},
+  return weighted_mean(rows.truth.size(), rows.weights,
                        [&](std::size_t k) { return std::abs(rows.truth[k] - rows.predicted[k]); });
 }
 
@@ -57,9 +63,10 @@ double mean_over_classes(const Comparison& rows, bool f1) {
   std::vector<double> right(classes + 1), actual(classes + 1), chosen(classes + 1);
   for (std::size_t k = 0; k < rows.truth.size(); ++k) {
     const std::size_t truth = rows.truth[k] < 0 ? classes : static_cast<std::size_t>(rows.truth[k]);
-    ++actual[truth];
-    ++chosen[static_cast<std::size_t>(rows.predicted[k])];
-    if (rows.truth[k] == rows.predicted[k]) ++right[truth];
+    const double weight = weight_of(rows, k);
+    actual[truth] += weight;
+    chosen[static_cast<std::size_t>(rows.predicted[k])] += weight;
+    if (rows.truth[k] == rows.predicted[k]) right[truth] += weight;
   }
   double sum = 0, count = 0;
   for (std::size_t c = 0; c <= classes; ++c) {
@@ -72,7 +79,7 @@ double mean_over_classes(const Comparison& rows, bool f1) {
 }
 
 double log_loss(const Comparison& rows) {
-  return weighted_mean(rows.truth.size(), {}, [&](std::size_t k) {
+  return weighted_mean(rows.truth.size(), rows.weights, [&](std::size_t k) {
     const double truth = rows.truth[k];
     const double given = truth < 0 ? 0 : (*rows.probabilities)(k, static_cast<std::size_t>(truth));
     return -std::log(std::max(given, least_probability));
@@ -82,17 +89,19 @@ double log_loss(const Comparison& rows) {
 /// The chance that a row of the second class outranks one of the first, with ties as a half.
 double roc_area(const Comparison& rows) {
   if (rows.probabilities->columns != 2) return undefined;
-  std::vector<double> sides[2];
+  std::map<double, std::array<double, 2>> weights_by_probability;
   for (std::size_t k = 0; k < rows.truth.size(); ++k) {
-    if (rows.truth[k] >= 0) sides[rows.truth[k] > 0 ? 1 : 0].push_back((*rows.probabilities)(k, 1));
+    if (rows.truth[k] < 0) continue;
+    weights_by_probability[(*rows.probabilities)(k, 1)][rows.truth[k] > 0 ? 1 : 0] +=
+        weight_of(rows, k);
   }
-  std::ranges::sort(sides[0]);
-  double wins = 0;
-  for (const double probability : sides[1]) {
-    const auto [first, last] = std::equal_range(sides[0].begin(), sides[0].end(), probability);
-    wins += static_cast<double>(first - sides[0].begin()) + static_cast<double>(last - first) / 2;
+  double wins = 0, first = 0, second = 0;
+  for (const auto& [probability, tied] : weights_by_probability) {
+    wins += tied[1] * (first + tied[0] / 2);
+    first += tied[0];
+    second += tied[1];
   }
-  const auto pairs = static_cast<double>(sides[0].size() * sides[1].size());
+  const double pairs = first * second;
   return pairs > 0 ? wins / pairs : undefined;
 }
 
@@ -100,15 +109,38 @@ double roc_area(const Comparison& rows) {
 
 std::vector<Metric> metrics_for(bool classes) {
   if (!classes) {
-    return {
-        {"R2", r_squared_or_nan}, {"RMSE", root_mean_square_error}, {"MAE", mean_absolute_error}};
+    return {{"R2", r_squared_or_nan},
+            {"RMSE", root_mean_square_error, true},
+            {"MAE", mean_absolute_error, true}};
   }
   return {
       {"accuracy", accuracy},
       {"balanced accuracy", [](const Comparison& rows) { return mean_over_classes(rows, false); }},
       {"macro F1", [](const Comparison& rows) { return mean_over_classes(rows, true); }},
-      {"log loss", log_loss},
+      {"log loss", log_loss, true},
       {"ROC AUC", roc_area}};
+}
+
+Lead lead_of(const Metric& metric, const Comparison& leader, const Comparison& rival,
+             std::span<const Index> blocks) {
+  const auto lead_without = [&](Index block) {
+    std::vector<double> weights(blocks.size());
+    for (std::size_t k = 0; k < blocks.size(); ++k)
+      weights[k] = blocks[k] == block ? 0 : weight_of(leader, k);
+    const auto score = [&](Comparison rows) {
+      rows.weights = weights;
+      return metric.score(rows);
+    };
+    return (metric.is_loss ? -1 : 1) * (score(leader) - score(rival));
+  };
+  std::vector<double> leads;
+  const Index last = std::ranges::max(blocks);
+  for (Index block = 0; last > 0 && block <= last; ++block) {
+    if (const double lead = lead_without(block); !std::isnan(lead)) leads.push_back(lead);
+  }
+  if (leads.empty()) return {lead_without(-1)};
+  return {lead_without(-1),
+          moments_of(leads).deviation * std::sqrt(static_cast<double>(leads.size() - 1))};
 }
 
 double accuracy(const Comparison& rows) {
@@ -130,6 +162,16 @@ Matrix confusion_matrix(const Comparison& rows) {
     ++counts(static_cast<std::size_t>(rows.truth[k]), static_cast<std::size_t>(rows.predicted[k]));
   }
   return counts;
+}
+
+std::vector<double> class_shares(std::span<const double> labels, std::span<const double> weights,
+                                 std::size_t classes) {
+  std::vector<double> shares(classes);
+  for (std::size_t k = 0; k < labels.size(); ++k)
+    shares[static_cast<std::size_t>(labels[k])] += weights.empty() ? 1 : weights[k];
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= total;
+  return shares;
 }
 
 Moments moments_of(std::span<const double> values, std::span<const double> weights) {

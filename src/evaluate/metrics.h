@@ -13,7 +13,7 @@ namespace gramian {
 struct Comparison {
   std::span<const double> truth;
   std::span<const double> predicted;
-  std::span<const double> weights = {};  ///< Only accuracy, R² and RMSE use them.
+  std::span<const double> weights = {};  ///< Empty if every row counts once.
   /// A column for each class. A metric that needs classes takes `truth` and `predicted` for places
   /// among these columns, where -1 is a class that the model does not know.
   const Matrix* probabilities = nullptr;
@@ -23,10 +23,23 @@ struct Comparison {
 struct Metric {
   std::string_view name;
   double (*score)(const Comparison&);
+  bool is_loss = false;  ///< Whether less is better.
 };
 
 /// Every metric for classes, or for numbers. Baselines are scored by the first.
 std::vector<Metric> metrics_for(bool classes);
+
+/// How far one model's score is better than another's on the same rows.
+struct Lead {
+  double size = 0;   ///< Negative if it is worse, and NaN if the metric is not defined.
+  double error = 0;  ///< The standard error of `size`.
+};
+
+/// The error is the jackknife's, which leaves out each block of rows in turn. So it suits a metric
+/// that is no mean over rows, and rows that depend on others of their block. `blocks` numbers each
+/// row's block from 0.
+Lead lead_of(const Metric& metric, const Comparison& leader, const Comparison& rival,
+             std::span<const Index> blocks);
 
 double accuracy(const Comparison& rows);
 
@@ -36,6 +49,10 @@ double r_squared(const Comparison& rows, double deviation);
 
 /// Counts, with the true class as the row. Rows of an unknown class are left out.
 Matrix confusion_matrix(const Comparison& rows);
+
+/// Each class's share of the rows' weight. The labels are places, and the weights may be empty.
+std::vector<double> class_shares(std::span<const double> labels, std::span<const double> weights,
+                                 std::size_t classes);
 
 struct Moments {
   double mean = 0;

@@ -10,6 +10,7 @@
 #include "report/markup.h"
 #include "report/model_chart.h"
 #include "report/score_charts.h"
+#include "table/fit/selection_metric.h"
 
 namespace gramian {
 namespace {
@@ -98,6 +99,17 @@ std::string scores_section(const TableFit& fit) {
       count_text(fit.held_out->truth.size()), cards);
 }
 
+std::string choice_section(const MachineChoice& choice) {
+  std::string html = fmt::format("<h2>Choice of machine</h2>\n<p>The {} was chosen: {}.</p>\n",
+                                 escape(choice.winner), escape(choice.reason));
+  if (choice.scores.empty()) return html;
+  std::vector<Cells> rows;
+  rows.reserve(choice.scores.size());
+  for (const auto& [name, score] : choice.scores)
+    rows.push_back({name, score_text(score, choice.metric)});
+  return html + table_of({"machine", score_name(choice.metric) + " in validation"}, rows);
+}
+
 std::string warnings_section(const TableFit& fit) {
   std::string items;
   for (const Warning& warning : fit.warnings)
@@ -138,8 +150,10 @@ std::string kernels_section(const TableFit& fit) {
                     count_text(trial->rows)});
   }
   return "<h2>Kernels compared</h2>\n" +
-         table_of({"kernel", "best cross-validated " + main_score_name(fit.model.data()), "rows"},
-                  rows);
+         table_of(
+             {"kernel",
+              fmt::format("best cross-validated {}", search_score_name(fit.choice.metric)), "rows"},
+             rows);
 }
 
 std::string model_section(const TableModelData& model) {
@@ -148,10 +162,15 @@ std::string model_section(const TableModelData& model) {
   for (const auto& [name, value] : model.parameters) rows.push_back({name, number_text(value, 4)});
   rows.push_back({model.machine.kind() == MachineKind::svm ? "support vectors" : "centres",
                   count_text(model.machine.centres().size())});
+  if (const auto& threshold = model.threshold) {
+    rows.push_back({"threshold", fmt::format("{} for {}", threshold->probability,
+                                             model.classes[threshold->positive])});
+  }
   rows.push_back({"features", count_text(model.encoder.feature_count())});
   for (const auto& [name, value] : model.facts) {
-    const bool is_among_scores = name.starts_with("held-out") || name.ends_with("baseline");
-    if (!is_among_scores) rows.push_back({name, value});
+    const bool is_elsewhere =
+        name.starts_with("held-out") || name.ends_with("baseline") || name == "chosen";
+    if (!is_elsewhere) rows.push_back({name, value});
   }
   return "<h2>Model</h2>\n" + table_of({}, rows);
 }
@@ -182,7 +201,11 @@ std::string write_report(const Table& table, const TableFit& fit, const Context&
   std::string figures =
       figure_row(figure(model_chart(model, table.select(plan.rows), seed, context).svg));
   if (fit.tuning.trials.size() > 1) {
-    figures += figure_row(figure(tuning_chart(fit.tuning, main_score_name(model))));
+    figures += figure_row(figure(
+        tuning_chart(fit.tuning, search_score_name(fit.choice.metric),
+                     fit.choice.winner == name_of(plan.request.machine.value_or(MachineKind::svm))
+                         ? "Tuning"
+                         : "Tuning of the SVM, which lost")));
   }
   return fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -192,7 +215,8 @@ std::string write_report(const Table& table, const TableFit& fit, const Context&
       title, style, count_text(plan.rows.size()),
       escape(table.source.substr(table.source.rfind('/') + 1)),
       scores_section(fit) + figures + errors_section(fit, seed) + warnings_section(fit) +
-          inferred_section(plan, model) + model_section(model) + kernels_section(fit));
+          inferred_section(plan, model) + choice_section(fit.choice) + model_section(model) +
+          kernels_section(fit));
 }
 
 }  // namespace gramian

@@ -114,7 +114,8 @@ std::pair<double, double> interval_of(double share, double count) {
 
 }  // namespace
 
-std::string tuning_chart(const Tuning& tuning, std::string_view score_name) {
+std::string tuning_chart(const Tuning& tuning, std::string_view score_name,
+                         const std::string& title) {
   const Trial& best = tuning.trials.at(tuning.best);
   std::vector<const Trial*> trials;
   for (const Trial& trial : tuning.trials) {
@@ -132,8 +133,7 @@ std::string tuning_chart(const Tuning& tuning, std::string_view score_name) {
   }
 
   const auto height = std::clamp(150 + 45 * static_cast<double>(y.values.size()), 300.0, 480.0);
-  Chart chart({"Tuning",
-               fmt::format("Cross-validated {} of {} candidates", score_name, trials.size()),
+  Chart chart({title, fmt::format("Cross-validated {} of {} candidates", score_name, trials.size()),
                x.axis(), y.axis(), full_width, height});
   const Axis scale = score_scale(trials);
   bool some_dropped = false;

@@ -14,7 +14,8 @@
 namespace gramian::report {
 
 /// The chosen kernel's scores over the two parameters that varied most. Requires a trial.
-std::string tuning_chart(const Tuning& tuning, std::string_view score_name);
+std::string tuning_chart(const Tuning& tuning, std::string_view score_name,
+                         const std::string& title);
 
 std::string confusion_chart(const Matrix& confusion, const std::vector<std::string>& classes);
 

@@ -50,12 +50,13 @@ void calibrate(Predictor& classifier, const Dataset& data, const Options& option
   // A sigmoid has two parameters, so this many rows of each class are enough.
   constexpr std::size_t enough_rows = 300;
   Matrix decisions;
-  std::vector<double> truth;
+  std::vector<double> truth, weights;
   std::vector<std::size_t> counts(classifier.classes.size());
   const auto decide = [&](const Predictor& trained, const Dataset& rows) {
     append(trained.evaluate(rows.rows, {.decision_values = true}, context).decision_values,
            decisions);
     append(rows.targets, truth);
+    append(rows.weights, weights);
     for (const double label : rows.targets) ++counts[static_cast<std::size_t>(label)];
   };
   for (const Split& split : splits) {
@@ -75,7 +76,7 @@ void calibrate(Predictor& classifier, const Dataset& data, const Options& option
          "training rows and may be too confident"});
     decide(classifier, data);
   }
-  classifier.set_sigmoids(fit_pair_sigmoids(classifier, decisions, truth));
+  classifier.set_sigmoids(fit_pair_sigmoids(classifier, decisions, truth, weights));
 }
 
 }  // namespace gramian

@@ -1,6 +1,7 @@
 #ifndef GRAMIAN_TUNE_CROSS_VALIDATION_H
 #define GRAMIAN_TUNE_CROSS_VALIDATION_H
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -9,10 +10,15 @@
 
 namespace gramian {
 
-/// Each candidate's accuracy or R² on each split, with the rows' weights.
+/// Scores what a candidate made of a split's test rows. Greater is better.
+using SplitScorer = std::function<double(const Split&, const HeldOut&)>;
+
+/// Each candidate's score on each split. Without a scorer it is accuracy or R², with the rows'
+/// weights.
 std::vector<Scores> score_candidates(const Learner& learner, const Dataset& data,
                                      std::span<const Candidate> candidates,
-                                     std::span<const Split> splits, const Runtime& runtime);
+                                     std::span<const Split> splits, const Runtime& runtime,
+                                     const SplitScorer& scorer = {});
 
 /// As the public cross_validate(), on given splits. A row that no split tests is predicted as 0.
 CrossValidation cross_validate(const Learner& learner, const Dataset& data, const Options& options,

@@ -104,14 +104,16 @@ void fit_candidates(const Dataset& data, std::span<const Candidate> candidates,
 
 std::vector<Scores> score_candidates(const Learner& learner, const Dataset& data,
                                      std::span<const Candidate> candidates,
-                                     std::span<const Split> splits, const Runtime& runtime) {
+                                     std::span<const Split> splits, const Runtime& runtime,
+                                     const SplitScorer& scorer) {
   const std::size_t count = splits.size();
   std::vector<Scores> scores(candidates.size(), {std::vector(count, no_score)});
   // Kept apart until the end, so that their order does not depend on the threads.
   std::vector<std::vector<Warning>> warnings(candidates.size() * count);
   const auto receive = [&](std::size_t candidate, std::size_t number, HeldOut held_out) {
     if (held_out.error.empty()) {
-      scores[candidate].by_split[number] = score_split(data, splits[number], held_out);
+      scores[candidate].by_split[number] =
+          scorer ? scorer(splits[number], held_out) : score_split(data, splits[number], held_out);
     } else {
       held_out.warnings.push_back({Warning::Kind::data, held_out.error});
     }

@@ -40,6 +40,9 @@ void append_rounded(std::string& text, double value, int digits);
 /// `index:`
 void append_index(std::string& text, std::size_t index);
 
+/// A kernel's text for people to read, with each long list of weights cut to its first few.
+std::string shorten_weights(std::string_view kernel);
+
 /// Whether a spreadsheet would compute something from it. A signed number or word, such as -1 or
 /// +ve, can do no harm, and is left for the programs that compare labels.
 bool is_formula(std::string_view text);

@@ -41,10 +41,16 @@ bool is_hollow(const Model& model, const Rows& rows, const Context& context) {
 
 bool flags_too_many(const EncodedProblem& problem, const Options& options, int folds,
                     const Context& context) {
-  const auto rows = static_cast<double>(problem.data.rows.size());
+  auto rows = static_cast<double>(problem.data.rows.size());
   std::vector<double> labels;
-  if (problem.has_copies) {
+  if (!problem.links.empty()) {
     const std::vector<Split> splits = problem.splits(static_cast<std::size_t>(folds), options.seed);
+    // The earliest rows of a series are never tested.
+    if (!problem.links.times.empty()) {
+      rows = 0;
+      for (const Split& split : splits) rows += static_cast<double>(split.test.size());
+    }
+    if (splits.empty()) return false;
     const SplitSource source = {splits.size(), [&splits](std::size_t k) { return splits[k]; }};
     labels =
         cross_validate(svm_learner(), problem.data, options, source, Runtime(context)).predictions;

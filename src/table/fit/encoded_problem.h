@@ -3,10 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "evaluate/metrics.h"
+#include "evaluate/row_links.h"
 #include "learn/learner.h"
+#include "table/fit/deadline.h"
 #include "table/fit/table_model.h"
+#include "tune/cross_validation.h"
 
 namespace gramian {
 
@@ -17,14 +22,11 @@ struct EncodedProblem {
   /// The targets are scaled numbers, or places among the classes; none for anomalies.
   Dataset data = {};
   std::size_t classes = 0;
-  /// Whether some rows are copies of others, and must stay with them in every split.
-  bool has_copies = false;
+  RowLinks links = {};
 
   /// The rows, by class if there are classes to learn.
-  [[nodiscard]] std::vector<std::vector<Index>> groups() const;
-  /// For each row, the row that it is a copy of, or else itself.
-  [[nodiscard]] std::vector<Index> originals() const;
-  /// Random folds, as split_groups() makes them.
+  [[nodiscard]] std::vector<std::vector<Index>> by_class() const;
+  /// Folds that respect the links, and whose training rows have at least two classes.
   [[nodiscard]] std::vector<Split> splits(std::size_t count, std::uint64_t seed) const;
   /// The same problem on about `most` random rows.
   [[nodiscard]] EncodedProblem sample(std::size_t most, std::uint64_t seed) const;
@@ -32,12 +34,26 @@ struct EncodedProblem {
 
 struct Choice {
   Trial chosen = {};
-  Tuning tuning = {};  ///< No trials if there was no score to choose by.
+  Tuning tuning = {};    ///< No trials if there was no score to choose by.
+  bool was_cut = false;  ///< Whether the deadline ended the search.
+};
+
+/// How candidates are judged, and for how long.
+struct TuningRules {
+  Metric metric = {};
+  std::optional<Threshold> threshold = {};
+  std::uint64_t seed = 0;
+  Deadline deadline = {};
+  bool is_brief = false;  ///< Whether a rough choice, from a sample, is enough.
 };
 
 /// Chooses what the space leaves open. Requires a kernel in it.
-Choice tune_machine(const EncodedProblem& problem, const SearchSpace& space, std::uint64_t seed,
+Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const TuningRules& rules,
                     const Context& context);
+
+/// Scores a split by the rules' metric. Empty where the search's own accuracy or R² does that. The
+/// problem must outlive the result.
+SplitScorer split_scorer(const EncodedProblem& problem, const TuningRules& rules);
 
 /// Chooses gamma, near `typical`, for a one-class kernel that leaves it out. It is the largest
 /// value for which the share of held-out rows flagged stays near nu. A value is also passed over if

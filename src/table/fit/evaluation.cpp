@@ -5,15 +5,16 @@
 
 #include "data/arrays.h"
 #include "evaluate/metrics.h"
+#include "table/fit/row_roles.h"
 #include "table/fit/table_model.h"
 #include "table/fit/target.h"
 
 namespace gramian {
 
 Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
-                                TablePredictions predicted) {
+                                TablePredictions predicted, const std::vector<double>& weights) {
   const bool classes = task != TableTask::regression;
-  const Comparison rows = {truth, predicted.values, {}, &predicted.probabilities};
+  const Comparison rows = {truth, predicted.values, weights, &predicted.probabilities};
   NamedValues<double> scores;
   for (const Metric& metric : metrics_for(classes)) {
     // The probabilities of anomalies only rank the rows, so their loss would mean nothing.
@@ -25,14 +26,26 @@ Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
   return {std::move(truth), std::move(predicted), std::move(scores), std::move(confusion)};
 }
 
+std::string format_score(double score) {
+  const bool near_one = std::abs(score) >= 0.01 && std::abs(score) < 10;
+  return near_one ? fmt::format("{:.4f}", score) : fmt::format("{:.6g}", score);
+}
+
 Evaluation TableModel::evaluate(const Table& table, const Context& context,
-                                const std::string& /*weight_column*/) const {
+                                const std::string& weight_column) const {
   check_lengths(table);
   const TableModelData& model = data();
   std::vector<Warning> warnings;
   std::vector<double> truth = model.read_target(table, warnings);
-  const std::vector<Index> rows =
+  std::vector<Index> rows =
       rows_with_target(table, table.column(model.target), model.target_rules, truth, warnings);
+  std::vector<double> weights;
+  if (!weight_column.empty()) {
+    weights = read_weights(table, table.column(weight_column), {}, rows, warnings);
+    for (std::size_t row = 0; row < truth.size(); ++row) {
+      if (weights[row] == 0) truth[row] = std::nan("");
+    }
+  }
   const auto unseen = std::ranges::find(truth, -1.0);
   if (model.task == TableTask::classification && unseen != truth.end()) {
     warnings.push_back(
@@ -46,7 +59,8 @@ Evaluation TableModel::evaluate(const Table& table, const Context& context,
   TablePredictions predicted =
       rows.size() == table.size() ? predict(table, context) : predict(table.select(rows), context);
   append(warnings, predicted.warnings);
-  return evaluate_predictions(model.task, std::move(truth), std::move(predicted));
+  return evaluate_predictions(model.task, std::move(truth), std::move(predicted),
+                              gather(weights, rows));
 }
 
 }  // namespace gramian

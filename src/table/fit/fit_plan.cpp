@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "gramian/error.h"
@@ -13,6 +14,9 @@
 #include "table/cells/numbers.h"
 #include "table/cells/unicode_text.h"
 #include "table/encode/column_warnings.h"
+#include "table/fit/link_warnings.h"
+#include "table/fit/row_roles.h"
+#include "table/fit/selection_metric.h"
 #include "table/fit/target.h"
 
 namespace gramian {
@@ -66,8 +70,28 @@ void check_request(const FitRequest& request, TableTask task) {
             "--task anomaly has no score to tune by, so give at most one kernel, gamma and nu");
 }
 
+/// As check_request(), for what says how to choose a machine and how to weigh the rows.
+void check_choices(const DetailedPlan& plan) {
+  const FitRequest& request = plan.request;
+  if (request.time_limit) check_values("the time limit", {*request.time_limit}, false);
+  refuse_if(
+      request.learn_kernel && plan.names_machine(),
+      "--machine learned chooses its own machine, kernel and parameters, so give none of them");
+  refuse_if(request.balance_classes && plan.task != TableTask::classification,
+            "--class-weight applies only to --task classification");
+  refuse_if(plan.machine() == MachineKind::perceptron &&
+                (request.balance_classes || !request.weight_column.empty()),
+            "the perceptron takes no weights; use another machine");
+  refuse_if(!request.threshold && !request.positive_class.empty(),
+            "a positive class has no effect without a threshold");
+  if (plan.task != TableTask::anomaly) return;
+  refuse_if(request.learn_kernel, "--task anomaly needs --machine svm");
+  refuse_if(!request.metric.empty(),
+            "--task anomaly has no score to tune by, so it takes no --metric");
+}
+
 void check_size(const Table& table, const DetailedPlan& plan) {
-  const MachineKind machine = plan.request.machine.value_or(MachineKind::svm);
+  const MachineKind machine = plan.machine();
   const std::size_t most = learner_of(machine).traits().most_rows;
   if (plan.rows.size() > most) {
     throw InputError(fmt::format(
@@ -138,6 +162,7 @@ std::vector<Index> rows_with_values(const Table& table, std::vector<Warning>& wa
 void plan_anomalies(const Table& table, const TableColumn* target, DetailedPlan& plan) {
   plan.classes = {"normal", "anomaly"};
   plan.rows = rows_with_values(table, plan.warnings);
+  plan_row_roles(table, plan);
   if (target == nullptr) return;
   const CellRules& rules = plan.target_rules;
   plan.normal_label = find_normal_label(*target, rules);
@@ -148,6 +173,21 @@ void plan_anomalies(const Table& table, const TableColumn* target, DetailedPlan&
     plan.warnings.push_back({warning.kind, "in scoring, " + warning.message});
   plan.task_reason +=
       fmt::format("; the target only serves scoring, with \"{}\" as normal", plan.normal_label);
+}
+
+/// All the rows of a class may have been left out for their weight.
+void drop_empty_classes(DetailedPlan& plan) {
+  std::map<double, double> new_places;
+  for (const Index row : plan.rows) new_places[plan.targets[row]] = 0;
+  std::vector<std::string> classes;
+  for (auto& [old_place, new_place] : new_places) {
+    new_place = static_cast<double>(classes.size());
+    classes.push_back(plan.classes[static_cast<std::size_t>(old_place)]);
+  }
+  std::vector<double> targets(plan.targets.size(), std::nan(""));
+  for (const Index row : plan.rows) targets[row] = new_places[plan.targets[row]];
+  plan.classes = std::move(classes);
+  plan.targets = std::move(targets);
 }
 
 void plan_supervised(const Table& table, const TableColumn& target, DetailedPlan& plan) {
@@ -163,6 +203,8 @@ void plan_supervised(const Table& table, const TableColumn& target, DetailedPlan
     ColumnWarnings(table, plan.warnings).check_placeholders(target, plan.targets, false);
   }
   plan.rows = rows_with_target(table, target, rules, plan.targets, plan.warnings);
+  plan_row_roles(table, plan);
+  if (plan.task == TableTask::classification) drop_empty_classes(plan);
   const Index first = plan.rows[0];
   if (std::ranges::all_of(plan.rows,
                           [&](Index row) { return plan.targets[row] == plan.targets[first]; })) {
@@ -178,6 +220,12 @@ void plan_supervised(const Table& table, const TableColumn& target, DetailedPlan
 }
 
 }  // namespace
+
+bool DetailedPlan::names_machine() const {
+  const SearchSpace& space = request.space;
+  return request.machine || !space.kernels.empty() || !space.gamma.empty() || !space.c.empty() ||
+         !space.epsilon.empty() || !space.nu.empty();
+}
 
 DetailedPlan plan_fit(const Table& table, const FitRequest& request) {
   if (table.size() == 0) throw InputError(fmt::format("{}: there are no rows", table.source));
@@ -210,17 +258,26 @@ DetailedPlan plan_fit(const Table& table, const FitRequest& request) {
   plan.task = task.task;
   plan.task_reason = task.reason;
   check_request(request, plan.task);
+  check_choices(plan);
   if (plan.task != TableTask::anomaly && target != nullptr) {
     plan_supervised(table, *target, plan);
   } else {
     plan_anomalies(table, target, plan);
   }
   check_size(table, plan);
+  plan.metric = selection_metric(request.metric, plan.classes.size());
+  if (request.threshold) {
+    plan.threshold =
+        make_threshold(plan.task, plan.classes, *request.threshold, request.positive_class);
+  }
+  const auto types = types_with_roles(table, plan.request);
   const auto infer = [&](const Table& rows) {
-    return infer_columns(rows, name, request.column_types, request.cells, plan.warnings);
+    return infer_columns(rows, name, types, request.cells, plan.warnings);
   };
   plan.specs = plan.rows.size() == table.size() ? infer(table) : infer(table.select(plan.rows));
+  note_roles(plan.request, plan.specs);
   plan.columns = summaries_of(plan.specs);
+  warn_of_links(table, plan);
   return plan;
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "evaluate/metrics.h"
+#include "evaluate/row_links.h"
 #include "table/fit/table_model.h"
 
 namespace gramian {
@@ -16,6 +18,15 @@ struct DetailedPlan : FitPlan {
   std::string normal_label = {};
   CellRules target_rules = {};
   std::vector<double> targets = {};  ///< For each row, as from TableModelData::read_target().
+  std::vector<double> weights = {};  ///< For each row, if there is a column of them.
+  RowLinks links = {};               ///< The groups and the times, for each row.
+  Metric metric = {};                ///< What choices are made by.
+  std::optional<Threshold> threshold = {};
+
+  /// The machine that is tuned, unless the learned kernel is taken.
+  [[nodiscard]] MachineKind machine() const { return request.machine.value_or(MachineKind::svm); }
+  /// Whether the request says anything about the machine, its kernel or its parameters.
+  [[nodiscard]] bool names_machine() const;
 };
 
 /// Throws as fit_table() does.

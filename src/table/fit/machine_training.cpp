@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "data/arrays.h"
-#include "data/duplicates.h"
 #include "data/row_storage.h"
 #include "evaluate/folds.h"
 #include "table/fit/encoded_problem.h"
@@ -29,31 +29,36 @@ Sigmoid anomaly_sigmoid(const Model& model, const EncodedProblem& problem, const
   return {std::log(share / (1 - share)) / depth, 0};
 }
 
+std::size_t classes_in(const Dataset& data, std::span<const Index> rows) {
+  std::set<double> classes;
+  for (const Index row : rows) classes.insert(data.targets[row]);
+  return classes.size();
+}
+
 }  // namespace
 
-std::vector<std::vector<Index>> EncodedProblem::groups() const {
+std::vector<std::vector<Index>> EncodedProblem::by_class() const {
   return group_rows(data.rows.size(), classes > 0 ? data.targets : std::span<const double>());
 }
 
-std::vector<Index> EncodedProblem::originals() const {
-  return has_copies ? first_equal_rows(data.rows, Runtime({.threads = 1}))
-                    : all_indices(data.rows.size());
-}
-
 std::vector<Split> EncodedProblem::splits(std::size_t count, std::uint64_t seed) const {
-  return split_groups(groups(), originals(), count, seed);
+  std::vector<Split> splits = links.splits(by_class(), count, seed);
+  if (classes > 0)
+    std::erase_if(splits, [this](const Split& split) { return classes_in(data, split.train) < 2; });
+  return splits;
 }
 
 EncodedProblem EncodedProblem::sample(std::size_t most, std::uint64_t seed) const {
   if (data.rows.size() <= most) return *this;
-  return {task, machine, gather(data, sample_groups(groups(), most, seed)), classes, has_copies};
+  const std::vector<Index> rows = sample_groups(by_class(), most, seed);
+  return {task, machine, gather(data, rows), classes, links.select(rows)};
 }
 
 Predictor train_machine(const EncodedProblem& problem, Options options, const Context& context) {
-  // The SVM's own calibration is faster, but its folds may separate a row from its copies. So it is
-  // used only when there are none.
+  // The SVM's own calibration is faster, but its folds know nothing of links between rows. So it
+  // is used only when there are none.
   const bool svm = problem.machine == MachineKind::svm;
-  options.probability = svm && problem.classes > 0 && !problem.has_copies;
+  options.probability = svm && problem.classes > 0 && problem.links.empty();
   Predictor trained = learner_of(problem.machine).fit(problem.data, options, context);
   if (problem.task == TableTask::anomaly) {
     trained.classes = class_places(2);
@@ -64,6 +69,9 @@ Predictor train_machine(const EncodedProblem& problem, Options options, const Co
     std::vector<Split> splits;
     if (problem.data.rows.size() >= fewest_rows_to_calibrate)
       splits = problem.splits(5, options.seed + 1);
+    std::erase_if(splits, [&](const Split& split) {
+      return classes_in(problem.data, split.train) < problem.classes;
+    });
     calibrate(trained, problem.data, options, splits, context);
   }
   return trained;

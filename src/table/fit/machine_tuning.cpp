@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <utility>
 
+#include "data/arrays.h"
 #include "evaluate/folds.h"
-#include "gramian/train.h"
 #include "table/fit/encoded_problem.h"
 #include "tune/data_scale.h"
 
@@ -12,8 +14,10 @@ namespace {
 constexpr std::size_t fewest_rows_to_tune = 10;
 constexpr double untuned_c = 10;
 constexpr double usual_anomaly_share = 0.05;
-constexpr std::size_t linear_tuning_rows = 1500;
-constexpr std::size_t linear_training_rows = 10000;
+constexpr std::size_t candidates_in_a_lot = 5;
+constexpr std::size_t brief_rows = 900;
+constexpr int brief_folds = 3;
+constexpr double brief_tolerance = 0.05;
 
 Options options_for(const EncodedProblem& problem, const SearchSpace& space, std::uint64_t seed) {
   Options options = {.class_order = ClassOrder::sorted, .seed = seed};
@@ -55,55 +59,120 @@ bool can_cross_validate(const EncodedProblem& problem) {
   const std::vector<double>& targets = problem.data.targets;
   if (targets.size() < fewest_rows_to_tune) return false;
   auto groups = group_rows(targets.size(), targets);
-  const std::vector<Index> originals = problem.originals();
+  const std::vector<Index>& originals = problem.links.originals;
   for (std::vector<Index>& group : groups) {
-    std::erase_if(group, [&](Index row) { return originals[row] != row; });
+    std::erase_if(group, [&](Index row) { return !originals.empty() && originals[row] != row; });
   }
   std::erase_if(groups, [](const auto& group) { return group.empty(); });
   if (problem.classes == 0) return groups.size() > 1;
   return std::ranges::count_if(groups, [](const auto& group) { return group.size() > 2; }) > 1;
 }
 
+/// Scores the search's candidates until the deadline, and keeps their scores in case it passes.
+class TimedScorer {
+ public:
+  TimedScorer(const EncodedProblem& problem, const TuningRules& rules, const Context& context)
+      : problem_(problem),
+        rules_(rules),
+        context_(context),
+        scorer_(split_scorer(problem, rules)) {}
+
+  struct OutOfTime {};
+
+  std::vector<Scores> score(std::span<const Candidate> candidates, std::span<const Split> splits) {
+    // Work that the deadline stops is lost, so under a deadline it is done in small lots.
+    const std::size_t lot = rules_.deadline.time() ? candidates_in_a_lot : candidates.size();
+    std::vector<Scores> scores;
+    while (scores.size() < candidates.size()) {
+      const auto some =
+          candidates.subspan(scores.size(), std::min(lot, candidates.size() - scores.size()));
+      const bool finished = rules_.deadline.attempt(context_, [&](const Context& timed) {
+        append(score_candidates(learner_of(problem_.machine), problem_.data, some, splits,
+                                Runtime(timed), scorer_),
+               scores);
+      });
+      if (!finished) throw OutOfTime();
+      keep(some, std::span(scores).last(some.size()), splits[0]);
+    }
+    return scores;
+  }
+
+  /// The best is the best of those that had the most rows.
+  [[nodiscard]] Tuning so_far() const {
+    const auto best = std::ranges::max_element(
+        trials_, {}, [](const Trial& trial) { return std::pair(trial.rows, trial.score); });
+    return {trials_, static_cast<std::size_t>(best - trials_.begin())};
+  }
+
+ private:
+  void keep(std::span<const Candidate> candidates, std::span<const Scores> scores,
+            const Split& split) {
+    for (std::size_t k = 0; k < candidates.size(); ++k) {
+      const double mean = moments_of(scores[k].by_split).mean;
+      if (std::isnan(mean)) continue;
+      trials_.push_back({candidates[k].options, candidates[k].kernel, candidates[k].gamma,
+                         scores[k].by_split, mean, split.train.size() + split.test.size()});
+    }
+  }
+
+  const EncodedProblem& problem_;
+  const TuningRules& rules_;
+  const Context& context_;
+  SplitScorer scorer_;
+  std::vector<Trial> trials_;
+};
+
+Choice tune_for_anomalies(const EncodedProblem& problem, const SearchSpace& space,
+                          const TuningRules& rules, const Context& context) {
+  Trial trial = usual_trial(problem, space, options_for(problem, space, rules.seed));
+  if (trial.gamma == 0 || !space.gamma.empty() || problem.data.rows.size() < fewest_rows_to_tune)
+    return {trial};
+  trial.options.kernel = space.kernels[0];
+  const bool finished = rules.deadline.attempt(context, [&](const Context& timed) {
+    trial.gamma = choose_anomaly_gamma(problem, trial.options, trial.gamma, space.folds, timed);
+  });
+  trial.options.kernel = space.kernels[0].with_defaults(trial.gamma, 1, 3);
+  return {.chosen = trial, .was_cut = !finished};
+}
+
 }  // namespace
 
-Choice tune_machine(const EncodedProblem& problem, const SearchSpace& space, std::uint64_t seed,
+Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const TuningRules& rules,
                     const Context& context) {
-  const Options options = options_for(problem, space, seed);
-  if (problem.task == TableTask::anomaly) {
-    Trial trial = usual_trial(problem, space, options);
-    if (trial.gamma == 0 || !space.gamma.empty() || problem.data.rows.size() < fewest_rows_to_tune)
-      return {trial};
-    trial.options.kernel = space.kernels[0];
-    trial.gamma = choose_anomaly_gamma(problem, trial.options, trial.gamma, space.folds, context);
-    trial.options.kernel = space.kernels[0].with_defaults(trial.gamma, 1, 3);
-    return {trial};
+  if (problem.task == TableTask::anomaly) return tune_for_anomalies(problem, space, rules, context);
+  const Options options = options_for(problem, space, rules.seed);
+  Options searched = options;
+  std::size_t most_rows = learner_of(problem.machine).traits().most_tuning_rows;
+  if (rules.is_brief) {
+    most_rows = brief_rows;
+    space.folds = std::min(space.folds, brief_folds);
+    searched.tolerance = brief_tolerance;
   }
-  if (!can_cross_validate(problem)) {
+  const EncodedProblem sample = problem.sample(most_rows, rules.seed);
+  SearchPlan plan = {.machine = problem.machine};
+  if (!sample.links.empty())
+    plan.splits = sample.splits(static_cast<std::size_t>(space.folds), rules.seed);
+  if (!can_cross_validate(problem) || (!sample.links.empty() && plan.splits.empty())) {
     const Warning warning = {
         Warning::Kind::data,
         "there are too few rows to tune by, so each parameter is the first that was given, or a "
         "usual value"};
     return {usual_trial(problem, space, options), {.warnings = {warning}}};
   }
-  const EncodedProblem sample =
-      problem.sample(learner_of(problem.machine).traits().most_tuning_rows, seed);
-  SearchPlan plan = {.machine = problem.machine};
-  if (sample.has_copies) plan.splits = sample.splits(static_cast<std::size_t>(space.folds), seed);
-  Tuning tuning = search(sample.data, options, space, plan, context);
-  Trial chosen = tuning.trials[tuning.best];
-  return {std::move(chosen), std::move(tuning)};
-}
-
-std::vector<double> predict_linear(const EncodedProblem& problem, const Rows& rows,
-                                   std::uint64_t seed, const Context& context) {
-  EncodedProblem linear = problem.sample(linear_training_rows, seed);
-  linear.machine = MachineKind::svm;
-  SearchSpace space = {.kernels = {Kernel::linear()}, .c = {0.03, 0.3, 3}, .folds = 3};
-  if (problem.task == TableTask::regression) space.epsilon = {0.1, 0.5};
-  const EncodedProblem sample = linear.sample(linear_tuning_rows, seed);
-  if (!can_cross_validate(sample)) space.c = {1};
-  const Options options = tune_machine(sample, space, seed, context).chosen.options;
-  return train(linear.data, options, context).predict(rows, context);
+  TimedScorer scorer(sample, rules, context);
+  plan.score_batch = std::bind_front(&TimedScorer::score, &scorer);
+  Choice choice;
+  try {
+    choice.tuning = search(sample.data, searched, space, plan, context);
+  } catch (const TimedScorer::OutOfTime&) {
+    choice.tuning = scorer.so_far();
+    choice.was_cut = true;
+  }
+  const std::vector<Trial>& trials = choice.tuning.trials;
+  choice.chosen =
+      trials.empty() ? usual_trial(problem, space, options) : trials[choice.tuning.best];
+  choice.chosen.options.tolerance = searched.tolerance;
+  return choice;
 }
 
 }  // namespace gramian

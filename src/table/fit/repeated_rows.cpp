@@ -1,5 +1,7 @@
 #include "table/fit/repeated_rows.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -17,8 +19,8 @@ std::size_t count_levels(const Rows& rows, std::size_t feature) {
   return levels.size();
 }
 
-}  // namespace
-
+/// Whether each column has few values and every combination of them occurs, so that the rows to be
+/// predicted will equal training rows too. `different` is how many of the rows differ.
 bool has_every_combination(const Encoder& encoder, const Rows& rows, std::size_t different) {
   std::size_t combinations = 1;
   for (const ColumnCoding& coding : encoder.codings) {
@@ -35,6 +37,25 @@ bool has_every_combination(const Encoder& encoder, const Rows& rows, std::size_t
     if (levels > few_values || combinations > different) return false;
   }
   return true;
+}
+
+}  // namespace
+
+std::size_t count_copies(const Encoder& encoder, const Rows& rows, std::span<const Index> originals,
+                         std::vector<Warning>& warnings) {
+  const std::size_t different = std::set(originals.begin(), originals.end()).size();
+  const std::size_t copies = rows.size() - different;
+  if (copies == 0 || rows.size() < fewest_rows_to_hold_out) return copies;
+  const bool too_few = different < fewest_rows_to_hold_out;
+  if (!too_few && !has_every_combination(encoder, rows, different)) return copies;
+  warnings.push_back(
+      {Warning::Kind::data,
+       fmt::format("only {} of the {} rows differ, {}, so repeated rows are on both sides of each "
+                   "split; the scores say nothing about rows unlike these",
+                   different, rows.size(),
+                   too_few ? "which is too few to hold any out"
+                           : "and they have every combination of the columns' values")});
+  return 0;
 }
 
 }  // namespace gramian

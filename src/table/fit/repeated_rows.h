@@ -1,6 +1,8 @@
 #ifndef GRAMIAN_TABLE_FIT_REPEATED_ROWS_H
 #define GRAMIAN_TABLE_FIT_REPEATED_ROWS_H
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
 #include "table/encode/encoder.h"
@@ -10,9 +12,12 @@
 
 namespace gramian {
 
-/// Whether each column has few values and every combination of them occurs, so that the rows to be
-/// predicted will equal training rows too. `different` is how many of the rows differ.
-bool has_every_combination(const Encoder& encoder, const Rows& rows, std::size_t different);
+constexpr std::size_t fewest_rows_to_hold_out = 15;
+
+/// How many rows must stay with an earlier, equal row in every split. Where they cannot, this warns
+/// and gives 0. `originals` is from first_equal_rows().
+std::size_t count_copies(const Encoder& encoder, const Rows& rows, std::span<const Index> originals,
+                         std::vector<Warning>& warnings);
 
 }  // namespace gramian
 

@@ -70,14 +70,6 @@ void check_shape(const TableModelData& model) {
           "the machine does not take the encoder's features");
 }
 
-void apply_threshold(Threshold threshold, const Matrix& probabilities,
-                     std::vector<double>& labels) {
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    const bool positive = probabilities(row, threshold.positive) >= threshold.probability;
-    labels[row] = static_cast<double>(positive ? threshold.positive : 1 - threshold.positive);
-  }
-}
-
 }  // namespace
 
 std::string_view name_of(TableTask task) {
@@ -111,6 +103,14 @@ Threshold make_threshold(TableTask task, const std::vector<std::string>& classes
   throw InputError(fmt::format("the threshold is for the class {}, but the classes are {} and {}",
                                quote_cell(positive_class), quote_cell(classes[0]),
                                quote_cell(classes[1])));
+}
+
+void apply_threshold(Threshold threshold, const Matrix& probabilities,
+                     std::vector<double>& labels) {
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const bool positive = probabilities(row, threshold.positive) >= threshold.probability;
+    labels[row] = static_cast<double>(positive ? threshold.positive : 1 - threshold.positive);
+  }
 }
 
 TableModel::TableModel(TableModelData data)

@@ -44,9 +44,16 @@ std::vector<double> class_places(std::size_t count);
 Threshold make_threshold(TableTask task, const std::vector<std::string>& classes,
                          double probability, const std::string& positive_class);
 
-/// Requires a truth for each prediction, and at least one.
+/// Replaces each label by the class that the threshold gives.
+void apply_threshold(Threshold threshold, const Matrix& probabilities, std::vector<double>& labels);
+
+/// Requires a truth for each prediction, and at least one. The weights may be empty.
 Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
-                                TablePredictions predicted);
+                                TablePredictions predicted,
+                                const std::vector<double>& weights = {});
+
+/// Four decimals, or six digits for a score that is very large or small.
+std::string format_score(double score);
 
 }  // namespace gramian
 

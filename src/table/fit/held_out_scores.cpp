@@ -1,0 +1,109 @@
+#include "table/fit/held_out_scores.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "data/arrays.h"
+#include "table/cells/unicode_text.h"
+
+namespace gramian {
+namespace {
+
+/// One row: the classes' shares and the commonest, or the mean or median of the targets.
+TablePredictions best_constant(const DetailedPlan& plan, std::span<const Index> rows,
+                               std::span<const double> weights, bool by_median) {
+  if (plan.task == TableTask::anomaly) return {{0}};
+  const std::vector<double> targets = gather(plan.targets, rows);
+  if (plan.task == TableTask::regression)
+    return {{by_median ? median_of(targets) : moments_of(targets, weights).mean}};
+  const std::vector<double> shares = class_shares(targets, weights, plan.classes.size());
+  return {{static_cast<double>(std::ranges::max_element(shares) - shares.begin())},
+          {1, shares.size(), shares}};
+}
+
+bool are_all_equal(const std::vector<double>& values) {
+  return std::ranges::min(values) == std::ranges::max(values);
+}
+
+}  // namespace
+
+void HeldOutScores::add(const Prepared& part, const TableModelData& model,
+                        std::span<const Index> rows, const Context& context) {
+  const DetailedPlan& plan = trainer_.plan();
+  rows_.insert(rows_.end(), rows.begin(), rows.end());
+  append(trainer_.predict(model, rows, context), model_);
+  usual_.resize(rows_.size(),
+                best_constant(plan, part.rows, gather(plan.weights, part.rows), false).values[0]);
+  const TablePredictions constant =
+      best_constant(plan, part.rows, part.problem.data.weights, plan.metric.name == "MAE");
+  while (constant_.values.size() < rows_.size()) append(constant, constant_);
+}
+
+bool HeldOutScores::add_linear(const Prepared& part, std::span<const Index> rows, Deadline deadline,
+                               const Context& context) {
+  return deadline.attempt(context, [&](const Context& timed) {
+    const Rows encoded = trainer_.encode(part.encoder, rows);
+    const std::uint64_t seed = trainer_.plan().request.seed;
+    for (const double value : predict_linear(part.problem, encoded, seed, timed)) {
+      linear_.push_back(part.classes.empty() ? part.target.restore(value)
+                                             : part.classes[static_cast<std::size_t>(value)]);
+    }
+  });
+}
+
+void HeldOutScores::write(TableFit& fit) const {
+  const DetailedPlan& plan = trainer_.plan();
+  if (rows_.empty()) {
+    if (plan.targets.empty()) return;
+    fit.warnings.push_back(
+        {Warning::Kind::data,
+         plan.links.empty()
+             ? "there are too few rows to hold any out for a score"
+             : "there are too few rows, groups or times to hold any out for a score"});
+    return;
+  }
+  const std::vector<double> truth = gather(plan.targets, rows_);
+  const std::vector<double> weights = gather(plan.weights, rows_);
+  fit.held_out = evaluate_predictions(plan.task, truth, model_, weights);
+  if (plan.task != TableTask::anomaly) warn_if_useless(fit.warnings);
+  const Metric first = metrics_for(plan.task != TableTask::regression)[0];
+  if (fit.held_out->scores[0].first != first.name) return;
+  if (linear_.size() == truth.size())
+    fit.baselines.emplace_back("linear", first.score({truth, linear_, weights}));
+  fit.baselines.emplace_back("constant", first.score({truth, usual_, weights}));
+}
+
+void HeldOutScores::warn_if_useless(std::vector<Warning>& warnings) const {
+  const DetailedPlan& plan = trainer_.plan();
+  const std::vector<double> truth = gather(plan.targets, rows_);
+  const std::vector<double> weights = trainer_.weights(rows_);
+  const Comparison model = {truth, model_.values, weights, &model_.probabilities};
+  const Comparison constant = {truth, constant_.values, weights, &constant_.probabilities};
+  const Lead lead = lead_of(plan.metric, model, constant, trainer_.blocks(rows_));
+  const bool is_useless = lead.size <= lead.error;
+  if (is_useless) {
+    warnings.push_back(
+        {Warning::Kind::data,
+         fmt::format(
+             "on held-out rows the model's {} is no better than a constant's{}: {} against {}",
+             plan.metric.name, lead.size > 0 ? ", within a standard error" : "",
+             format_score(plan.metric.score(model)), format_score(plan.metric.score(constant)))});
+  }
+  if (plan.task != TableTask::classification || !are_all_equal(model_.values) ||
+      are_all_equal(truth))
+    return;
+  warnings.push_back(
+      {Warning::Kind::data,
+       fmt::format(
+           "the model predicts {} for every held-out row{}; {}--class-weight balanced makes "
+           "it predict a rare class more often",
+           quote_cell(plan.classes[static_cast<std::size_t>(model_.values[0])]),
+           is_useless ? "" : ", though its probabilities tell the rows apart",
+           plan.classes.size() == 2 ? "--threshold or " : "")});
+}
+
+}  // namespace gramian

@@ -1,0 +1,241 @@
+#include "table/fit/part_trainer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "data/arrays.h"
+#include "data/duplicates.h"
+#include "evaluate/folds.h"
+#include "gramian/error.h"
+#include "table/fit/learned_model.h"
+#include "table/fit/repeated_rows.h"
+
+namespace gramian {
+namespace {
+
+constexpr std::size_t blocks_for_an_error = 20;
+
+std::vector<double> training_weights(const DetailedPlan& plan) {
+  if (!plan.request.balance_classes) return plan.weights;
+  const std::size_t classes = plan.classes.size();
+  const std::vector<double> shares =
+      class_shares(gather(plan.targets, plan.rows), gather(plan.weights, plan.rows), classes);
+  std::vector<double> weights = plan.weights;
+  weights.resize(plan.targets.size(), 1);
+  for (const Index row : plan.rows)
+    weights[row] /=
+        static_cast<double>(classes) * shares[static_cast<std::size_t>(plan.targets[row])];
+  return weights;
+}
+
+void scale_targets(Prepared& part) {
+  std::vector<double>& targets = part.problem.data.targets;
+  const auto [mean, deviation] = moments_of(targets, part.problem.data.weights);
+  if (!std::isfinite(deviation)) throw InputError("the target's values are too large to scale");
+  part.target.centre = mean;
+  if (deviation > 0) part.target.scale = deviation;
+  for (double& target : targets) target = (target - mean) / part.target.scale;
+  for (double& epsilon : part.space.epsilon) epsilon /= part.target.scale;
+}
+
+void renumber_classes(Prepared& part) {
+  std::vector<double>& targets = part.problem.data.targets;
+  const std::set present(targets.begin(), targets.end());
+  part.classes.assign(present.begin(), present.end());
+  part.problem.classes = present.size();
+  for (double& target : targets)
+    target =
+        static_cast<double>(std::ranges::lower_bound(part.classes, target) - part.classes.begin());
+}
+
+NamedValues<double> parameters_of(MachineKind machine, const Trial& trial) {
+  const Options& options = trial.options;
+  const auto uses = [&](Parameter axis) {
+    return learner_of(machine).uses(axis, options.formulation);
+  };
+  NamedValues<double> parameters;
+  if (uses(c_axis)) parameters.emplace_back("C", options.c);
+  if (trial.gamma > 0) parameters.emplace_back("gamma", trial.gamma);
+  if (uses(nu_axis)) parameters.emplace_back("nu", options.nu);
+  if (uses(epsilon_axis)) parameters.emplace_back("epsilon", options.epsilon);
+  return parameters;
+}
+
+}  // namespace
+
+PartTrainer::PartTrainer(const Table& table, const DetailedPlan& plan,
+                         std::vector<Warning>& warnings)
+    : table_(table),
+      plan_(plan),
+      weights_(training_weights(plan)),
+      links_(plan.links),
+      whole_(encode_part(plan.rows)) {
+  if (!links_.empty()) return;
+  const Rows& rows = whole_.problem.data.rows;
+  std::vector<Index> originals = first_equal_rows(rows, Runtime({.threads = 1}));
+  copies_ = count_copies(whole_.encoder, rows, originals, warnings);
+  if (copies_ == 0) return;
+  links_.originals.resize(table.size());
+  for (std::size_t k = 0; k < originals.size(); ++k)
+    links_.originals[plan.rows[k]] = plan.rows[originals[k]];
+  whole_.problem.links.originals = std::move(originals);
+}
+
+std::vector<double> PartTrainer::weights(std::span<const Index> rows) const {
+  return gather(weights_, rows);
+}
+
+std::vector<Index> PartTrainer::blocks(std::span<const Index> rows) const {
+  return links_.select(rows).blocks(rows.size(), blocks_for_an_error);
+}
+
+std::vector<std::vector<Index>> PartTrainer::by_class(std::span<const Index> rows) const {
+  if (plan_.task == TableTask::regression) return group_rows(rows.size(), {});
+  return group_rows(rows.size(), gather(plan_.targets, rows));
+}
+
+std::vector<Split> PartTrainer::splits(std::span<const Index> rows, std::size_t count) const {
+  std::vector<Split> splits = links_.select(rows).splits(by_class(rows), count, plan_.request.seed);
+  for (Split& split : splits) {
+    for (Index& row : split.train) row = rows[row];
+    for (Index& row : split.test) row = rows[row];
+    std::erase_if(split.test, [this](Index row) { return std::isnan(plan_.targets[row]); });
+  }
+  std::erase_if(splits, [](const Split& split) { return split.test.empty(); });
+  return splits;
+}
+
+std::vector<Index> PartTrainer::sample(std::span<const Index> rows, std::size_t most) const {
+  if (rows.size() <= most) return {rows.begin(), rows.end()};
+  // The target of an anomaly model has no say in what it learns from.
+  std::vector<Index> chosen =
+      sample_groups(plan_.task == TableTask::anomaly ? group_rows(rows.size(), {}) : by_class(rows),
+                    most, plan_.request.seed);
+  for (Index& row : chosen) row = rows[row];
+  return chosen;
+}
+
+Prepared PartTrainer::encode_part(std::span<const Index> rows) const {
+  const Table cells = table_.select(rows);
+  Prepared part = {fit_encoder(cells, plan_.specs), {plan_.task, plan_.machine()}};
+  part.rows.assign(rows.begin(), rows.end());
+  std::vector<Warning> about_own_rows;
+  part.problem.data.rows = part.encoder.encode(cells, about_own_rows);
+  part.problem.data.weights = weights(rows);
+  part.problem.links = links_.select(rows);
+  part.space = plan_.request.space;
+  std::vector<Kernel>& kernels = part.space.kernels;
+  if (kernels.empty()) kernels = {Kernel::parse("rbf")};
+  for (Kernel& kernel : kernels) kernel = part.encoder.resolve_columns(kernel);
+  if (plan_.task == TableTask::anomaly) {
+    part.classes = class_places(plan_.classes.size());
+    return part;
+  }
+  part.problem.data.targets = gather(plan_.targets, rows);
+  if (plan_.task == TableTask::regression) {
+    scale_targets(part);
+  } else {
+    renumber_classes(part);
+  }
+  return part;
+}
+
+std::optional<Prepared> PartTrainer::prepare(std::span<const Index> rows) const {
+  if (rows.size() == plan_.rows.size()) return whole_;
+  try {
+    Prepared part = encode_part(rows);
+    if (part.classes.size() == 1 || rows.size() < 2) return {};
+    return part;
+  } catch (const InputError&) {
+    return {};  // All rows could be prepared, so these lack the few in which a column varies.
+  }
+}
+
+Choice PartTrainer::tune(const Prepared& part, bool briefly, Deadline deadline,
+                         const Context& context) const {
+  const TuningRules rules = {plan_.metric, plan_.threshold, plan_.request.seed, deadline, briefly};
+  Choice choice = tune_machine(part.problem, part.space, rules, context);
+  const auto unscale = [&](Trial& trial) {
+    double& epsilon = trial.options.epsilon;
+    const std::vector<double>& given = part.space.epsilon;
+    const auto found = std::ranges::find(given, epsilon);
+    epsilon = found != given.end() ? plan_.request.space.epsilon[found - given.begin()]
+                                   : epsilon * part.target.scale;
+  };
+  unscale(choice.chosen);
+  std::ranges::for_each(choice.tuning.trials, unscale);
+  return choice;
+}
+
+TableModelData PartTrainer::train(const Prepared& part, const Trial& chosen,
+                                  const Context& context) const {
+  Options options = chosen.options;
+  // Other rows have other categories and words, so a column's features may have moved.
+  options.kernel = part.space.kernels[chosen.kernel].with_defaults(chosen.gamma, 1, 3);
+  options.epsilon /= part.target.scale;
+  for (std::size_t c = 0; c < part.problem.classes; ++c) {
+    options.class_names[static_cast<double>(c)] =
+        plan_.classes[static_cast<std::size_t>(part.classes[c])];
+  }
+  return model_of(part, part.encoder, train_machine(part.problem, options, context),
+                  parameters_of(plan_.machine(), chosen), part.target);
+}
+
+TableModelData PartTrainer::train_learned(const Prepared& part, Deadline deadline,
+                                          const Context& context) const {
+  Dataset data = part.problem.data;
+  if (plan_.task == TableTask::regression) data.targets = gather(plan_.targets, part.rows);
+  LearnedModel learned = fit_learned_model(
+      part.encoder, data, {part.problem.classes, plan_.request.seed, deadline.time()}, context);
+  return model_of(part, std::move(learned.encoder), std::move(learned.machine),
+                  std::move(learned.parameters), learned.target);
+}
+
+TableModelData PartTrainer::model_of(const Prepared& part, Encoder encoder, Predictor machine,
+                                     NamedValues<double> parameters, TargetScale target) const {
+  std::vector<std::string> classes;
+  classes.reserve(part.classes.size());
+  for (const double place : part.classes)
+    classes.push_back(plan_.classes[static_cast<std::size_t>(place)]);
+  return {.task = plan_.task,
+          .target = plan_.request.target,
+          .classes = std::move(classes),
+          .encoder = std::move(encoder),
+          .machine = std::move(machine),
+          .parameters = std::move(parameters),
+          .facts = {},
+          .target_scale = target,
+          .normal_label = plan_.normal_label,
+          .target_rules = plan_.target_rules,
+          .threshold = plan_.threshold};
+}
+
+Rows PartTrainer::encode(const Encoder& encoder, std::span<const Index> rows) const {
+  std::vector<Warning> about_a_trial_run;
+  return encoder.encode(table_.select(rows), about_a_trial_run);
+}
+
+TablePredictions PartTrainer::predict(const TableModelData& model, std::span<const Index> rows,
+                                      const Context& context) const {
+  TablePredictions own = model.predict_encoded(encode(model.encoder, rows), context);
+  if (model.classes.size() == plan_.classes.size()) return own;
+  TablePredictions all = {own.values, zeros(rows.size(), plan_.classes.size())};
+  for (std::size_t c = 0; c < model.classes.size(); ++c) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(plan_.classes, model.classes[c]) -
+                                                plan_.classes.begin());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      all.probabilities(row, place) = own.probabilities(row, c);
+      if (own.values[row] == static_cast<double>(c)) all.values[row] = static_cast<double>(place);
+    }
+  }
+  return all;
+}
+
+void append(const TablePredictions& more, TablePredictions& all) {
+  append(more.values, all.values);
+  append(more.probabilities, all.probabilities);
+}
+
+}  // namespace gramian
