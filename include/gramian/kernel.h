@@ -39,10 +39,14 @@ class Kernel {
   static Kernel poly(int degree = 3, double gamma = 1, double coef0 = 1);
   /// exp(-gamma |x - z|²)
   static Kernel rbf(double gamma = 1);
+  /// exp(-gamma Σ w (x - z)²), with one weight w >= 0 for each feature.
+  static Kernel rbf(double gamma, std::vector<double> weights);
   /// tanh(gamma x·z + coef0)
   static Kernel sigmoid(double gamma = 1, double coef0 = 1);
   /// exp(-gamma Σ|x - z|)
   static Kernel laplacian(double gamma = 1);
+  /// exp(-gamma Σ w |x - z|), with one weight w >= 0 for each feature.
+  static Kernel laplacian(double gamma, std::vector<double> weights);
   /// Requires a nu of 0.5, 1.5 or 2.5.
   static Kernel matern(double length_scale = 1, double nu = 1.5);
   /// x·z / (|x| |z|), and 0 for a zero row.
@@ -71,6 +75,8 @@ class Kernel {
   [[nodiscard]] std::string_view name() const;
   /// A parameter of the outermost operation, such as "gamma", if it has one of that name.
   [[nodiscard]] std::optional<double> parameter(std::string_view name) const;
+  /// The features' weights, if the outermost operation is a leaf that has them. Otherwise empty.
+  [[nodiscard]] const std::vector<double>& weights() const;
   [[nodiscard]] const std::vector<Kernel>& operands() const;
   /// The expression as text, with exact numbers.
   [[nodiscard]] std::string str() const;

@@ -59,6 +59,7 @@ void bind_kernel(nb::module_& module) {
       .def_prop_ro("columns", [](const Kernel& kernel) { return outermost_part(kernel).columns; })
       .def_prop_ro("function_name",
                    [](const Kernel& kernel) { return outermost_part(kernel).function_name; })
+      .def_prop_ro("weights", [](const Kernel& kernel) { return kernel.weights(); })
       .def("parameter", &Kernel::parameter)
       .def("given_parameters", given_parameters)
       .def("leaves_gamma_out", leaves_gamma_out)

@@ -63,7 +63,12 @@ _BlockFunction: TypeAlias = Callable[[Rows, Rows], _Doubles]
 class Kernel:
     @staticmethod
     def make(
-        name: str, parameters: dict[str, float], operands: list[Kernel], columns: list[int | str], /
+        name: str,
+        parameters: dict[str, float],
+        operands: list[Kernel],
+        columns: list[int | str],
+        weights: list[float],
+        /,
     ) -> Kernel: ...
     @staticmethod
     def function(name: str, function: _BlockFunction, /) -> Kernel: ...
@@ -77,6 +82,8 @@ class Kernel:
     def columns(self) -> list[int | str]: ...
     @property
     def function_name(self) -> str: ...
+    @property
+    def weights(self) -> list[float]: ...
     def parameter(self, name: str, /) -> float | None: ...
     def given_parameters(self) -> dict[str, float | None]:
         """All of the outermost operation's, with None for those left out."""

@@ -27,6 +27,7 @@ from numbers import Real
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gramian import _core
 from gramian._engine import calls, expressions, feature_maps, inputs
@@ -68,6 +69,12 @@ class Kernel:
     def __init__(self, expression: _core.Kernel, functions: Mapping[str, KernelFunction]) -> None:
         self._expression = expression
         self._functions = dict(functions)
+
+    @property
+    def weights(self) -> Doubles | None:
+        """A copy of the features' weights, from the leftmost leaf that has any. None if none has."""
+        found = (part.weights for part in expressions.parts(self._expression))
+        return next((np.array(weights) for weights in found if weights), None)
 
     def __call__(self, X: Data, Z: Data | None = None) -> Doubles:
         """Give the Gram matrix, in double precision.
@@ -112,6 +119,7 @@ class Kernel:
         in front, as in ``rbf__gamma`` and ``power__exponent``. Parts of one name are numbered
         from the left: ``scale_1__weight``, ``scale_2__weight``. A function that has ``get_params``,
         as scikit-learn's Gaussian-process kernels do, adds its own: ``RBF__length_scale``.
+        A leaf's ``weights`` are listed only if it has some, but ``set_params`` can always set them.
 
         Parameters
         ----------
@@ -123,8 +131,12 @@ class Kernel:
         params : dict
             From name to value.
         """
-        given = [part.given_parameters() for part in expressions.parts(self._expression)]
-        own = {key: given[part][name] for key, (part, name) in self._parameter_places().items()}
+        given = [expressions.parameters_of(part) for part in expressions.parts(self._expression)]
+        own = {
+            key: given[part][name]
+            for key, (part, name) in self._parameter_places().items()
+            if name != "weights" or given[part][name] is not None
+        }
         return own | self._function_parameters()
 
     def set_params(self, **params: Any) -> Self:
@@ -227,7 +239,7 @@ class Kernel:
         for number, node in enumerate(nodes):
             seen[node.name] += 1
             label = node.name if totals[node.name] == 1 else f"{node.name}_{seen[node.name]}"
-            for name in node.given_parameters():
+            for name in expressions.parameters_of(node):
                 places[name if len(nodes) == 1 else f"{label}__{name}"] = (number, name)
         return places
 
@@ -255,9 +267,15 @@ def poly(
     return _leaf("poly", degree=degree, gamma=gamma, coef0=coef0)
 
 
-def rbf(gamma: float | None = None, sigma: float | None = None) -> Kernel:
-    """``exp(-gamma * |x - z|**2)``. Give gamma, or sigma for ``gamma = 1 / (2 * sigma**2)``."""
-    return _leaf("rbf", gamma=gamma, sigma=sigma)
+def rbf(
+    gamma: float | None = None, sigma: float | None = None, weights: ArrayLike | None = None
+) -> Kernel:
+    """``exp(-gamma * sum(weights * (x - z)**2))``.
+
+    Give gamma, or sigma for ``gamma = 1 / (2 * sigma**2)``. ``weights`` has one number for each
+    feature, none of them negative. By default they are all 1.
+    """
+    return _leaf("rbf", gamma=gamma, sigma=sigma, weights=weights)
 
 
 def sigmoid(gamma: float | None = None, coef0: float | None = None) -> Kernel:
@@ -265,9 +283,9 @@ def sigmoid(gamma: float | None = None, coef0: float | None = None) -> Kernel:
     return _leaf("sigmoid", gamma=gamma, coef0=coef0)
 
 
-def laplacian(gamma: float | None = None) -> Kernel:
-    """``exp(-gamma * sum(abs(x - z)))``."""
-    return _leaf("laplacian", gamma=gamma)
+def laplacian(gamma: float | None = None, weights: ArrayLike | None = None) -> Kernel:
+    """``exp(-gamma * sum(weights * abs(x - z)))``. ``weights`` are as for ``rbf``."""
+    return _leaf("laplacian", gamma=gamma, weights=weights)
 
 
 def matern(length_scale: float | None = None, nu: float | None = None) -> Kernel:

@@ -11,7 +11,7 @@
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "gramian/feature_maps.h"
-#include "kernel/binding.h"
+#include "kernel/feature_weights.h"
 
 namespace gramian {
 namespace {
@@ -25,10 +25,10 @@ using Monomial = std::vector<std::size_t>;
 /// of polynomials, and equal features merge.
 using Polynomial = std::map<Monomial, double>;
 
-/// exp(-gamma |x|²) on some columns.
+/// exp(-gamma Σ w x²) on some columns.
 struct Envelope {
   double gamma;
-  ColumnScope scope;
+  WeightedScope scope;
 };
 
 class Expander {
@@ -40,11 +40,11 @@ class Expander {
     const KernelNode& node = kernel.node();
     switch (node.op) {
       case KernelOp::linear:
-        return dot(1, scope);
+        return dot(1, {scope, {}});
       case KernelOp::poly:
         return poly(node, scope);
       case KernelOp::rbf:
-        return rbf(node.value("gamma"), scope);
+        return rbf(node.value("gamma"), weighted_scope(node, scope));
       case KernelOp::constant:
         return constant(node.value("value"));
       case KernelOp::scale:
@@ -116,11 +116,12 @@ class Expander {
     return result;
   }
 
-  [[nodiscard]] Polynomial dot(double gamma, const ColumnScope& scope) const {
+  [[nodiscard]] Polynomial dot(double gamma, const WeightedScope& seen) const {
+    const ColumnScope& scope = seen.columns;
     Polynomial sum;
     if (gamma == 0) return sum;
     for (std::size_t k = 0; k < (scope ? scope->size() : columns_); ++k) {
-      add(sum, {scope ? static_cast<std::size_t>((*scope)[k]) : k}, gamma);
+      add(sum, {scope ? static_cast<std::size_t>((*scope)[k]) : k}, gamma * seen.weight(k));
     }
     return sum;
   }
@@ -129,13 +130,13 @@ class Expander {
     if (node.value("degree") == 0) return constant(1);
     if (node.value("coef0") < 0)
       throw InputError("poly has no real feature map for a negative coef0");
-    Polynomial base = dot(node.value("gamma"), scope);
+    Polynomial base = dot(node.value("gamma"), {scope, {}});
     add(base, constant(node.value("coef0")));
     return power(base, node.value("degree"));
   }
 
   /// exp(-γ|x|²) exp(-γ|z|²) Σ (2γ x·z)^k / k!
-  Polynomial rbf(double gamma, const ColumnScope& scope) {
+  Polynomial rbf(double gamma, const WeightedScope& scope) {
     if (!options_.order) {
       throw InputError(
           "the feature map of rbf is infinite; give an order at which to cut its series");
@@ -189,11 +190,13 @@ struct Factors {
       return column_names.empty() ? fmt::format("x{}", factor) : column_names[factor];
     }
     const Envelope& envelope = envelopes[factor - rows.columns()];
-    if (!envelope.scope) return fmt::format("exp(-{}|x|^2)", envelope.gamma);
+    const auto& [columns, weights] = envelope.scope;
+    if (!columns) return fmt::format("exp(-{}|x|^2)", envelope.gamma);
     std::string inside;
-    for (const Index column : *envelope.scope) {
+    for (std::size_t k = 0; k < columns->size(); ++k) {
       if (!inside.empty()) inside += ',';
-      inside += name(column);
+      if (!weights.empty()) inside += fmt::format("sqrt({})*", weights[k]);
+      inside += name((*columns)[k]);
     }
     return fmt::format("exp(-{}|{}|^2)", envelope.gamma, inside);
   }
@@ -212,9 +215,9 @@ struct Factors {
 
   [[nodiscard]] double envelope_at(std::size_t row, const Envelope& envelope) const {
     double squares = 0;
-    if (envelope.scope) {
-      for (const Index column : *envelope.scope)
-        squares += std::pow(rows.storage().at(row, column), 2);
+    if (const ColumnScope& columns = envelope.scope.columns) {
+      for (std::size_t k = 0; k < columns->size(); ++k)
+        squares += envelope.scope.weight(k) * std::pow(rows.storage().at(row, (*columns)[k]), 2);
     } else {
       rows.storage().for_each_nonzero(row,
                                       [&](std::size_t, double value) { squares += value * value; });
@@ -248,6 +251,7 @@ FeatureMap feature_map(const Kernel& kernel, const Rows& rows, const FeatureMapO
         fmt::format("there are {} columns but {} names", rows.columns(), names.size()));
   }
   const Kernel bound = bind_checked(names.empty() ? kernel : kernel.with_column_names(names), rows);
+  check_weight_counts(bound, rows.columns());
   const Runtime runtime(context);
   Expander expander(rows.columns(), options, runtime);
   const std::vector<Feature> features = ordered_features(expander.expand(bound, std::nullopt));

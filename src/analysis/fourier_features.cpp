@@ -9,7 +9,7 @@
 #include "analysis/kernel_sample.h"
 #include "gramian/error.h"
 #include "gramian/feature_maps.h"
-#include "kernel/binding.h"
+#include "kernel/feature_weights.h"
 
 namespace gramian {
 namespace {
@@ -108,7 +108,9 @@ class FrequencySampler {
         throw InputError(
             fmt::format("columns: there is no column {} among {}", column, frequency.size()));
       }
-      frequency[column] += spread * (leaf.op == KernelOp::laplacian ? cauchy() : normal());
+      const double weight = leaf.weights.empty() ? 1 : leaf.weights[k];
+      frequency[column] += spread * (leaf.op == KernelOp::laplacian ? weight * cauchy()
+                                                                    : std::sqrt(weight) * normal());
     }
   }
 
@@ -141,6 +143,7 @@ FourierFeatures fourier_features(const Kernel& kernel, std::size_t columns, std:
   if (!std::isfinite(mass)) throw InputError("kernel overflow: lower the weights or the powers");
   if (columns == 0 || components == 0)
     throw InputError("at least one column and one component are needed");
+  check_weight_counts(kernel, columns);
   const Runtime runtime(context);
   check_room(static_cast<double>(columns) * static_cast<double>(components),
              "the table of frequencies", runtime);

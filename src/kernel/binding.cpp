@@ -8,6 +8,7 @@
 
 #include "data/row_storage.h"
 #include "gramian/error.h"
+#include "kernel/feature_weights.h"
 #include "kernel/kmers.h"
 
 namespace gramian {
@@ -72,6 +73,9 @@ void check_part(const Kernel& kernel, const ColumnScope& scope, const Rows& rows
                                  rows.is_text() ? "strings" : "numbers"));
   }
   if (rows.is_text()) check_strings(kernel, rows, others);
+  // Sparse rows may end early, as LIBSVM's text does when its last features are all zero.
+  const bool ends_early = !scope && rows.is_sparse() && rows.columns() < node.weights.size();
+  if (!ends_early) check_weight_count(node, scope ? scope->size() : rows.columns());
   if (node.op == KernelOp::chi2 || node.op == KernelOp::intersection) {
     check_non_negative(kernel.name(), rows, scope);
   }

@@ -77,8 +77,21 @@ void check_columns(const std::vector<Column>& columns) {
   }
 }
 
+void check_feature_weights(const KernelNode& node) {
+  if (node.weights.empty()) return;
+  const std::string_view name = spec_of(node.op).name;
+  if (!takes_weights(node.op)) throw InputError(fmt::format("{} takes no weights", name));
+  for (std::size_t k = 0; k < node.weights.size(); ++k) {
+    if (const char* rule = broken_rule(Domain::weight, node.weights[k])) {
+      throw InputError(
+          fmt::format("{}: weights[{}] is {}, but must {}", name, k, node.weights[k], rule));
+    }
+  }
+}
+
 void check_node(const KernelNode& node) {
   check_parameters(node);
+  check_feature_weights(node);
   if (node.op == KernelOp::rbf && node.parameters[0] && node.parameters[1]) {
     throw InputError("rbf: give gamma or sigma, not both");
   }
@@ -98,6 +111,13 @@ Kernel string_leaf(KernelOp op, std::vector<std::optional<double>> parameters,
     parameters.push_back(flag ? std::optional(1.0) : std::nullopt);
   }
   return Kernel({op, std::move(parameters)});
+}
+
+Kernel weighted_leaf(KernelOp op, double gamma, std::vector<double> weights) {
+  if (weights.empty()) {
+    throw InputError(fmt::format("{}: at least one weight is needed", spec_of(op).name));
+  }
+  return Kernel({.op = op, .parameters = {gamma}, .weights = std::move(weights)});
 }
 
 /// a + b + c is one sum of three, so that long sums are not deep.
@@ -133,10 +153,16 @@ Kernel Kernel::poly(int degree, double gamma, double coef0) {
   return Kernel({KernelOp::poly, {degree, gamma, coef0}});
 }
 Kernel Kernel::rbf(double gamma) { return Kernel({KernelOp::rbf, {gamma}}); }
+Kernel Kernel::rbf(double gamma, std::vector<double> weights) {
+  return weighted_leaf(KernelOp::rbf, gamma, std::move(weights));
+}
 Kernel Kernel::sigmoid(double gamma, double coef0) {
   return Kernel({KernelOp::sigmoid, {gamma, coef0}});
 }
 Kernel Kernel::laplacian(double gamma) { return Kernel({KernelOp::laplacian, {gamma}}); }
+Kernel Kernel::laplacian(double gamma, std::vector<double> weights) {
+  return weighted_leaf(KernelOp::laplacian, gamma, std::move(weights));
+}
 Kernel Kernel::matern(double length_scale, double nu) {
   return Kernel({KernelOp::matern, {length_scale, nu}});
 }
@@ -192,6 +218,8 @@ Kernel on_columns(const Kernel& kernel, std::vector<Column> columns) {
 Kernel learned(const Kernel& kernel) { return Kernel({KernelOp::learned, {}, {kernel}}); }
 
 const std::vector<Kernel>& Kernel::operands() const { return node_->operands; }
+
+const std::vector<double>& Kernel::weights() const { return node_->weights; }
 
 std::string_view Kernel::name() const { return spec_of(node_->op).name; }
 

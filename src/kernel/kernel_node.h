@@ -76,6 +76,8 @@ struct KernelNode {
   std::vector<Column> columns = {};
   std::string function_name = {};
   std::shared_ptr<const KernelFunction> function = {};
+  /// One for each feature that the leaf sees, or none.
+  std::vector<double> weights = {};
   /// Of the whole expression. Kernel's constructor sets them.
   std::size_t depth = 1;
   std::size_t size = 1;
@@ -86,6 +88,10 @@ struct KernelNode {
 
 constexpr bool is_string_leaf(KernelOp op) {
   return op == KernelOp::spectrum || op == KernelOp::mismatch || op == KernelOp::weighted_degree;
+}
+
+constexpr bool takes_weights(KernelOp op) {
+  return op == KernelOp::rbf || op == KernelOp::laplacian;
 }
 
 constexpr bool is_name_character(char c) {

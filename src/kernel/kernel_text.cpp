@@ -72,6 +72,9 @@ std::string call_text(const KernelNode& node) {
                             ? fmt::format("{}={}", parameter.name, *node.parameters[i] != 0)
                             : fmt::format("{}={}", parameter.name, *node.parameters[i]));
   }
+  if (!node.weights.empty()) {
+    arguments.push_back(fmt::format("weights=[{}]", fmt::join(node.weights, ", ")));
+  }
   return fmt::format("{}({})", spec.name, fmt::join(arguments, ", "));
 }
 
@@ -205,6 +208,16 @@ class Parser {
     return columns;
   }
 
+  std::vector<double> weight_list() {
+    std::vector<double> weights;
+    expect("[");
+    do {
+      weights.push_back(number());
+    } while (accept(",") && peek() != ']');
+    expect("]");
+    return weights;
+  }
+
   std::string quoted() {
     const std::size_t start = at_++;
     std::string name;
@@ -225,12 +238,19 @@ class Parser {
         node.columns = column_list();
         return;
       }
+      if (name == "weights" && takes_weights(spec.op)) {
+        if (!node.weights.empty()) fail(at, "this parameter is given twice");
+        expect("=");
+        node.weights = weight_list();
+        return;
+      }
       position = spec.position_of(name).value_or(spec.parameters.size());
       if (position < spec.parameters.size()) expect("=");
     }
     if (position >= spec.parameters.size()) {
       std::vector<std::string_view> names(spec.parameters.size());
       for (std::size_t i = 0; i < names.size(); ++i) names[i] = spec.parameters[i].name;
+      if (takes_weights(spec.op)) names.emplace_back("weights=[...]");
       fail(at, names.empty() ? fmt::format("{} takes no parameters", spec.name)
                              : fmt::format("{} takes only {}", spec.name, fmt::join(names, ", ")));
     }

@@ -9,13 +9,16 @@
 namespace gramian {
 
 Kernel make_kernel(std::string_view name, const std::map<std::string, double>& parameters,
-                   std::vector<Kernel> operands, std::vector<Column> columns) {
+                   std::vector<Kernel> operands, std::vector<Column> columns,
+                   std::vector<double> weights) {
   const auto specs = kernel_specs();
   const auto spec = std::find_if(specs.begin(), specs.end(),
                                  [name](const KernelSpec& known) { return known.name == name; });
   if (spec == specs.end()) throw InputError("unknown kernel " + std::string(name));
-  KernelNode node = {
-      .op = spec->op, .operands = std::move(operands), .columns = std::move(columns)};
+  KernelNode node = {.op = spec->op,
+                     .operands = std::move(operands),
+                     .columns = std::move(columns),
+                     .weights = std::move(weights)};
   node.parameters.resize(spec->parameters.size());
   for (const auto& [key, value] : parameters) {
     const std::optional<std::size_t> position = spec->position_of(key);

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "kernel/feature_weights.h"
+
 namespace gramian {
 namespace {
 
@@ -28,7 +30,8 @@ class Compiler {
  private:
   void find_distances(const Kernel& kernel, const ColumnScope& scope) {
     const KernelNode& node = kernel.node();
-    if (node.op == KernelOp::rbf || node.op == KernelOp::matern) with_distance_.push_back(scope);
+    const bool is_plain_rbf = node.op == KernelOp::rbf && node.weights.empty();
+    if (is_plain_rbf || node.op == KernelOp::matern) with_distance_.push_back(scope);
     for (const Kernel& operand : node.operands) {
       find_distances(operand, node.op == KernelOp::columns ? narrowed(scope, node) : scope);
     }
@@ -38,7 +41,8 @@ class Compiler {
     auto& known = program_.measures;
     const auto same = [&spec](const MeasureSpec& other) {
       return spec.kind == other.kind && spec.columns == other.columns &&
-             spec.kmers == other.kmers && &spec.kernel.node() == &other.kernel.node();
+             spec.weights == other.weights && spec.kmers == other.kmers &&
+             &spec.kernel.node() == &other.kernel.node();
     };
     const auto found = std::find_if(known.begin(), known.end(), same);
     if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
@@ -96,7 +100,9 @@ class Compiler {
     const KernelNode& node = kernel.node();
     const auto operand = [&] { return emit(node.operands[0], scope, out); };
     const auto decay = [&](MeasureKind kind) {
-      return map(StepKind::decay, measure(kind, scope), out, node.value("gamma"));
+      const WeightedScope seen = weighted_scope(node, scope);
+      return map(StepKind::decay, measure({kind, seen.columns, linear_, {}, seen.weights}), out,
+                 node.value("gamma"));
     };
     const auto rescale = [&](std::size_t x, const Kernel& inner) {
       return push(

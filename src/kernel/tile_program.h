@@ -35,6 +35,9 @@ struct MeasureSpec {
   ColumnScope columns = {};
   Kernel kernel = Kernel::linear();  ///< K above, or the function.
   KmerSpec kmers = {};
+  /// For a distance: the factors of its terms, one for each of `columns`, which then rise. They are
+  /// positive. None means that all are 1.
+  std::vector<double> weights = {};
 };
 
 /// A kernel as straight-line code on whole tiles. Register i starts with measure i, so a measure

@@ -13,7 +13,7 @@
 #include "data/arrays.h"
 #include "evaluate/metrics.h"
 #include "gramian/error.h"
-#include "kernel/binding.h"
+#include "kernel/feature_weights.h"
 
 namespace gramian {
 namespace {
@@ -49,13 +49,18 @@ double measure_of(KernelOp op, const Entries& left, const Entries& right) {
   return sum;
 }
 
-double leaf_gamma(KernelOp op, ColumnScope scope, std::vector<Entries> sample) {
-  if (scope) {
+double leaf_gamma(KernelOp op, WeightedScope seen, std::vector<Entries> sample) {
+  if (ColumnScope& scope = seen.columns) {
     std::vector<Index>& columns = *scope;
     std::ranges::sort(columns);
     for (Entries& row : sample) {
       std::erase_if(
           row, [&](Rows::Entry at) { return !std::ranges::binary_search(columns, at.column); });
+      for (Rows::Entry& at : row) {
+        const auto place = std::ranges::lower_bound(columns, at.column) - columns.begin();
+        const double weight = seen.weight(static_cast<std::size_t>(place));
+        at.value *= op == KernelOp::rbf ? std::sqrt(weight) : weight;
+      }
     }
   }
   std::vector<double> measures;
@@ -68,7 +73,8 @@ double leaf_gamma(KernelOp op, ColumnScope scope, std::vector<Entries> sample) {
 void add_log_gammas(const Kernel& kernel, const ColumnScope& scope,
                     const std::vector<Entries>& sample, std::vector<double>& logs) {
   const KernelNode& node = kernel.node();
-  if (lacks_gamma(node)) logs.push_back(std::log(leaf_gamma(node.op, scope, sample)));
+  if (lacks_gamma(node))
+    logs.push_back(std::log(leaf_gamma(node.op, weighted_scope(node, scope), sample)));
   for (const Kernel& operand : node.operands) {
     add_log_gammas(operand, node.op == KernelOp::columns ? narrowed(scope, node) : scope, sample,
                    logs);

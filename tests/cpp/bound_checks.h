@@ -78,6 +78,20 @@ inline double check_bounds(const Gram& gram, const Rows& left, const Matrix& exa
   return reached;
 }
 
+/// For one kernel, with the rows of `right` and with new ones.
+template <class EachWay>
+void check_case_bounds(const KernelCase& test, const Rows& left, const Rows& right,
+                       const EachWay& each_way) {
+  const Matrix own = plain_matrix(test.plain, right.select(all_indices(40)), right);
+  const Matrix foreign = plain_matrix(test.plain, left, right);
+  each_way([&](const auto& make) {
+    const std::unique_ptr<Gram> gram = make(test.kernel, right);
+    // A bound that is infinite, or absurdly large, would hold but be of no use.
+    EXPECT_GT(check_bounds(*gram, *gram->local_rows(), own), 1e-6);
+    check_bounds(*gram, left, foreign);
+  });
+}
+
 /// For every kernel and awkward table, with its own rows and with new ones. `each_way` calls its
 /// argument with a function from a kernel and rows to a Gram.
 template <class EachWay>
@@ -90,15 +104,12 @@ void check_all_bounds(const EachWay& each_way) {
       const Rows left = further ? sizes_of(others[t]) : others[t];
       for (const KernelCase& test : further ? further_cases() : kernel_cases()) {
         SCOPED_TRACE(test.kernel.str() + " on table " + std::to_string(t));
-        const Matrix own = plain_matrix(test.plain, right.select(all_indices(40)), right);
-        const Matrix foreign = plain_matrix(test.plain, left, right);
-        each_way([&](const auto& make) {
-          const std::unique_ptr<Gram> gram = make(test.kernel, right);
-          // A bound that is infinite, or absurdly large, would hold but be of no use.
-          EXPECT_GT(check_bounds(*gram, *gram->local_rows(), own), 1e-6);
-          check_bounds(*gram, left, foreign);
-        });
+        check_case_bounds(test, left, right, each_way);
       }
+    }
+    for (const KernelCase& test : weighted_cases(tables[t].columns())) {
+      SCOPED_TRACE(std::string(test.kernel.name()) + " with weights on table " + std::to_string(t));
+      check_case_bounds(test, others[t], tables[t], each_way);
     }
   }
 }

@@ -107,6 +107,7 @@ void check_sharded(const Rows& left, const Rows& right, const std::vector<Kernel
 TEST(ShardedGram, ConformsOnDenseAndSparseRowsWhileShardsAreLost) {
   check_sharded(random_dense(59, 5, 1), random_dense(331, 5, 2), kernel_cases());
   check_sharded(random_dense(9, 90, 1, 0.2), random_dense(70, 90, 2, 0.2), kernel_cases());
+  check_sharded(random_dense(9, 90, 1, 0.2), random_dense(70, 90, 2, 0.2), weighted_cases(90));
   check_sharded(random_text(9, 2e9, 1), random_text(100, 2e9, 2), kernel_cases());
   check_sharded(sizes_of(random_dense(13, 9, 1)), sizes_of(random_dense(70, 7, 2)),
                 further_cases());

@@ -121,6 +121,14 @@ TEST(DeviceTiles, DistancesSurviveLargeOffsets) {
   }
 }
 
+TEST(DeviceTiles, WeightedLeavesOnEveryLayoutNearAndFar) {
+  check_device(random_dense(13, 90, 1), random_dense(70, 90, 2), weighted_cases(90));
+  check_device(random_text(13, 3000, 1), random_text(200, 3000, 2), weighted_cases(3000));
+  for (const Rows& rows : far_tables()) {
+    check_device(rows.select(all_indices(13)), rows, weighted_cases(rows.columns()));
+  }
+}
+
 TEST(DeviceTiles, AHugeRareFeatureDoesNotSwampADistanceInDouble) {
   const Rows without = random_text(100, 6e4, 1);
   std::vector<Point> points = points_of(without);

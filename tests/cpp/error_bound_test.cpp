@@ -105,6 +105,26 @@ TEST(ErrorBounds, HoldWhereFarTilesAreSkipped) {
   EXPECT_GT(check_bounds(*gram, *gram->local_rows(), own), 0.01);
 }
 
+TEST(ErrorBounds, HoldForWeightedRowsFarFromTheOrigin) {
+  const Runtime runtime({});
+  for (const Rows& rows : far_tables()) {
+    const std::vector<Index> ids = all_indices(rows.size());
+    for (const KernelCase& test : weighted_cases(rows.columns())) {
+      const Matrix exact = plain_matrix(test.plain, rows, rows);
+      const auto gram = cpu_gram(test.kernel, rows);
+      check_bounds(*gram, *gram->local_rows(), exact);
+      std::vector<EntryBound> bounds(ids.size());
+      gram->bound_entries({&rows, ids}, rounding_of<double>, bounds);
+      const auto columns = gram->columns<double>(ids, Reuse::likely, runtime);
+      const auto block = block_of(*columns, {&rows, ids}, ids.size(), runtime);
+      for (std::size_t r = 0; r < ids.size(); ++r) {
+        for (std::size_t c = 0; c < ids.size(); ++c)
+          ASSERT_NEAR(block[r][c], exact(r, c), std::min(bounds[r].error, 1e-14));
+      }
+    }
+  }
+}
+
 TEST(ErrorBounds, AFarRowLoosensNoOtherRowsBound) {
   std::vector<Point> points = points_of(random_dense(2000, 4, 1));
   const auto bound_of = [&](Index row) {

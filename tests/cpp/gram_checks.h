@@ -30,6 +30,40 @@ inline std::vector<KernelCase> kernel_cases() {
   };
 }
 
+/// Leaves with weights of many sizes on so many features. Every fourth weight is zero.
+inline std::vector<KernelCase> weighted_cases(std::size_t features) {
+  std::vector<double> weights(features);
+  for (std::size_t k = 0; k < features; ++k) {
+    weights[k] = k % 4 == 1 ? 0 : 1.7 / static_cast<double>(1 + k % 7);
+  }
+  const auto plain = [weights](double gamma, bool squared) -> PlainKernel {
+    return [=](const Point& x, const Point& z) {
+      Point apart = x;
+      for (const auto& [column, value] : z) apart[column] -= value;
+      double sum = 0;
+      for (const auto& [column, value] : apart)
+        sum += weights[column] * (squared ? value * value : std::abs(value));
+      return std::exp(-gamma * sum);
+    };
+  };
+  return {{Kernel::laplacian(0.3, weights), plain(0.3, false)},
+          {Kernel::rbf(0.7, weights), plain(0.7, true)}};
+}
+
+/// Rows of every layout, whose first column is near 10⁹ in a few of them or in all.
+inline std::vector<Rows> far_tables() {
+  std::vector<Rows> tables;
+  for (const Rows& rows :
+       {random_dense(70, 3, 1), random_dense(70, 60, 1, 0.15), random_text(70, 3000, 1)}) {
+    for (const std::size_t far_rows : {9U, 70U}) {
+      std::vector<Point> points = points_of(rows);
+      for (std::size_t r = 0; r < far_rows; ++r) points[r][0] += 1e9;
+      tables.push_back(sparse_from(points, rows.columns()));
+    }
+  }
+  return tables;
+}
+
 inline Rows sizes_of(const Rows& rows) {
   std::vector<Point> points = points_of(rows);
   for (Point& point : points) {

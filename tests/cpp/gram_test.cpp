@@ -69,6 +69,31 @@ TEST(Tiles, FurtherLeavesAndCombinatorsOnEveryLayout) {
   check_tiles(random_text(13, 6e4, 1), random_text(200, 6e4, 2), further_cases());
 }
 
+TEST(Tiles, WeightedLeavesOnEveryLayout) {
+  check_tiles(random_dense(13, 9, 1), random_dense(70, 9, 2), weighted_cases(9));
+  check_tiles(random_dense(13, 60, 1, 0.2), random_dense(70, 60, 2, 0.2), weighted_cases(60));
+  check_tiles(random_text(13, 3000, 1), random_text(200, 3000, 2), weighted_cases(3000));
+  // The right rows end early, so some weights are for columns that only the left rows have.
+  check_tiles(random_dense(9, 7, 1), sparse_from(points_of(random_dense(20, 4, 2)), 4),
+              weighted_cases(7));
+}
+
+TEST(Tiles, LeavesShareAMeasureOnlyIfTheirWeightsAreEqual) {
+  const Kernel first = Kernel::laplacian(1, {1, 0, 2});
+  const TileProgram shared = compile(2 * first + Kernel::laplacian(0.1, first.weights()));
+  ASSERT_EQ(shared.measures.size(), 1U);
+  EXPECT_EQ(shared.measures[0].columns, (std::vector<Index>{0, 2})) << "a zero drops its column";
+  EXPECT_EQ(compile(first + Kernel::laplacian(1, {1, 0, 3})).measures.size(), 2U);
+}
+
+TEST(Tiles, WeightsMustMatchTheFeatures) {
+  const Rows dense = random_dense(5, 3, 1);
+  const Rows sparse = sparse_from(points_of(dense), 3);
+  EXPECT_THROW((void)Kernel::rbf(1, {}), InputError);
+  EXPECT_THROW((void)Kernel::rbf(1, {1, 1, 1, 1})(dense, dense), InputError);
+  EXPECT_THROW((void)Kernel::rbf(1, {1, 1})(sparse, sparse), InputError);
+}
+
 /// Rows of whole numbers from `least` to `greatest`, times `step`. A share of `zeros` is zero.
 std::vector<double> random_levels(std::size_t count, int least, int greatest, double step,
                                   double zeros, unsigned seed) {

@@ -1,6 +1,7 @@
 """What every leaf and every combinator must do."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -64,7 +65,7 @@ def test_sparse_rows_give_what_dense_ones_do(case):
         assert_close(case.kernel(*pair), expected)
 
 
-@each([case for case in NUMERIC if "columns" not in str(case.kernel)])
+@each([case for case in NUMERIC if not re.search("columns|weights", str(case.kernel))])
 def test_wide_sparse_rows(case):
     random = np.random.default_rng(2)
     narrow = np.abs(random.normal(size=(30, 200))) * (random.random((30, 200)) < 0.02)

@@ -27,16 +27,16 @@ def dot(x, z):
     return x @ z
 
 
-def gaussian(gamma):
-    return lambda x, z: math.exp(-gamma * np.sum((x - z) ** 2))
+def gaussian(gamma, weights=1):
+    return lambda x, z: math.exp(-gamma * np.sum(weights * (x - z) ** 2))
 
 
 def polynomial(degree, gamma, coef0):
     return lambda x, z: (gamma * (x @ z) + coef0) ** degree
 
 
-def manhattan(gamma):
-    return lambda x, z: math.exp(-gamma * np.abs(x - z).sum())
+def manhattan(gamma, weights=1):
+    return lambda x, z: math.exp(-gamma * np.sum(weights * np.abs(x - z)))
 
 
 def matern(scale, nu):
@@ -112,6 +112,7 @@ RBF = Case(k.rbf(0.3), gaussian(0.3))
 POLY = Case(k.poly(2, 0.25, 0.5), polynomial(2, 0.25, 0.5))
 LAPLACIAN = Case(k.laplacian(0.2), manhattan(0.2))
 rbf, poly, laplacian = RBF.formula, POLY.formula, LAPLACIAN.formula
+WEIGHTS = np.array([0.5, 0, 2.25, 0.1, 1 / 3])
 
 NUMERIC_LEAVES = [
     RBF,
@@ -152,6 +153,14 @@ CASES = [
     Case(k.normalize(k.linear()), normalized(dot)),
     Case(k.columns(RBF.kernel, [3, 0]), on(rbf, [3, 0])),
     Case(k.columns(k.columns(POLY.kernel, [0, 2]), [4, 1, 2]), on(poly, [4, 2])),
+    Case(k.laplacian(0.2, WEIGHTS), manhattan(0.2, WEIGHTS)),
+    Case(
+        k.rbf(0.3, weights=WEIGHTS) + POLY.kernel + RBF.kernel,
+        lambda x, z: gaussian(0.3, WEIGHTS)(x, z) + poly(x, z) + rbf(x, z),
+    ),
+    Case(
+        k.columns(k.laplacian(1, WEIGHTS[:3]), [4, 1, 0]), on(manhattan(1, WEIGHTS[:3]), [4, 1, 0])
+    ),
     Case(RBF.kernel + block_dot, lambda x, z: rbf(x, z) + x @ z),
     Case(k.normalize(k.columns(block_dot, [1, 2])), normalized(on(dot, [1, 2]))),
 ]

@@ -18,7 +18,8 @@ namespace gramian {
 
 /// Builds any operation that Kernel::name() can give, but for a function. Throws InputError.
 Kernel make_kernel(std::string_view name, const std::map<std::string, double>& parameters,
-                   std::vector<Kernel> operands, std::vector<Column> columns);
+                   std::vector<Kernel> operands, std::vector<Column> columns,
+                   std::vector<double> weights = {});
 
 /// What the outermost operation of a kernel holds, besides its operands.
 struct KernelPart {

@@ -66,7 +66,7 @@ def is_precomputed(kernel: object) -> bool:
 
 def kernel_parameters(kernel: _core.Kernel) -> dict[str, str | float]:
     """The values of an estimator's parameters that give this kernel."""
-    if kernel.name not in KERNEL_NAMES:
+    if kernel.name not in KERNEL_NAMES or kernel.weights:
         return {"kernel": str(kernel)}
     parameters: dict[str, str | float] = {"kernel": kernel.name}
     for name, kind in (("degree", int), ("gamma", float), ("coef0", float)):

@@ -16,13 +16,14 @@ struct RowSum {
   /// The share of error after the longest chain of additions and `more` further roundings.
   [[nodiscard]] double share(double more) const {
     // Centring, norms and any sum of several chains are in double.
-    return rounding.after(chain + more) + rounding_of<double>.after(terms + more);
+    return rounding.after(chain + more) + rounding_of<double>.after(terms + more + scalings);
   }
 
   double norm;
   double largest_norm;  ///< Among all rows of the data set.
   double terms;
-  double chain;  ///< The most terms that are added in the precision of the tiles.
+  double chain;     ///< The most terms that are added in the precision of the tiles.
+  double scalings;  ///< The roundings in double that weights add.
   const Rounding& rounding;
 };
 
@@ -47,7 +48,8 @@ ErrorBound squared_distance(const RowSum& x, double sensitivity) {
 /// The sum d of |x - z|, in which Σ|z| <= Σ|x| + d. Dense rows add their terms up from zero, and
 /// sparse rows count down from Σ|x| + Σ|z|.
 ErrorBound l1_distance(const RowSum& x, bool dense) {
-  const double on_norms = dense ? x.rounding.after(2) : x.share(6);
+  const double on_norms =
+      dense ? x.rounding.after(2) + rounding_of<double>.after(x.scalings) : x.share(6);
   return {x.norm + x.largest_norm, 2 * on_norms * x.norm, 2 * x.share(6)};
 }
 
@@ -71,12 +73,15 @@ void bound_features(const FeatureRows& features, RowSet rows, FeatureNeeds needs
   const auto longest_chain =
       static_cast<double>(features.leading() + longest_sparse_chain +
                           (features.layout().has_index() ? longest_indexed_chain : 0));
+  // Rows are centred first and scaled second. So a scaled value has at most two more roundings of
+  // its own size: the root of the weight, and the product. A square doubles them.
+  const double scalings = features.layout().is_weighted() ? 4 : 0;
   const std::vector<RowExtent> extents = features.extents(rows);
   for (std::size_t r = 0; r < rows.size(); ++r) {
     const double terms = extents[r].values + static_cast<double>(adds_zeros ? features.depth() : 0);
     // The total of the panels' chains is rounded to float, and again after the inverted index.
     const double chain = in_short_chains ? std::min(terms, longest_chain) + 2 : terms;
-    const RowSum x = {extents[r].norm, features.largest_norm(), terms, chain, rounding};
+    const RowSum x = {extents[r].norm, features.largest_norm(), terms, chain, scalings, rounding};
     out[r] = kind == MeasureKind::dot                ? dot(x)
              : kind == MeasureKind::squared_distance ? squared_distance(x, needs.sensitivity)
              : kind == MeasureKind::l1_distance      ? l1_distance(x, dense)

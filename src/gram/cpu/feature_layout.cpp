@@ -53,9 +53,11 @@ constexpr double posting_cost = 60;
 
 }  // namespace
 
-FeatureLayout::FeatureLayout(const RowStorage& rows, const ColumnScope& scope, bool centre,
+FeatureLayout::FeatureLayout(const RowStorage& rows, const MeasureSpec& spec, bool centre,
                              const Runtime& runtime)
-    : sorted_scope_(scope) {
+    : sorted_scope_(spec.columns),
+      weights_(spec.weights),
+      is_squared_(spec.kind == MeasureKind::squared_distance) {
   if (sorted_scope_) std::sort(sorted_scope_->begin(), sorted_scope_->end());
   const std::size_t near = std::min(rows.columns, rows.stored_values() + 1024);
   if (near < rows.columns) {
@@ -77,7 +79,7 @@ FeatureLayout::FeatureLayout(const RowStorage& rows, const ColumnScope& scope, b
                             : column_totals(rows, places, far_place, runtime);
 
   std::vector<std::uint32_t> slot_at(places, unused);
-  for (std::size_t at = 0; scope && at < places; ++at) {
+  for (std::size_t at = 0; sorted_scope_ && at < places; ++at) {
     if (in_scope(at < near ? at : static_cast<std::size_t>(far_columns_[at - near]))) continue;
     totals.nonzeros[at] = 0;
     slot_at[at] = ignored;
@@ -123,6 +125,25 @@ FeatureLayout::FeatureLayout(const RowStorage& rows, const ColumnScope& scope, b
   far_slots_.assign(slot_at.begin() + static_cast<std::ptrdiff_t>(near), slot_at.end());
   slot_at.resize(near);
   near_slots_ = std::move(slot_at);
+  weigh_slots();
+}
+
+void FeatureLayout::weigh_slots() {
+  if (!is_weighted() || !sorted_scope_) return;
+  slot_weights_.resize(slots_);
+  slot_scales_.resize(slots_);
+  for (std::size_t k = 0; k < weights_.size(); ++k) {
+    const std::uint32_t found = slot(static_cast<std::size_t>((*sorted_scope_)[k]));
+    if (found == unused) continue;
+    slot_weights_[found] = weights_[k];
+    slot_scales_[found] = scale_for(weights_[k]);
+  }
+}
+
+double FeatureLayout::weight(std::size_t column) const {
+  if (!is_weighted() || !sorted_scope_) return 1;
+  const auto found = std::ranges::lower_bound(*sorted_scope_, static_cast<Index>(column));
+  return weights_[static_cast<std::size_t>(found - sorted_scope_->begin())];
 }
 
 bool FeatureLayout::in_scope(std::size_t column) const {

@@ -30,7 +30,7 @@ double direct_distance(std::span<const Rows::Entry> left, const FeatureRows& fea
   double sum = 0;
   const auto add = [&](std::size_t column, double x, double z) {
     if (x == z || features.layout().slot(column) == FeatureLayout::ignored) return;
-    sum += distance_term(features.kind(), x, z);
+    sum += features.layout().weight(column) * distance_term(features.kind(), x, z);
   };
   auto next = left.begin();
   features.data().storage().for_each_nonzero(row, [&](std::size_t column, double value) {
@@ -43,9 +43,10 @@ double direct_distance(std::span<const Rows::Entry> left, const FeatureRows& fea
   return sum;
 }
 
-/// Whether a measure is a distance that is computed by subtracting from the norms of its rows.
-bool starts_from_norms(const FeatureRows& features) {
-  return features.kind() == MeasureKind::squared_distance ||
+/// Whether a measure is a distance whose rounding error grows with the norms of its rows. That is
+/// so if it is computed by subtracting from those norms, or from rows that were scaled.
+bool rounds_with_norms(const FeatureRows& features) {
+  return features.kind() == MeasureKind::squared_distance || features.layout().is_weighted() ||
          (is_distance(features.kind()) && !features.layout().dense());
 }
 
@@ -60,6 +61,13 @@ FeatureTerm term_of(MeasureKind kind) {
     default:
       return FeatureTerm::product;
   }
+}
+
+/// The term for dense rows that are neither centred nor scaled.
+FeatureTerm difference_term(const FeatureRows& features) {
+  if (features.layout().slot_weights().empty()) return FeatureTerm::squared_difference;
+  return features.kind() == MeasureKind::l1_distance ? FeatureTerm::weighted_l1
+                                                     : FeatureTerm::weighted_squared_difference;
 }
 
 /// Squared distances are |x|² + |z|² - 2 x·z, on centred rows.
@@ -107,8 +115,7 @@ class FeatureColumns final : public MeasureColumns<T> {
 
   void fill(const PackedRows<T>& rows, std::size_t first_column, Tile<T> tile) const override {
     const ProductOperands<T> operands = operands_of(rows, first_column);
-    if (takes_differences_)
-      return ops_.dense_product(FeatureTerm::squared_difference, operands, tile);
+    if (takes_differences_) return ops_.dense_product(difference_term(features_), operands, tile);
     const FeatureTerm term = term_of(features_.kind());
     (features_.layout().dense() ? ops_.dense_product : ops_.sparse_product)(term, operands, tile);
     if (!indexes_.empty()) add_rare_features(term, rows, indexes_[first_column / wide_tile], tile);
@@ -129,8 +136,12 @@ class FeatureColumns final : public MeasureColumns<T> {
  private:
   [[nodiscard]] ProductOperands<T> operands_of(const PackedRows<T>& rows,
                                                std::size_t first_column) const {
-    return {rows.rows.data(), values_.data() + first_column * depth_, terms_.data() + first_column,
-            depth_, features_.leading()};
+    return {rows.rows.data(),
+            values_.data() + first_column * depth_,
+            terms_.data() + first_column,
+            depth_,
+            features_.leading(),
+            features_.layout().slot_weights().data()};
   }
 
   [[nodiscard]] Box box_of(const PackedRows<T>& rows) const {
@@ -188,6 +199,8 @@ class FeatureColumns final : public MeasureColumns<T> {
       case FeatureTerm::minimum:
         return add_postings(rows, index, tile, [](T x, T z) { return std::min(x, z); });
       case FeatureTerm::squared_difference:
+      case FeatureTerm::weighted_l1:
+      case FeatureTerm::weighted_squared_difference:
         break;
     }
   }
@@ -249,7 +262,7 @@ class FeatureColumns final : public MeasureColumns<T> {
   std::span<const Index> ids_;
   std::size_t depth_;
   bool mends_cancellation_;
-  /// Dense rows are mended all at once, by summing their squared differences in the first place.
+  /// Dense rows are mended all at once, by summing over their differences in the first place.
   bool takes_differences_ = mends_cancellation_ && features_.layout().dense();
   Buffer<T> values_;
   Buffer<T> terms_;
@@ -303,7 +316,7 @@ class FeatureMeasure final : public Measure {
   FeatureNeeds needs_;
   bool is_squared_distance_ = features_.kind() == MeasureKind::squared_distance;
   double largest_norm_ = features_.largest_norm();
-  bool mends_cancellation_ = starts_from_norms(features_) &&
+  bool mends_cancellation_ = rounds_with_norms(features_) &&
                              !(needs_.sensitivity * largest_norm_ < 1 / least_trusted_share);
   bool boxed_ = false;
 };
@@ -313,7 +326,7 @@ class FeatureMeasure final : public Measure {
 std::unique_ptr<Measure> make_feature_measure(const MeasureSpec& spec, const Rows& rows,
                                               RowRole role, FeatureNeeds needs,
                                               const Runtime& runtime) {
-  // A weighted sum of quantized rows is not quantized.
+  // A weighted sum of quantized rows is not quantized. A measure with weights always has columns.
   const bool may_quantize = !needs.for_any_device && !needs.sums_of_rows && !spec.columns &&
                             term_of(spec.kind) == FeatureTerm::product;
   const auto quantization = may_quantize ? find_quantization(rows, runtime) : std::nullopt;

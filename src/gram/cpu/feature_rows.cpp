@@ -41,7 +41,7 @@ void prefetch_starts(RowSet rows) {
 FeatureRows::FeatureRows(const MeasureSpec& spec, Rows data, RowRole role, const Runtime& runtime)
     : kind_(spec.kind),
       data_(std::move(data)),
-      layout_(data_.storage(), spec.columns, kind_ == MeasureKind::squared_distance, runtime),
+      layout_(data_.storage(), spec, needs_centring(spec), runtime),
       extents_(data_.size()) {
   const bool keep = role == RowRole::training;
   const std::vector<Index> ids = all_indices(data_.size());
@@ -95,7 +95,7 @@ std::vector<RowExtent> FeatureRows::extents(RowSet rows) const {
       rest.norm += squared ? value * value : std::abs(value);
       ++rest.values;
     });
-    layout_.centre(leading);
+    layout_.centre_and_scale(leading);
     found[r] = {rest.norm + (squared ? sum_of_squares(leading) : sum_of_sizes(leading)),
                 rest.values + static_cast<double>(leading.size())};
   }
@@ -151,7 +151,7 @@ PackedRows<T> FeatureRows::convert(RowSet rows, RowExtent* extents) const {
         rare.emplace_back(slot, value);
       }
     });
-    layout_.centre(leading);
+    layout_.centre_and_scale(leading);
     const double norm = rest + (squared ? sum_of_squares(leading) : sum_of_sizes(leading));
     std::copy(leading.begin(), leading.end(), values);
     if (!dense) std::iota(slots, slots + leading.size(), 0U);
@@ -172,11 +172,13 @@ PackedRows<T> FeatureRows::convert(RowSet rows, RowExtent* extents) const {
 PackedRows<double> FeatureRows::pack_for_differences(RowSet rows) const {
   PackedRows<double> packed = {rows, {}, Buffer<double>(rows.size() * depth())};
   const auto size = static_cast<std::uint32_t>(depth());
+  const bool squared = has_squared_norm();
   for (std::size_t r = 0; r < rows.size(); ++r) {
     const std::span<double> values(&packed.values[r * size], size);
     double rest = 0;
-    layout_.split_row(rows.rows->storage(), rows.ids[r], values,
-                      [&rest](std::uint32_t, double value) { rest += value * value; });
+    layout_.split_row(rows.rows->storage(), rows.ids[r], values, [&](std::uint32_t, double value) {
+      rest += squared ? value * value : std::abs(value);
+    });
     packed.rows.push_back({values.data(), nullptr, size, size, rest});
   }
   return packed;

@@ -10,12 +10,14 @@ namespace gramian {
 
 /// What the rounding error of a row's measures depends on.
 struct RowExtent {
-  /// After centring: the squared length for products and squared distances, and otherwise Σ|x|.
+  /// After centring and scaling: the squared length for products and squared distances, and
+  /// otherwise Σ|x|.
   double norm = 0;
   double values = 0;  ///< How many values are packed.
 };
 
-/// A data set as one measure sees it: centred, renumbered, and in the precision of the tiles.
+/// A data set as one measure sees it: centred, scaled, renumbered, and in the precision of the
+/// tiles.
 class FeatureRows {
  public:
   FeatureRows(const MeasureSpec& spec, Rows data, RowRole role, const Runtime& runtime);
@@ -24,8 +26,8 @@ class FeatureRows {
   template <class T>
   [[nodiscard]] PackedRows<T> pack(RowSet rows) const;
 
-  /// Dense rows that are not centred, so that their differences are exact. Each row's term is the
-  /// squared length of what lies outside the slots.
+  /// Dense rows that are neither centred nor scaled, so that their differences are exact. Each
+  /// row's term is the distance from zero of what lies outside the slots.
   [[nodiscard]] PackedRows<double> pack_for_differences(RowSet rows) const;
 
   /// The weighted sum of some rows, as one row. Requires a layout that is not centred.

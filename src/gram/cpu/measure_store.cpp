@@ -57,7 +57,7 @@ class StoredMeasure final : public Measure {
   StoredMatrix matrix_;
 };
 
-/// Whether a measure is fully described by its kind and its columns.
+/// Whether a measure is fully described by its kind, its columns and their weights.
 bool is_on_features(MeasureKind kind) { return kind <= MeasureKind::intersection; }
 
 Buffer<float> compute_matrix(std::unique_ptr<Measure>& measure, const Rows& rows,
@@ -84,7 +84,7 @@ std::unique_ptr<Measure> MeasureStore::share(const MeasureSpec& spec,
     return measure;
   }
   const std::lock_guard lock(mutex_);
-  const std::pair key(spec.kind, spec.columns);
+  const std::tuple key(spec.kind, spec.columns, spec.weights);
   if (!matrices_.contains(key)) {
     if (matrix_bytes(rows.size()) > room_) return measure;
     matrices_.emplace(key, compute_matrix(measure, rows, runtime));

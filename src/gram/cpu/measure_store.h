@@ -5,7 +5,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <utility>
+#include <tuple>
+#include <vector>
 
 #include "gram/cpu/measure.h"
 
@@ -29,7 +30,7 @@ class MeasureStore {
  private:
   std::mutex mutex_;
   std::size_t room_;
-  std::map<std::pair<MeasureKind, ColumnScope>, Buffer<float>> matrices_;
+  std::map<std::tuple<MeasureKind, ColumnScope, std::vector<double>>, Buffer<float>> matrices_;
 };
 
 }  // namespace gramian

@@ -39,8 +39,16 @@ struct TileRow {
   T term;
 };
 
-/// What one feature adds to a measure. `squared_difference` is only for dense rows in double.
-enum class FeatureTerm { product, l1, chi2, minimum, squared_difference };
+/// What one feature adds to a measure. The last three are only for dense rows in double.
+enum class FeatureTerm {
+  product,
+  l1,
+  chi2,
+  minimum,
+  squared_difference,
+  weighted_l1,
+  weighted_squared_difference
+};
 
 /// entry(r, c) = rows[r].term + column_terms[c] + Σ_k term(row(r, k), column(c, k))
 template <class T>
@@ -50,6 +58,7 @@ struct ProductOperands {
   const T* column_terms;
   std::size_t depth;
   std::size_t leading;  ///< Every row starts with the values of this many slots, in order.
+  const double* weights = nullptr;  ///< For a weighted term: one for each slot.
 };
 
 /// The vectorised loops, for one SIMD target.

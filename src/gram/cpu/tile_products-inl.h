@@ -36,14 +36,40 @@ struct MinimumTerm {
   }
 };
 
-template <bool Shared>
 struct L1Term {
   template <class V>
   static HWY_INLINE V add(V x, V z, V sum) {
-    const auto apart = hn::Abs(hn::Sub(x, z));
-    return hn::Add(sum, Shared ? hn::Sub(apart, hn::Add(hn::Abs(x), hn::Abs(z))) : apart);
+    return hn::Add(sum, hn::Abs(hn::Sub(x, z)));
   }
 };
+
+/// |x - z| - |x| - |z| is -2 times the size of z, once z is clamped between 0 and x. That is exact,
+/// and takes only three operations for each z.
+template <class T>
+struct SharedL1Term {
+  static HWY_INLINE Vector<T> add(Vector<T> x, Vector<T> z, Vector<T> sum) {
+    const auto zero = hn::Zero(Tag<T>());
+    const auto clamped = hn::Min(hn::Max(z, hn::Min(x, zero)), hn::Max(x, zero));
+    return hn::NegMulAdd(hn::CopySignToAbs(splat<T>(2), x), clamped, sum);
+  }
+};
+
+/// A term times its feature's weight.
+template <class Term>
+struct WeightedTerm {
+  using Unweighted = Term;
+};
+
+template <class T, class Term>
+HWY_INLINE Vector<T> add_dense_term(const ProductOperands<T>& in, std::size_t slot, Vector<T> x,
+                                    Vector<T> z, Vector<T> sum) {
+  if constexpr (requires { typename Term::Unweighted; }) {
+    const auto term = Term::Unweighted::add(x, z, hn::Zero(Tag<T>()));
+    return hn::MulAdd(splat<T>(in.weights[slot]), term, sum);
+  } else {
+    return Term::add(x, z, sum);
+  }
+}
 
 template <class T, bool Shared>
 struct Chi2Term {
@@ -97,7 +123,9 @@ HWY_INLINE void dense_patch(const ProductOperands<T>& in, Tile<T> tile, std::siz
     for (std::size_t r = 0; r < Height; ++r) {
       const auto x = hn::Set(d, left[r][k]);
       GRAMIAN_UNROLL
-      for (std::size_t v = 0; v < Width; ++v) sums[r][v] = Term::add(x, z[v], sums[r][v]);
+      for (std::size_t v = 0; v < Width; ++v) {
+        sums[r][v] = add_dense_term<T, Term>(in, k, x, z[v], sums[r][v]);
+      }
     }
     if constexpr (Prefetch) __builtin_prefetch(right + (end - begin) * strip_width<T>, 0, 2);
     right += strip_width<T>;
@@ -211,7 +239,7 @@ void dense_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T>
     case FeatureTerm::product:
       return dense_product<T, ProductTerm>(operands, tile);
     case FeatureTerm::l1:
-      return dense_product<T, L1Term<false>, 4>(operands, tile);
+      return dense_product<T, L1Term, 4>(operands, tile);
     case FeatureTerm::chi2:
       return dense_product<T, Chi2Term<T, false>, 4>(operands, tile);
     case FeatureTerm::minimum:
@@ -219,6 +247,14 @@ void dense_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T>
     case FeatureTerm::squared_difference:
       if constexpr (sizeof(T) == sizeof(double))
         dense_product<T, SquaredDifferenceTerm, 4>(operands, tile);
+      return;
+    case FeatureTerm::weighted_l1:
+      if constexpr (sizeof(T) == sizeof(double))
+        dense_product<T, WeightedTerm<L1Term>, 4>(operands, tile);
+      return;
+    case FeatureTerm::weighted_squared_difference:
+      if constexpr (sizeof(T) == sizeof(double))
+        dense_product<T, WeightedTerm<SquaredDifferenceTerm>, 4>(operands, tile);
   }
 }
 
@@ -228,12 +264,14 @@ void sparse_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T
     case FeatureTerm::product:
       return sparse_product<T, ProductTerm>(operands, tile);
     case FeatureTerm::l1:
-      return sparse_product<T, L1Term<true>>(operands, tile);
+      return sparse_product<T, SharedL1Term<T>>(operands, tile);
     case FeatureTerm::chi2:
       return sparse_product<T, Chi2Term<T, true>>(operands, tile);
     case FeatureTerm::minimum:
       return sparse_product<T, MinimumTerm>(operands, tile);
     case FeatureTerm::squared_difference:
+    case FeatureTerm::weighted_l1:
+    case FeatureTerm::weighted_squared_difference:
       break;
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "gram/cpu/measure_factories.h"
 #include "gramian/error.h"
@@ -21,10 +22,40 @@ struct RareFeatures {
   }
 };
 
+/// As pack(), with every feature rare and not scaled.
+template <class T>
+RareFeatures<T> pack_unscaled(const MeasureFormat& format, RowSet rows, T* terms,
+                              std::int64_t* counts) {
+  const FeatureLayout& layout = *format.layout;
+  RareFeatures<T> rare;
+  std::vector<std::pair<std::uint32_t, double>> entries;
+  for (const Index row : rows.ids) {
+    entries.clear();
+    double term = 0;
+    rows.rows->storage().for_each_nonzero(row, [&](std::size_t column, double value) {
+      const std::uint32_t slot = layout.slot(column);
+      if (slot == FeatureLayout::unused) {
+        term += layout.weight(column) * add_term(format.term, 0.0, value, 0.0);
+      } else if (slot != FeatureLayout::ignored) {
+        entries.emplace_back(slot, value);
+      }
+    });
+    std::ranges::sort(entries);
+    for (const auto& [slot, value] : entries) {
+      rare.slots.push_back(slot);
+      rare.values.push_back(static_cast<T>(value));
+    }
+    *terms++ = static_cast<T>(term);
+    *counts++ = static_cast<std::int64_t>(entries.size());
+  }
+  return rare;
+}
+
 /// Writes each row's common features, its term and its number of rare features.
 template <class T>
 RareFeatures<T> pack(const MeasureFormat& format, RowSet rows, T* dense, T* terms,
                      std::int64_t* counts) {
+  if (format.weighs_differences()) return pack_unscaled(format, rows, terms, counts);
   const FeatureLayout& layout = *format.layout;
   const bool by_norms =
       format.kind == MeasureKind::squared_distance && format.term == Term::product;
@@ -43,7 +74,7 @@ RareFeatures<T> pack(const MeasureFormat& format, RowSet rows, T* dense, T* term
       if (is_rare && format.by_differences) return;
       term = by_norms ? term + value * value : add_term(format.term, term, value, 0.0);
     });
-    layout.centre(common);
+    layout.centre_and_scale(common);
     if (by_norms) term = std::transform_reduce(common.begin(), common.end(), common.begin(), term);
     std::fill(std::copy(common.begin(), common.end(), dense), dense + format.depth(), T{0});
     dense += format.depth();
@@ -85,16 +116,18 @@ MeasureFormat::MeasureFormat(const MeasureSpec& spec, const Rows& rows, bool dif
           "a GPU computes the built-in kernels on numbers; string kernels, precomputed matrices "
           "and your own functions need the device cpu");
   }
-  const bool centres = kind == MeasureKind::squared_distance && !by_differences;
-  layout = std::make_shared<FeatureLayout>(rows.storage(), spec.columns, centres, runtime);
+  const bool centres = needs_centring(spec) && !by_differences;
+  layout = std::make_shared<FeatureLayout>(rows.storage(), spec, centres, runtime);
 }
 
-std::size_t MeasureFormat::depth() const {
-  return layout ? round_up(layout->panel_slots(), depth_step) : 0;
+std::size_t MeasureFormat::common_slots() const {
+  return layout && !weighs_differences() ? layout->panel_slots() : 0;
 }
+
+std::size_t MeasureFormat::depth() const { return round_up(common_slots(), depth_step); }
 
 std::size_t MeasureFormat::rare_slots() const {
-  return layout ? layout->slots() - layout->panel_slots() : 0;
+  return layout ? layout->slots() - common_slots() : 0;
 }
 
 std::size_t MeasureFormat::row_size() const {
@@ -137,6 +170,9 @@ DeviceRows<T>::DeviceRows(const MeasureFormat& format, RowSet rows, DeviceMemory
   offsets_ = {memory, queue, offsets};
   slots_ = {memory, queue, rare.slots};
   values_ = {memory, queue, rare.values};
+  if (!format.weighs_differences()) return;
+  const std::span<const double> weights = format.layout->slot_weights();
+  weights_ = {memory, queue, std::vector<T>(weights.begin(), weights.end())};
 }
 
 template class DeviceRows<float>;

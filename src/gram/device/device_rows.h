@@ -17,6 +17,10 @@ struct MeasureFormat {
   MeasureFormat(const MeasureSpec& spec, const Rows& rows, bool differences,
                 const Runtime& runtime);
 
+  /// Whether weights are applied to differences, since scaling the rows would round them. Only the
+  /// job for rare features can do that, so all features then count as rare.
+  [[nodiscard]] bool weighs_differences() const { return by_differences && layout->is_weighted(); }
+  [[nodiscard]] std::size_t common_slots() const;
   [[nodiscard]] std::size_t depth() const;
   [[nodiscard]] std::size_t rare_slots() const;
   /// About how many values one row takes.
@@ -41,7 +45,8 @@ class DeviceRows {
              const Runtime& runtime);
 
   [[nodiscard]] RowsView<T> view() const {
-    return {dense_.data(), depth_, terms_.data(), offsets_.data(), slots_.data(), values_.data()};
+    return {dense_.data(), depth_,         terms_.data(),  offsets_.data(),
+            slots_.data(), values_.data(), weights_.data()};
   }
 
  private:
@@ -51,6 +56,7 @@ class DeviceRows {
   DeviceArray<std::int64_t> offsets_;
   DeviceArray<std::uint32_t> slots_;
   DeviceArray<T> values_;
+  DeviceArray<T> weights_;
 };
 
 }  // namespace gramian::device

@@ -27,6 +27,7 @@ struct RowsView {
   const std::int64_t* offsets = nullptr;
   const std::uint32_t* slots = nullptr;  ///< Rising within a row.
   const T* values = nullptr;
+  const T* weights = nullptr;  ///< For each rare slot, if its values are not scaled already.
 };
 
 /// The rows or the columns of a tile.
@@ -179,7 +180,10 @@ struct RareDifferenceJob {
       const std::uint32_t column_slot = c < column_end ? columns.data.slots[c] : past_all;
       const T x = row_slot <= column_slot ? rows.data.values[r++] : 0;
       const T z = column_slot <= row_slot ? columns.data.values[c++] : 0;
-      sum = add_term(term, sum, x, z);
+      const std::uint32_t slot = row_slot < column_slot ? row_slot : column_slot;
+      sum = rows.data.weights == nullptr
+                ? add_term(term, sum, x, z)
+                : sum + rows.data.weights[slot] * add_term(term, T{0}, x, z);
     }
     tile[i] += sum;
   }

@@ -16,6 +16,10 @@ namespace gramian {
 namespace {
 
 const LibsvmKernelType& kernel_type(const Kernel& kernel) {
+  if (!kernel.weights().empty()) {
+    throw InputError(
+        fmt::format("a LIBSVM model file cannot hold the weights of the kernel {}", kernel.name()));
+  }
   for (const LibsvmKernelType& type : libsvm_kernel_types) {
     if (type.name == kernel.name()) return type;
   }

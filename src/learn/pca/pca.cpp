@@ -8,6 +8,7 @@
 
 #include "data/row_storage.h"
 #include "gramian/error.h"
+#include "kernel/kernel_node.h"
 #include "learn/pca/centred_spectrum.h"
 #include "learn/prepare_kernel.h"
 #include "learn/training_set.h"
@@ -95,8 +96,10 @@ Matrix training_coordinates(const PcaModel& model) {
 
 RidgeModel train_pre_image(const PcaModel& model, const Rows& coordinates, const Rows& rows,
                            double alpha, const Context& context) {
-  return train_ridge(coordinates, as_matrix(rows), {}, {model.transform.kernel(), {alpha}},
-                     context);
+  // A leaf's weights belong to the features, and this kernel is applied to the components.
+  const Kernel kernel =
+      rewrite(model.transform.kernel(), [](KernelNode& node) { node.weights.clear(); });
+  return train_ridge(coordinates, as_matrix(rows), {}, {kernel, {alpha}}, context);
 }
 
 }  // namespace gramian

@@ -11,6 +11,7 @@
 
 #include "data/row_storage.h"
 #include "gramian/error.h"
+#include "kernel/feature_weights.h"
 #include "kernel/kernel_node.h"
 #include "table/cells/cells.h"
 #include "table/cells/dates.h"
@@ -427,7 +428,6 @@ Kernel Encoder::resolve_columns(const Kernel& kernel) const {
         "a string kernel cannot be used on a table, whose texts and sequences are already turned "
         "into counts of words and k-mers; use a kernel on numbers, such as linear or rbf");
   }
-  if (!contains(kernel, KernelOp::columns)) return kernel;
   Scope scope;
   for (std::size_t k = 0; k < columns.size(); ++k) {
     if (columns[k].type != ColumnType::ignored) {
@@ -437,7 +437,9 @@ Kernel Encoder::resolve_columns(const Kernel& kernel) const {
   if (indexed) {
     for (const Index index : indexed->indices) scope.emplace_back(std::to_string(index), 1);
   }
-  return resolve(kernel, scope);
+  Kernel resolved = resolve(kernel, scope);
+  check_weight_counts(resolved, feature_count());
+  return resolved;
 }
 
 }  // namespace gramian
