@@ -193,7 +193,8 @@ void add_fit(CLI::App& app, Command& command) {
               store(command.report));
   flags.value("--task", "NAME", "classification, regression or anomaly (default: from the target)",
               [&](const std::string& word) { request.task = read_task(word); });
-  flags.value("--machine", "NAME", "learned, svm, perceptron or ridge (default: the best)",
+  flags.value("--machine", "NAME",
+              "learned, svm, logistic, ridge or perceptron (default: the best)",
               [&](const std::string& word) {
                 request.machine = read_machine(word);
                 request.learn_kernel = !request.machine;

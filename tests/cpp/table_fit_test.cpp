@@ -2,16 +2,19 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "data/arrays.h"
 #include "evaluate/folds.h"
 #include "gramian/error.h"
 #include "gramian/front/sections.h"
 #include "model/predictor.h"
+#include "table/fit/deadline.h"
 #include "table/fit/fit_plan.h"
 
 namespace gramian {
@@ -71,7 +74,8 @@ std::vector<std::string> counting(int first, int last) {
   return labels;
 }
 
-TableFit fit(const Table& table, const FitRequest& request = {"y"}, const Context& context = {}) {
+TableFit fit(const Table& table, const FitRequest& request = {"y", {}, MachineKind::svm},
+             const Context& context = {}) {
   return fit_table(table, request, context);
 }
 
@@ -410,6 +414,33 @@ TEST(TableFit, StopsWhenAsked) {
   EXPECT_THROW(
       fit_table(table, {"y"}, {.stop = source.get_token()}, {.on_stage = stop_in_training}),
       Cancelled);
+}
+
+TEST(TableFit, ProgressNeverFalls) {
+  std::vector<Progress> seen;
+  const Context context = {.on_progress = [&](const Progress& now) { seen.push_back(now); }};
+  // Progress is told at most ten times a second, so the first stages are made to last.
+  const auto pause = [stages = 0](std::string_view) mutable {
+    if (++stages <= 4) std::this_thread::sleep_for(std::chrono::milliseconds(110));
+  };
+  fit_table(points(210, 1, bowl), {"y"}, context, {.on_stage = pause});
+  ASSERT_GE(seen.size(), 4);
+  EXPECT_TRUE(std::ranges::is_sorted(seen, {}, &Progress::problems_done));
+  EXPECT_THAT(seen, testing::Each(Field(&Progress::problems, 1000)));
+  EXPECT_GT(seen.back().problems_done, seen.front().problems_done);
+}
+
+TEST(TableDeadline, StopsWorkButPassesOnTheCallersOwnStop) {
+  std::stop_source caller;
+  const auto endless = [](const Context& timed) {
+    while (!timed.stop.stop_requested()) std::this_thread::yield();
+    throw Cancelled();
+  };
+  const Context context = {.stop = caller.get_token()};
+  EXPECT_FALSE(Deadline::after(0.01).attempt(context, endless));
+  EXPECT_TRUE(Deadline::after(1e6).attempt(context, [](const Context&) {}));
+  caller.request_stop();
+  EXPECT_THROW(Deadline::after(1e6).attempt(context, endless), Cancelled);
 }
 
 TEST(TableProbabilities, MoveOnlyWhereTheyContradictTheMachine) {

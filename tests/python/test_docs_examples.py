@@ -28,6 +28,12 @@ def write_tables():
     pd.DataFrame({"area": a, "price": a + b}).to_csv("houses.csv", index=False)
     penguins = pd.DataFrame({"species": names, "island": "Dream", "length": a, "depth": b})
     penguins.to_csv("penguins.csv", index=False)
+    visits = pd.DataFrame({"patient": np.arange(60) % 20, "a": a, "ill": kinds})
+    visits.to_csv("visits.csv", index=False)
+    sales = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=60), "sold": a.cumsum()})
+    sales.to_csv("sales.csv", index=False)
+    payments = pd.DataFrame({"id": range(25), "a": a[:25], "kind": ["fraud", *["fine"] * 4] * 5})
+    payments.to_csv("payments.csv", index=False)
     sensors = pd.DataFrame({"serial": range(60), "a": a, "b": b}).to_csv(index=False)
     Path("sensors.csv.xz").write_bytes(lzma.compress(sensors.encode()))
 
