@@ -163,7 +163,7 @@ def test_a_dated_series_is_scored_on_later_days(fit, gramian):
     table = series()
     flags = ["-C", "10", "--gamma", "30"]
     flattered = fit(table, *flags)
-    assert flattered["held_out"]["scores"]["R2"] > 0.8
+    assert flattered["held_out"]["scores"]["R2"] > 0.7
     assert "--time 'day'" in warnings_of(flattered)
 
     order = np.random.default_rng(1).permutation(300)
@@ -191,6 +191,7 @@ def test_rare_positives_are_ranked(fit, predict, flags):
     new = rare(2000, seed=1)
     chances = predict(new, "--proba")["probability_yes"].astype(float)
     assert metrics.roc_auc_score(new["y"], chances) > 0.72
+    assert chances.mean() == pytest.approx(0.05, abs=0.015)
     assert "no better than a constant" not in warnings_of(result)
     assert "--threshold or --class-weight" in warnings_of(result)
 

@@ -53,7 +53,8 @@ Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const Tuni
 
 /// Scores a split by the rules' metric. Empty where the search's own accuracy or R² does that. The
 /// problem must outlive the result.
-SplitScorer split_scorer(const EncodedProblem& problem, const TuningRules& rules);
+SplitScorer split_scorer(const EncodedProblem& problem, const Options& options,
+                         const TuningRules& rules);
 
 /// Chooses gamma, near `typical`, for a one-class kernel that leaves it out. It is the largest
 /// value for which the share of held-out rows flagged stays near nu. A value is also passed over if
@@ -61,7 +62,8 @@ SplitScorer split_scorer(const EncodedProblem& problem, const TuningRules& rules
 double choose_anomaly_gamma(const EncodedProblem& problem, const Options& options, double typical,
                             int folds, const Context& context);
 
-/// Trains, and calibrates unless the task is regression.
+/// Trains, and calibrates unless the task is regression. Class weights in the options serve only to
+/// rank the rows of two classes: the boundary is then moved to where both are equally probable.
 Predictor train_machine(const EncodedProblem& problem, Options options, const Context& context);
 
 /// What a linear support vector machine predicts for `rows`. To stay quick, it learns from a sample

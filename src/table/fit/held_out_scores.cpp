@@ -84,13 +84,15 @@ void HeldOutScores::warn_if_useless(std::vector<Warning>& warnings) const {
   const Comparison model = {truth, model_.values, weights, &model_.probabilities};
   const Comparison constant = {truth, constant_.values, weights, &constant_.probabilities};
   const Lead lead = lead_of(plan.metric, model, constant, trainer_.blocks(rows_));
-  const bool is_useless = lead.size <= lead.error;
+  // A few rare rows leave a large error, so a lead counts if it is either sure or sizeable.
+  const bool is_useless =
+      lead.size <= std::min(lead.error, std::abs(plan.metric.score(constant)) / 100);
   if (is_useless) {
     warnings.push_back(
         {Warning::Kind::data,
          fmt::format(
              "on held-out rows the model's {} is no better than a constant's{}: {} against {}",
-             plan.metric.name, lead.size > 0 ? ", within a standard error" : "",
+             plan.metric.name, lead.size > 0 ? ", but for noise" : "",
              format_score(plan.metric.score(model)), format_score(plan.metric.score(constant)))});
   }
   if (plan.task != TableTask::classification || !are_all_equal(model_.values) ||

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "data/arrays.h"
 #include "data/row_storage.h"
@@ -29,6 +30,16 @@ Sigmoid anomaly_sigmoid(const Model& model, const EncodedProblem& problem, const
   return {std::log(share / (1 - share)) / depth, 0};
 }
 
+/// For a calibrated support vector machine of two classes. Its probabilities stay as they are.
+void move_boundary_to_even_odds(Predictor& classifier) {
+  ModelData model = std::get<Model>(classifier.model).data();
+  // A flat sigmoid has no such place, so it is given a slope too slight to matter.
+  model.probability_a[0] = std::min(model.probability_a[0], -1e-4);
+  model.rho[0] -= model.probability_b[0] / model.probability_a[0];
+  model.probability_b[0] = 0;
+  classifier.model = Model(std::move(model));
+}
+
 std::size_t classes_in(const Dataset& data, std::span<const Index> rows) {
   std::set<double> classes;
   for (const Index row : rows) classes.insert(data.targets[row]);
@@ -55,10 +66,11 @@ EncodedProblem EncodedProblem::sample(std::size_t most, std::uint64_t seed) cons
 }
 
 Predictor train_machine(const EncodedProblem& problem, Options options, const Context& context) {
-  // The SVM's own calibration is faster, but its folds know nothing of links between rows. So it
-  // is used only when there are none.
+  // The SVM's own calibration is faster, but its folds know nothing of links between rows, and it
+  // would learn the balanced classes' odds. So it is used only where neither matters.
   const bool svm = problem.machine == MachineKind::svm;
-  options.probability = svm && problem.classes > 0 && problem.links.empty();
+  options.probability =
+      svm && problem.classes > 0 && problem.links.empty() && options.class_weights.empty();
   Predictor trained = learner_of(problem.machine).fit(problem.data, options, context);
   if (problem.task == TableTask::anomaly) {
     trained.classes = class_places(2);
@@ -73,6 +85,7 @@ Predictor train_machine(const EncodedProblem& problem, Options options, const Co
       return classes_in(problem.data, split.train) < problem.classes;
     });
     calibrate(trained, problem.data, options, splits, context);
+    if (!options.class_weights.empty()) move_boundary_to_even_odds(trained);
   }
   return trained;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "data/arrays.h"
@@ -14,7 +15,8 @@ namespace {
 constexpr std::size_t fewest_rows_to_tune = 10;
 constexpr double untuned_c = 10;
 constexpr double usual_anomaly_share = 0.05;
-constexpr std::size_t candidates_in_a_lot = 5;
+constexpr double largest_rare_share = 0.15;
+constexpr std::size_t fewest_rare_rows = 10;
 constexpr std::size_t brief_rows = 900;
 constexpr int brief_folds = 3;
 constexpr double brief_tolerance = 0.05;
@@ -33,6 +35,26 @@ Options options_for(const EncodedProblem& problem, const SearchSpace& space, std
     options.formulation = Formulation::nu_svc;
   }
   return options;
+}
+
+/// Where one class is rare and the classes overlap, the best hinge loss is that of a constant, and
+/// decision values are noise. With the classes balanced they rank the rows. A C or a nu that the
+/// user gives is for the plain machine.
+std::map<double, double> weights_for_rare_class(const EncodedProblem& problem,
+                                                const SearchSpace& space,
+                                                const TuningRules& rules) {
+  const bool needs_ranks =
+      rules.threshold || rules.metric.name == "log loss" || rules.metric.name == "ROC AUC";
+  if (problem.machine != MachineKind::svm || problem.classes != 2 || !needs_ranks ||
+      !space.c.empty() || !space.nu.empty()) {
+    return {};
+  }
+  const std::vector<double> shares = class_shares(problem.data.targets, problem.data.weights, 2);
+  const std::size_t rare = shares[0] < shares[1] ? 0 : 1;
+  // Too few rows could not place the boundary again.
+  if (shares[rare] > largest_rare_share || problem.by_class()[rare].size() < fewest_rare_rows)
+    return {};
+  return {{0, 0.5 / shares[0]}, {1, 0.5 / shares[1]}};
 }
 
 /// The first of each list, or else a value that suits most data.
@@ -71,28 +93,33 @@ bool can_cross_validate(const EncodedProblem& problem) {
 /// Scores the search's candidates until the deadline, and keeps their scores in case it passes.
 class TimedScorer {
  public:
-  TimedScorer(const EncodedProblem& problem, const TuningRules& rules, const Context& context)
-      : problem_(problem),
-        rules_(rules),
-        context_(context),
-        scorer_(split_scorer(problem, rules)) {}
+  TimedScorer(const EncodedProblem& problem, const TuningRules& rules, SplitScorer scorer,
+              const Context& context)
+      : problem_(problem), rules_(rules), context_(context), scorer_(std::move(scorer)) {}
 
   struct OutOfTime {};
 
   std::vector<Scores> score(std::span<const Candidate> candidates, std::span<const Split> splits) {
-    // Work that the deadline stops is lost, so under a deadline it is done in small lots.
-    const std::size_t lot = rules_.deadline.time() ? candidates_in_a_lot : candidates.size();
-    std::vector<Scores> scores;
-    while (scores.size() < candidates.size()) {
-      const auto some =
-          candidates.subspan(scores.size(), std::min(lot, candidates.size() - scores.size()));
+    // Work that the deadline stops is lost, so under a deadline it is done kernel by kernel.
+    std::map<std::pair<std::size_t, double>, std::vector<Index>> lots;
+    const bool is_timed = rules_.deadline.time().has_value();
+    for (std::size_t k = 0; k < candidates.size(); ++k) {
+      const std::pair kernel(candidates[k].kernel, candidates[k].gamma);
+      lots[is_timed ? kernel : decltype(kernel)()].push_back(static_cast<Index>(k));
+    }
+    std::vector<Scores> scores(candidates.size());
+    // Narrow kernels come first, since the widest are seldom the best.
+    for (auto lot = lots.rbegin(); lot != lots.rend(); ++lot) {
+      const std::vector<Candidate> some =
+          gather(std::vector(candidates.begin(), candidates.end()), lot->second);
+      std::vector<Scores> found;
       const bool finished = rules_.deadline.attempt(context_, [&](const Context& timed) {
-        append(score_candidates(learner_of(problem_.machine), problem_.data, some, splits,
-                                Runtime(timed), scorer_),
-               scores);
+        found = score_candidates(learner_of(problem_.machine), problem_.data, some, splits,
+                                 Runtime(timed), scorer_);
       });
       if (!finished) throw OutOfTime();
-      keep(some, std::span(scores).last(some.size()), splits[0]);
+      keep(some, found, splits[0]);
+      for (std::size_t k = 0; k < found.size(); ++k) scores[lot->second[k]] = std::move(found[k]);
     }
     return scores;
   }
@@ -140,7 +167,8 @@ Choice tune_for_anomalies(const EncodedProblem& problem, const SearchSpace& spac
 Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const TuningRules& rules,
                     const Context& context) {
   if (problem.task == TableTask::anomaly) return tune_for_anomalies(problem, space, rules, context);
-  const Options options = options_for(problem, space, rules.seed);
+  Options options = options_for(problem, space, rules.seed);
+  options.class_weights = weights_for_rare_class(problem, space, rules);
   Options searched = options;
   std::size_t most_rows = learner_of(problem.machine).traits().most_tuning_rows;
   if (rules.is_brief) {
@@ -159,7 +187,7 @@ Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const Tuni
         "usual value"};
     return {usual_trial(problem, space, options), {.warnings = {warning}}};
   }
-  TimedScorer scorer(sample, rules, context);
+  TimedScorer scorer(sample, rules, split_scorer(sample, options, rules), context);
   plan.score_batch = std::bind_front(&TimedScorer::score, &scorer);
   Choice choice;
   try {

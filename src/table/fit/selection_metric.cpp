@@ -52,12 +52,11 @@ Matrix rough_probabilities(const Matrix& scores, const Comparison& rows) {
     probabilities(row, 1) = platt_probability(decisions[row], sigmoid.a, sigmoid.b);
     probabilities(row, 0) = 1 - probabilities(row, 1);
   }
-  favour_decided(rows.predicted, probabilities);
   return probabilities;
 }
 
-double score_classes(const EncodedProblem& problem, const TuningRules& rules, const Split& split,
-                     const HeldOut& held_out) {
+double score_classes(const EncodedProblem& problem, const TuningRules& rules, bool moves_boundary,
+                     const Split& split, const HeldOut& held_out) {
   const std::vector<double>& classes = held_out.classes;
   const auto place_of = [&](double label) {
     return static_cast<double>(std::ranges::find(classes, label) - classes.begin());
@@ -78,7 +77,8 @@ double score_classes(const EncodedProblem& problem, const TuningRules& rules, co
   }
   if (truth.empty()) return 0;
   Comparison rows = {truth, predicted, weights};
-  const Matrix probabilities = rough_probabilities(scores, rows);
+  Matrix probabilities = rough_probabilities(scores, rows);
+  if (classes.size() == 2 && !moves_boundary) favour_decided(predicted, probabilities);
   rows.probabilities = &probabilities;
   if (rules.threshold) apply_threshold(*rules.threshold, probabilities, predicted);
   const double score = rules.metric.score(rows);
@@ -136,16 +136,17 @@ std::string_view search_score_name(std::string_view metric) {
   return metric == "RMSE" || metric == "R2" ? "R²" : metric;
 }
 
-SplitScorer split_scorer(const EncodedProblem& problem, const TuningRules& rules) {
+SplitScorer split_scorer(const EncodedProblem& problem, const Options& options,
+                         const TuningRules& rules) {
   const std::string_view name = rules.metric.name;
   if (name == "RMSE" || name == "R2" || (name == "accuracy" && !rules.threshold)) return {};
-  return [&problem, rules, constant = loss_of_constant(problem)](const Split& split,
-                                                                 const HeldOut& held_out) {
+  return [&problem, rules, moves_boundary = !options.class_weights.empty(),
+          constant = loss_of_constant(problem)](const Split& split, const HeldOut& held_out) {
     const Dataset& data = problem.data;
     if (split.test.empty()) return std::nan("");
     const double score =
         problem.classes > 0
-            ? score_classes(problem, rules, split, held_out)
+            ? score_classes(problem, rules, moves_boundary, split, held_out)
             : rules.metric.score({gather(data.targets, split.test), held_out.predictions,
                                   gather(data.weights, split.test)});
     return rules.metric.is_loss ? 1 - score / constant : score;
