@@ -50,6 +50,11 @@ void predict_with(const PerceptronModel& model) {
   }
 }
 
+void predict_with(const LogisticModel& model) {
+  transform_with(model.decide.centres(),
+                 [&](const Rows& rows) { return model.probabilities(rows, one_thread()); });
+}
+
 void predict_with(const LinearModel& model) {
   transform_with(Rows::view(model.weights.values, model.weights.columns),
                  [&](const Rows& rows) { return model.decision_values(rows, one_thread()); });
@@ -112,6 +117,7 @@ void try_input(std::string_view bytes) {
   try_kind(*file, without_functions(get_ridge_model), put);
   try_kind(*file, without_functions(get_pca_model), put);
   try_kind(*file, without_functions(get_perceptron_model), put);
+  try_kind(*file, without_functions(get_logistic_model), put);
   try_kind(*file, without_functions(get_kernel_projection), put_kernel_projection);
   try_kind(*file, get_linear_model, put);
   try_kind(*file, get_fourier_features, put_fourier_features);

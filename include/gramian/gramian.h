@@ -9,6 +9,7 @@
 #include "gramian/kernel.h"
 #include "gramian/libsvm_format.h"
 #include "gramian/linear.h"
+#include "gramian/logistic.h"
 #include "gramian/margin.h"
 #include "gramian/mercer.h"
 #include "gramian/model.h"

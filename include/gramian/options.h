@@ -20,7 +20,7 @@ constexpr bool is_regression(Formulation kind) {
 }
 
 /// The machines that can be tuned, and fitted to a table.
-enum class MachineKind { svm, perceptron, ridge };
+enum class MachineKind { svm, perceptron, ridge, logistic };
 
 /// The order of a classifier's classes, which fixes its signs and breaks its tied votes.
 enum class ClassOrder {

@@ -127,6 +127,38 @@ void bind_perceptron(nb::module_& module) {
   });
 }
 
+void bind_logistic(nb::module_& module) {
+  nb::class_<LogisticOptions>(module, "LogisticOptions")
+      .def(nb::init<>())
+      .def_rw("kernel", &LogisticOptions::kernel)
+      .def_rw("c", &LogisticOptions::c)
+      .def_rw("class_weights", &LogisticOptions::class_weights)
+      .def_rw("tolerance", &LogisticOptions::tolerance)
+      .def_rw("max_iterations", &LogisticOptions::max_iterations);
+  const auto predicting = [](auto method) {
+    return [method](const LogisticModel& model, const Rows& rows, const Call& call) {
+      return to_array(run(call,
+                          operations(rows.size(), model.decide.centres(), model.classes.size()),
+                          [&](const Context& context) { return (model.*method)(rows, context); }));
+    };
+  };
+  bind_machine(module, "LogisticModel", get_logistic_model)
+      .def("expansion", [](const LogisticModel& model) { return model.decide; })
+      .def("classes", [](const LogisticModel& model) { return to_array(model.classes); })
+      .def_ro("iterations", &LogisticModel::iterations)
+      .def_ro("gap", &LogisticModel::gap)
+      .def("predict", predicting(&LogisticModel::predict))
+      .def("probabilities", predicting(&LogisticModel::probabilities))
+      .def("log_probabilities", predicting(&LogisticModel::log_probabilities));
+  module.def("train_logistic", [](const Rows& rows, const InputArray<double>& labels,
+                                  const InputArray<double>& weights, const LogisticOptions& options,
+                                  const Call& call) {
+    const Dataset data = {rows, to_vector(labels), to_vector(weights)};
+    return run(call, operations(rows.size(), rows, rows.size()),
+               [&](const Context& context) { return train_logistic(data, options, context); });
+  });
+}
+
 }  // namespace
 
 void bind_machines(nb::module_& module) {
@@ -134,6 +166,7 @@ void bind_machines(nb::module_& module) {
   bind_ridge(module);
   bind_pca(module);
   bind_perceptron(module);
+  bind_logistic(module);
 }
 
 }  // namespace gramian::python

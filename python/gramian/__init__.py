@@ -6,6 +6,7 @@ from types import ModuleType
 from gramian import _core, _old_modules, kernels  # noqa: F401 (_old_modules registers itself)
 from gramian._estimators.classifiers import SVC, NuSVC, ProbabilityMismatchWarning
 from gramian._estimators.linear import LinearSVC, LinearSVR
+from gramian._estimators.logistic import KernelLogisticRegression
 from gramian._estimators.one_class import OneClassSVM
 from gramian._estimators.pca import KernelPCA
 from gramian._estimators.perceptron import KernelPerceptron
@@ -21,6 +22,7 @@ __version__ = _core.version
 __all__ = [
     "SVC",
     "SVR",
+    "KernelLogisticRegression",
     "KernelPCA",
     "KernelPerceptron",
     "KernelRidge",

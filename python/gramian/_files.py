@@ -12,6 +12,7 @@ from gramian._base import persistence
 from gramian._base.persistence import StoredEstimator
 from gramian._estimators.classifiers import SVC, NuSVC, SupportVectorClassifier
 from gramian._estimators.linear import LinearSVC, LinearSVR, linear_from_sections
+from gramian._estimators.logistic import KernelLogisticRegression
 from gramian._estimators.one_class import OneClassSVM
 from gramian._estimators.pca import KernelPCA
 from gramian._estimators.perceptron import KernelPerceptron
@@ -25,7 +26,7 @@ from gramian._tuning.estimators import TunedSVC, TunedSVR
 _Path: TypeAlias = str | os.PathLike[str]
 
 _SVMS = (SVC, NuSVC, OneClassSVM, SVR, NuSVR)
-_OTHER_MACHINES = (KernelPerceptron, KernelRidge, KernelPCA)
+_OTHER_MACHINES = (KernelPerceptron, KernelRidge, KernelPCA, KernelLogisticRegression)
 _OTHERS = (Nystroem, RandomFourierFeatures, SpectrumRepair, TunedSVC, TunedSVR)
 _LINEAR = (LinearSVC, LinearSVR)
 _ESTIMATORS = {cls.__name__: cls for cls in (*_SVMS, *_LINEAR, *_OTHER_MACHINES, *_OTHERS)}

@@ -46,7 +46,7 @@ class Learner {
                                       const Context& context) const = 0;
 
   /// By default, each call is a fit() to a copy of the training rows, on one thread. A learner that
-  /// can share the set's Gram matrix, or start warm, overrides this and the next.
+  /// can share the set's Gram matrix, or start warm, overrides this.
   [[nodiscard]] virtual SplitFitter split_fitter(const TrainingSet& set, Split split,
                                                  const Options& options, Rigour rigour,
                                                  const Runtime& runtime) const;
@@ -65,6 +65,11 @@ const Learner& learner_of(MachineKind machine);
 const Learner& svm_learner();
 const Learner& perceptron_learner();
 const Learner& ridge_learner();
+const Learner& logistic_learner();
+
+/// The bytes that a split fitter may take, where the learner leaves folds_at_once() as it is. The
+/// number of threads has no say in this, and for a small set neither has the caller's budget.
+std::size_t fold_budget(const TrainingSet& set, const Runtime& runtime);
 
 /// The distinct targets, rising, if the options ask for a classifier; otherwise none.
 std::vector<double> classes_to_learn(const Dataset& data, const Options& options);

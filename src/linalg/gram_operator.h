@@ -23,6 +23,7 @@ class GramOperator {
   /// Frees the entries that no longer fit.
   void set_allowance(std::size_t bytes);
   [[nodiscard]] bool keeps_doubles() const { return keeps_doubles_; }
+  [[nodiscard]] bool keeps_floats() const { return keeps_floats_; }
 
   /// The product with `vectors`, which is one pass over the entries. Float is used only if it is
   /// asked for and saves_time_in_float().

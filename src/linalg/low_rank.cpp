@@ -132,6 +132,7 @@ LowRank::LowRank(GramOperator& matrix, const Eigen::VectorXd& scales, Limits lim
       if (!helps) break;
       left = after;
       trace = trace_after;
+      pivots_.push_back(pivots.rows[c]);
       ++rank_;
     }
     const bool falls_fast = trace < trace_before * std::exp2(added.columns / -64.0);

@@ -2,6 +2,8 @@
 #define GRAMIAN_LINALG_LOW_RANK_H
 
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "linalg/cholesky.h"
 #include "linalg/gram_operator.h"
@@ -29,6 +31,8 @@ class LowRank {
 
   /// F.
   [[nodiscard]] ReadView<double> factor() const { return factor_.column_range(0, rank_); }
+  /// The row that each column was made from. These rows of F are a lower triangle.
+  [[nodiscard]] std::span<const Index> pivots() const { return pivots_; }
   /// The mean diagonal entry of what F Fᵀ leaves out.
   [[nodiscard]] double left_out() const { return left_out_; }
 
@@ -49,6 +53,7 @@ class LowRank {
   Buffer<double> values_;
   MatrixView<double> factor_;  ///< Only the first `rank_` columns are set.
   std::size_t rank_ = 0;
+  std::vector<Index> pivots_;
   EigenMatrix square_;  ///< The lower triangle of Fᵀ F.
   double left_out_ = 0;
 };

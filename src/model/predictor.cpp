@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "data/arrays.h"
+#include "model/logistic_model.h"
 #include "model/probabilities.h"
 #include "model/votes.h"
 
@@ -16,6 +17,7 @@ constexpr double least_lead = 0.002;
 const Expansion& expansion_of(const Model& model) { return model.expansion(); }
 const Expansion& expansion_of(const PerceptronModel& model) { return model.decide; }
 const Expansion& expansion_of(const RidgeModel& model) { return model.predict; }
+const Expansion& expansion_of(const LogisticModel& model) { return model.decide; }
 
 ModelData with_sigmoids(ModelData model, std::span<const Sigmoid> sigmoids) {
   for (const Sigmoid sigmoid : sigmoids) {
@@ -26,6 +28,7 @@ ModelData with_sigmoids(ModelData model, std::span<const Sigmoid> sigmoids) {
 }
 
 Matrix class_probabilities(const Predictor& predictor, const Matrix& scores) {
+  if (predictor.fits_probabilities()) return logistic_probabilities(scores);
   const ModelData pairwise = with_sigmoids({}, predictor.sigmoids);
   const std::vector<ClassPair> pairs = class_pairs(predictor.classes.size());
   Matrix probabilities = zeros(scores.rows, predictor.classes.size());

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "gramian/logistic.h"
 #include "gramian/perceptron.h"
 #include "gramian/ridge.h"
 #include "model/model_shape.h"
@@ -18,7 +19,7 @@ struct Sigmoid {
 };
 
 /// In the order of MachineKind.
-using AnyModel = std::variant<Model, PerceptronModel, RidgeModel>;
+using AnyModel = std::variant<Model, PerceptronModel, RidgeModel, LogisticModel>;
 
 /// A fitted machine of any kind: an expansion, and the rule that turns its values into answers.
 ///
@@ -27,11 +28,15 @@ using AnyModel = std::variant<Model, PerceptronModel, RidgeModel>;
 struct Predictor {
   AnyModel model;
   std::vector<double> classes = {};  ///< Empty unless it classifies.
-  /// One for each class pair, once it is calibrated. A support vector classifier holds its own.
+  /// One for each class pair, once it is calibrated. A support vector classifier holds its own,
+  /// and logistic regression needs none.
   std::vector<Sigmoid> sigmoids = {};
   std::vector<Warning> warnings = {};  ///< Raised by training.
 
   [[nodiscard]] MachineKind kind() const { return static_cast<MachineKind>(model.index()); }
+  /// Whether its probabilities come from the fit itself. They then need no calibration, and always
+  /// agree with its decisions.
+  [[nodiscard]] bool fits_probabilities() const { return kind() == MachineKind::logistic; }
   [[nodiscard]] const Kernel& kernel() const { return expansion().kernel(); }
   [[nodiscard]] const Rows& centres() const { return expansion().centres(); }
 

@@ -4,6 +4,7 @@
 
 #include "gramian/error.h"
 #include "gramian/front/sections.h"
+#include "model/logistic_model.h"
 #include "model/model_shape.h"
 
 namespace gramian {
@@ -102,6 +103,23 @@ PerceptronModel get_perceptron_model(const Sections& sections, const NamedFuncti
   return model;
 }
 
+void put_model(const LogisticModel& model, Sections& sections) {
+  check_shape(model);
+  put_machine("logistic", model.decide, sections);
+  sections["logistic.classes"] = model.classes;
+  sections["logistic.iterations"] = Longs{model.iterations};
+  sections["logistic.gap"] = Doubles{model.gap};
+}
+
+LogisticModel get_logistic_model(const Sections& sections, const NamedFunctions& functions) {
+  LogisticModel model = {get_machine(sections, "logistic", functions),
+                         section<Doubles>(sections, "logistic.classes"),
+                         sized_section<Longs>(sections, "logistic.iterations", 1)[0],
+                         sized_section<Doubles>(sections, "logistic.gap", 1)[0]};
+  check_shape(model);
+  return model;
+}
+
 void save_model(const RidgeModel& model, const std::filesystem::path& path) {
   save_with(model, model.predict.kernel(), path);
 }
@@ -109,6 +127,9 @@ void save_model(const PcaModel& model, const std::filesystem::path& path) {
   save_with(model, model.transform.kernel(), path);
 }
 void save_model(const PerceptronModel& model, const std::filesystem::path& path) {
+  save_with(model, model.decide.kernel(), path);
+}
+void save_model(const LogisticModel& model, const std::filesystem::path& path) {
   save_with(model, model.decide.kernel(), path);
 }
 
@@ -120,6 +141,9 @@ PcaModel load_pca_model(const std::filesystem::path& path) {
 }
 PerceptronModel load_perceptron_model(const std::filesystem::path& path) {
   return load_with(path, [](const Sections& sections) { return get_perceptron_model(sections); });
+}
+LogisticModel load_logistic_model(const std::filesystem::path& path) {
+  return load_with(path, [](const Sections& sections) { return get_logistic_model(sections); });
 }
 
 }  // namespace gramian

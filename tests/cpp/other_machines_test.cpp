@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
 #include <stop_token>
 
@@ -48,6 +49,22 @@ TEST_F(OtherMachines, APerceptronLearnsAClassLater) {
   EXPECT_THROW(continue_training(model, {far, {4}}, {}), InputError);
 }
 
+TEST_F(OtherMachines, LogisticRegressionBalancesPenaltyAndLoss) {
+  // The slope w solves w = 2 C / (1 + exp(w)), which is log 3 for this C.
+  const Rows ends = Rows::dense({-1, 1}, 1);
+  save_model(
+      train_logistic({ends, {4, 7}},
+                     {.kernel = Kernel::linear(), .c = 2 * std::log(3.0), .tolerance = 1e-20}),
+      path_);
+  const LogisticModel model = load_logistic_model(path_);
+  EXPECT_THAT(model.predict(ends), ElementsAre(4, 7));
+  EXPECT_THAT(model.probabilities(Rows::dense({2}, 1)).values,
+              ElementsAre(DoubleNear(0.1, 1e-9), DoubleNear(0.9, 1e-9)));
+  EXPECT_THROW(load_ridge_model(path_), InputError);
+  EXPECT_THROW(train_logistic({ends, {4, 4}}, {}), InputError);
+  EXPECT_THROW(train_logistic({ends, {4, 7}}, {.class_weights = {{4, 0}}}), InputError);
+}
+
 TEST_F(OtherMachines, AStopRequestCancels) {
   std::stop_source source;
   source.request_stop();
@@ -55,6 +72,7 @@ TEST_F(OtherMachines, AStopRequestCancels) {
   EXPECT_THROW(train_ridge(line(), {3, 1, {0, 2, 10}}, {}, {}, stopped), Cancelled);
   EXPECT_THROW(train_pca(line(), {}, stopped), Cancelled);
   EXPECT_THROW(train_perceptron({line(), {7, -1, 7}}, {}, stopped), Cancelled);
+  EXPECT_THROW(train_logistic({line(), {7, -1, 7}}, {}, stopped), Cancelled);
 }
 
 TEST_F(OtherMachines, AnExpansionChecksItsParts) {

@@ -26,6 +26,7 @@ ESTIMATORS = [
     gramian.NuSVR(tol=1e-6),
     gramian.KernelRidge(kernel="rbf"),
     gramian.KernelPCA(3, kernel="rbf"),
+    gramian.KernelLogisticRegression(tol=1e-14),
 ]
 
 

@@ -21,6 +21,7 @@ ESTIMATORS = [
     gramian.KernelRidge(),
     gramian.KernelPCA(2, fit_inverse_transform=True),
     gramian.KernelPerceptron(),
+    gramian.KernelLogisticRegression(),
     gramian.Nystroem(),
     gramian.RandomFourierFeatures(),
     gramian.SpectrumRepair("rbf"),

@@ -1,4 +1,4 @@
-"""KernelRidge, KernelPCA and KernelPerceptron."""
+"""KernelRidge, KernelPCA and KernelPerceptron, and what logistic regression shares with them."""
 
 import json
 import pickle
@@ -16,7 +16,7 @@ from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gramian
-from gramian import KernelPCA, KernelPerceptron, KernelRidge, _core
+from gramian import KernelLogisticRegression, KernelPCA, KernelPerceptron, KernelRidge, _core
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 RANDOM = np.random.default_rng(0)
@@ -26,7 +26,7 @@ LABELS = TARGETS.argmax(axis=1)
 WEIGHTS = RANDOM.integers(0, 4, size=400)
 SMALL_BUDGET = 0.5  # Megabytes, which 400 by 400 doubles exceed.
 KERNELS = ["linear", "rbf", "poly", "cosine"]
-MACHINES = [KernelRidge(), KernelPCA(3), KernelPerceptron()]
+MACHINES = [KernelRidge(), KernelPCA(3), KernelPerceptron(), KernelLogisticRegression(tol=1e-18)]
 
 
 def outputs(model, rows):

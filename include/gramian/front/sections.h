@@ -14,6 +14,7 @@
 #include "gramian/error.h"
 #include "gramian/feature_maps.h"
 #include "gramian/linear.h"
+#include "gramian/logistic.h"
 #include "gramian/pca.h"
 #include "gramian/perceptron.h"
 #include "gramian/ridge.h"
@@ -79,11 +80,13 @@ Expansion get_expansion(const Sections& sections, const std::string& prefix,
 void put_model(const RidgeModel& model, Sections& sections);
 void put_model(const PcaModel& model, Sections& sections);
 void put_model(const PerceptronModel& model, Sections& sections);
+void put_model(const LogisticModel& model, Sections& sections);
 
 RidgeModel get_ridge_model(const Sections& sections, const NamedFunctions& functions = {});
 PcaModel get_pca_model(const Sections& sections, const NamedFunctions& functions = {});
 PerceptronModel get_perceptron_model(const Sections& sections,
                                      const NamedFunctions& functions = {});
+LogisticModel get_logistic_model(const Sections& sections, const NamedFunctions& functions = {});
 
 /// Adds "machine" and the sections "linear.*".
 void put_model(const LinearModel& model, Sections& sections);

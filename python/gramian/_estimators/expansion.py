@@ -1,4 +1,4 @@
-"""What the perceptron, ridge regression and PCA share."""
+"""What the perceptron, ridge and logistic regression and PCA share."""
 
 from typing import ClassVar, Self, TypeVar
 
@@ -9,7 +9,9 @@ from gramian._engine import calls
 from gramian._engine.types import Data, Doubles, Matrix
 from gramian.kernels import Kernel
 
-_Model = TypeVar("_Model", _core.PerceptronModel, _core.RidgeModel, _core.PcaModel)
+_Model = TypeVar(
+    "_Model", _core.PerceptronModel, _core.RidgeModel, _core.PcaModel, _core.LogisticModel
+)
 
 SHARED_PARAMETERS = ("kernel", "gamma", "coef0", "cache_size", "n_jobs", "device")
 # The descriptions that KernelRidge and KernelPCA have in common, for their docstrings.

@@ -76,16 +76,6 @@ RidgeModel train_ridge(const Rows& rows, const Matrix& targets, const std::vecto
     passes += solution.passes;
     runtime.report_steps(0, solution.residual);
     runtime.check_stop();
-    if (solution.residual <= options.tolerance) continue;
-    warnings.push_back(
-        {Warning::Kind::convergence,
-         fmt::format(
-             "ridge regression stopped after {} passes at a residual of {:.3g}, short of "
-             "the tolerance {:g}; {}",
-             solution.passes, solution.residual, options.tolerance,
-             solution.passes >= options.max_iterations
-                 ? "raise alpha or the limit on iterations"
-                 : "double precision cannot resolve more, so raise alpha or scale the features")});
   }
   return {Expansion(kernel, rows_to_keep(kernel, rows, all_indices(rows.size())),
                     std::move(coefficients), std::vector<double>(targets.columns)),

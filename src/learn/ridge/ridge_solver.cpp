@@ -63,9 +63,10 @@ RowMajorMatrix solved_by(const Cholesky<float>& factor, const RowMajorMatrix& si
 }  // namespace
 
 RidgeSolver::RidgeSolver(const Gram& gram, Eigen::VectorXd scales, const RidgeOptions& options,
-                         const Runtime& runtime)
+                         const Runtime& runtime, std::optional<std::size_t> budget)
     : options_(options),
       runtime_(runtime),
+      budget_(budget),
       scales_(std::move(scales)),
       diagonal_(scales_.array().square() *
                 Eigen::Map<const Eigen::ArrayXd>(gram.diagonal().data(), scales_.size()).abs()),
@@ -75,10 +76,19 @@ RidgeSolver::RidgeSolver(const Gram& gram, Eigen::VectorXd scales, const RidgeOp
 IterativeSolution RidgeSolver::solve(const RowMajorMatrix& sides, double alpha,
                                      std::vector<Warning>& warnings) {
   Task task = {sides, alpha, warnings};
-  if (size_ <= most_rows_for_cholesky && squares_fit(2, size_, runtime_))
-    return {solve_small(task)};
+  if (size_ <= most_rows_for_cholesky && has_room_for_squares(2)) return {solve_small(task)};
   IterativeSolution solution = solve_large(task);
   solution.passes = task.passes;
+  if (solution.residual <= options_.tolerance) return solution;
+  warnings.push_back(
+      {Warning::Kind::convergence,
+       fmt::format(
+           "ridge regression stopped after {} passes at a residual of {:.3g}, short of "
+           "the tolerance {:g}; {}",
+           solution.passes, solution.residual, options_.tolerance,
+           solution.passes >= options_.max_iterations
+               ? "raise alpha or the limit on iterations"
+               : "double precision cannot resolve more, so raise alpha or scale the features")});
   return solution;
 }
 
@@ -124,7 +134,7 @@ IterativeSolution RidgeSolver::solve_large(Task& task) {
   // The matrix is singular or indefinite, or has no factor that fits. Iteration may still solve it,
   // and its eigenpairs surely do.
   const bool eigenpairs_fit =
-      has_room_for_factor<double>() && squares_fit(squares_for_eigenpairs, size_, runtime_);
+      has_room_for_factor<double>() && has_room_for_squares(squares_for_eigenpairs);
   if (iterated.abandoned) {
     const double eigenpairs_cost = 2 * std::pow(static_cast<double>(size_), 3);
     iterated = iterate_with_low_rank(task, eigenpairs_fit ? eigenpairs_cost : HUGE_VAL);
@@ -134,10 +144,10 @@ IterativeSolution RidgeSolver::solve_large(Task& task) {
 }
 
 IterativeSolution RidgeSolver::iterate_with_low_rank(Task& task, double worthwhile_cost) {
-  const std::size_t budget = runtime_.memory_budget();
+  const std::size_t bytes = budget();
   std::size_t rank = std::min(greatest_low_rank, size_ / 4);
-  while (rank > 1 && LowRank::bytes(size_, rank) > budget / 2) rank -= divide_up(rank, 16);
-  matrix_.set_allowance(budget - std::min(budget, LowRank::bytes(size_, rank)));
+  while (rank > 1 && LowRank::bytes(size_, rank) > bytes / 2) rank -= divide_up(rank, 16);
+  matrix_.set_allowance(bytes - std::min(bytes, LowRank::bytes(size_, rank)));
 
   const double cost_in_double = matrix_.pass_cost(task.sides.cols(), Precision::in_double);
   if (worthwhile_cost < least_worthwhile_passes * cost_in_double) return {.abandoned = true};
@@ -215,6 +225,11 @@ IterativeSolution RidgeSolver::iterate(Task& task, LinearSystem system, double w
   return solution;
 }
 
+bool RidgeSolver::has_room_for_squares(std::size_t count) const {
+  if (!budget_) return squares_fit(count, size_, runtime_);
+  return count * sizeof(double) * size_ <= *budget_ / size_;
+}
+
 bool RidgeSolver::trusts_float_factor(const Task& task) const {
   if (!has_room_for_factor<float>() || !matrix_.gram().traits().fits_float) return false;
   const double largest = diagonal_.maxCoeff() + task.alpha;
@@ -230,8 +245,7 @@ bool RidgeSolver::trusts_float_factor(const Task& task) const {
 template <class T>
 bool RidgeSolver::has_room_for_factor() const {
   // A device iterates faster than this process factorises.
-  return matrix_.gram().traits().can_cache_rows() &&
-         SymmetricMatrix<T>::bytes(size_) <= runtime_.memory_budget();
+  return matrix_.gram().traits().can_cache_rows() && SymmetricMatrix<T>::bytes(size_) <= budget();
 }
 
 template <class T>
@@ -245,7 +259,7 @@ double RidgeSolver::cost_to_factorise(const Task& task) const {
 
 template <class T>
 std::optional<Cholesky<T>> RidgeSolver::factorise(double alpha, double least_pivot) {
-  const std::size_t room = runtime_.memory_budget() - SymmetricMatrix<T>::bytes(size_);
+  const std::size_t room = budget() - SymmetricMatrix<T>::bytes(size_);
   low_rank_.reset();
   // The passes that follow are in double. If there were none yet, there may be none to come.
   const std::size_t kept = std::min(room, SymmetricMatrix<double>::bytes(size_));

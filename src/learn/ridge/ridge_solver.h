@@ -14,12 +14,12 @@ namespace gramian {
 /// within the memory budget. docs/internals/linear-algebra.md describes the choice.
 class RidgeSolver {
  public:
-  /// `gram`, `options` and `runtime` must outlive this.
+  /// `gram`, `options` and `runtime` must outlive this. A `budget` in bytes replaces the runtime's.
   RidgeSolver(const Gram& gram, Eigen::VectorXd scales, const RidgeOptions& options,
-              const Runtime& runtime);
+              const Runtime& runtime, std::optional<std::size_t> budget = {});
 
   /// Each column of `sides` is a b. A system that is singular or indefinite may be solved in the
-  /// sense of least squares, with a warning.
+  /// sense of least squares, with a warning. It also warns if it stops short of the tolerance.
   IterativeSolution solve(const RowMajorMatrix& sides, double alpha,
                           std::vector<Warning>& warnings);
 
@@ -41,6 +41,8 @@ class RidgeSolver {
   IterativeSolution iterate(Task& task, LinearSystem system, double worthwhile_passes,
                             const RowMajorMatrix& start = {});
 
+  [[nodiscard]] std::size_t budget() const { return budget_ ? *budget_ : runtime_.memory_budget(); }
+  [[nodiscard]] bool has_room_for_squares(std::size_t count) const;
   /// Whether the matrix is to be factorised in float before it is in double.
   [[nodiscard]] bool trusts_float_factor(const Task& task) const;
   template <class T>
@@ -53,6 +55,7 @@ class RidgeSolver {
 
   const RidgeOptions& options_;
   const Runtime& runtime_;
+  std::optional<std::size_t> budget_;
   Eigen::VectorXd scales_;
   Eigen::ArrayXd diagonal_;  ///< The magnitudes on the diagonal of S K S.
   std::size_t size_;

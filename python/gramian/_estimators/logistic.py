@@ -1,0 +1,224 @@
+"""KernelLogisticRegression."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+
+from gramian import _core
+from gramian._base.caching import cached_property
+from gramian._base.docstrings import documented
+from gramian._base.kernel_parameter import Gamma, KernelParameter
+from gramian._base.parameters import check_parameters
+from gramian._engine import calls, inputs
+from gramian._engine.types import Array, Data, Doubles
+from gramian._estimators.expansion import SHARED_PARAMETERS, ExpansionMachine
+from gramian._estimators.labels import (
+    ClassWeight,
+    engine_codes,
+    find_classes,
+    require_two_classes,
+    weights_of_classes,
+)
+
+_CHECKED_PARAMETERS = (*"C degree tol class_weight max_iter".split(), *SHARED_PARAMETERS)
+
+
+@documented
+class KernelLogisticRegression(ClassifierMixin, ExpansionMachine[_core.LogisticModel]):  # type: ignore[misc]
+    """Logistic regression with any kernel. It fits probabilities, for any number of classes.
+
+    Examples
+    --------
+    >>> from gramian import KernelLogisticRegression
+    >>> model = KernelLogisticRegression(C=10).fit([[-2.0], [0.0], [2.0]], ["out", "in", "out"])
+    >>> model.predict([[0.1], [1.9]]).tolist()
+    ['in', 'out']
+    """
+
+    _machine_name = "logistic"
+    _model_type = _core.LogisticModel
+    _plain_attributes = (*ExpansionMachine._plain_attributes, "classes_")
+    _descriptions: ClassVar = {
+        "C": ("float", "The weight of the log loss against the penalty. It must be finite."),
+        "tol": ("float", "The fit stops at a duality gap of this share of the objective."),
+        "class_weight": (
+            "dict, 'balanced' or None",
+            "From class to a factor on the weights of its rows. 'balanced' gives every class the "
+            "same total weight.",
+        ),
+        "max_iter": ("int", "The most Newton steps, or -1 for no limit."),
+        "X_fit_": (
+            "{ndarray, sparse matrix} of shape (n_centres, n_features)",
+            "The training rows whose weight is above zero. Empty with a precomputed kernel or a "
+            "function of your own.",
+        ),
+        "dual_coef_": (
+            "ndarray of shape (n_functions, n_centres)",
+            "The coefficients of each class's function. Two classes have one function.",
+        ),
+        "n_iter_": ("int", "The Newton steps taken."),
+        "dual_gap_": ("float", "The duality gap at the end, as a share of the objective."),
+    }
+    classes_: Array
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: KernelParameter = "rbf",
+        degree: int = 3,
+        gamma: Gamma = "scale",
+        coef0: float = 0.0,
+        tol: float = 1e-8,
+        class_weight: ClassWeight = None,
+        max_iter: int = 100,
+        cache_size: float | None = None,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.tol = tol
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+        self.cache_size = cache_size
+        self.n_jobs = n_jobs
+        self.device = device
+
+    def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on X. Ctrl-C stops the fit; a fit that fails leaves the estimator unfitted.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, their square kernel matrix, or whatever else the kernel takes.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of k counts as k copies of the row, and 0 as its absence. A negative weight
+            counts as 0, with a warning.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        with self._fresh_fit():
+            check_parameters(self, _CHECKED_PARAMETERS)
+            options = _core.LogisticOptions()
+            options.kernel, rows, y = self._fit_input(X, y)
+            options.c, options.tolerance = float(self.C), float(self.tol)
+            options.max_iterations = 2**63 - 1 if self.max_iter == -1 else int(self.max_iter)
+            classes, positions = find_classes(y)
+            weights = inputs.row_weights(sample_weight, rows.size)
+            totals = np.bincount(positions, weights if len(weights) else None)
+            factors = self._class_factors(classes, y, totals)
+            present = (totals != 0) & (factors != 0)
+            require_two_classes(present)
+            codes = engine_codes(classes)
+            options.class_weights = dict(zip(codes.tolist(), factors.tolist(), strict=True))
+            self._model = _core.train_logistic(
+                rows, codes[positions], weights, options, calls.make_call(self)
+            )
+            self.classes_ = classes[np.isin(codes, self._model.classes())]
+            calls.emit_warnings(self._model.warnings())
+        return self
+
+    def _class_factors(self, classes: Array, y: Array, totals: Array) -> Doubles:
+        # Balance goes by the rows' weights, as in LogisticRegression. The SVMs count the rows.
+        if self.class_weight != "balanced" or not np.isfinite(totals).all():
+            return weights_of_classes(self.class_weight, classes, y)
+        share = totals.sum() / np.count_nonzero(totals)
+        return np.divide(share, totals, out=np.zeros(len(classes)), where=totals > 0)
+
+    def decision_function(self, X: Data) -> Doubles:
+        """Evaluate the fitted functions.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their precomputed kernel values against the training rows.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples,) or (n_samples, n_classes)
+            With two classes, the log odds of the second. With more, scores whose softmax gives the
+            probabilities.
+        """
+        scores = self._evaluate(X)
+        return scores.ravel() if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Data) -> Array:
+        """Classify.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their precomputed kernel values against the training rows.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            The most probable class.
+        """
+        model = self._fitted_model()
+        labels = model.predict(self._prediction_rows(X), calls.make_call(self))
+        return self.classes_[np.searchsorted(model.classes(), labels)]
+
+    def predict_proba(self, X: Data) -> Doubles:
+        """Estimate the probability of each class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their precomputed kernel values against the training rows.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+            In the order of ``classes_``.
+        """
+        return self._fitted_model().probabilities(self._prediction_rows(X), calls.make_call(self))
+
+    def predict_log_proba(self, X: Data) -> Doubles:
+        """Estimate the logarithm of the probability of each class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their precomputed kernel values against the training rows.
+
+        Returns
+        -------
+        logarithms : ndarray of shape (n_samples, n_classes)
+            In the order of ``classes_``. They stay finite where a probability rounds to zero.
+        """
+        model = self._fitted_model()
+        return model.log_probabilities(self._prediction_rows(X), calls.make_call(self))
+
+    X_fit_ = cached_property(ExpansionMachine._centres)
+
+    @cached_property
+    def dual_coef_(self) -> Doubles:
+        return self._expansion().coefficients().T
+
+    @cached_property
+    def intercept_(self) -> Doubles:
+        return self._expansion().offsets()
+
+    @cached_property
+    def n_iter_(self) -> int:
+        return self._fitted_model().iterations
+
+    @cached_property
+    def dual_gap_(self) -> float:
+        return self._fitted_model().gap
+
+    def _get_machine(self, sections: _core.Sections) -> None:
+        super()._get_machine(sections)
+        self.__dict__.setdefault("classes_", self._model.classes())
