@@ -185,7 +185,7 @@ void add_fit(CLI::App& app, Command& command) {
               store(command.report));
   flags.value("--task", "NAME", "classification, regression or anomaly (default: from the target)",
               [&](const std::string& word) { request.task = read_task(word); });
-  flags.value("--machine", "NAME", "svm (default), perceptron or ridge",
+  flags.value("--machine", "NAME", "svm (default), logistic, ridge or perceptron",
               [&](const std::string& word) { request.machine = read_machine(word); });
 
   SearchSpace& space = request.space;

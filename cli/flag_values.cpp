@@ -22,13 +22,15 @@ double read_positive(std::string_view word) {
   return value;
 }
 
-template <class Choice>
-Choice read_choice(std::string_view word, const std::array<Choice, 3>& choices) {
+template <class Choice, std::size_t count>
+Choice read_choice(std::string_view word, const std::array<Choice, count>& choices) {
   for (const Choice choice : choices) {
     if (name_of(choice) == word) return choice;
   }
-  refuse(word, fmt::format("{}, {} or {}", name_of(choices[0]), name_of(choices[1]),
-                           name_of(choices[2])));
+  std::string names(name_of(choices[0]));
+  for (std::size_t k = 1; k < count; ++k)
+    names += fmt::format("{}{}", k + 1 < count ? ", " : " or ", name_of(choices[k]));
+  refuse(word, names);
 }
 
 std::string_view trim(std::string_view text) {
@@ -83,13 +85,13 @@ double read_nu(std::string_view word) {
 }
 
 TableTask read_task(std::string_view word) {
-  return read_choice<TableTask>(
+  return read_choice<TableTask, 3>(
       word, {TableTask::classification, TableTask::regression, TableTask::anomaly});
 }
 
 MachineKind read_machine(std::string_view word) {
-  return read_choice<MachineKind>(word,
-                                  {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge});
+  return read_choice<MachineKind, 4>(
+      word, {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge, MachineKind::logistic});
 }
 
 char read_separator(std::string_view word) {

@@ -54,6 +54,10 @@ void add_machine(const std::string& machine, const Sections& sections, ModelSumm
     const PerceptronModel model = get_perceptron_model(sections);
     add_classes(model.classes, summary);
     add_expansion(model.decide, summary);
+  } else if (machine == "logistic") {
+    const LogisticModel model = get_logistic_model(sections);
+    add_classes(model.classes, summary);
+    add_expansion(model.decide, summary);
   } else if (machine == "linear") {
     const LinearModel model = get_linear_model(sections);
     add_classes(model.classes, summary);

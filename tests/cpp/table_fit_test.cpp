@@ -164,8 +164,10 @@ TEST(TablePlan, RefusesWhatCannotBeLearnt) {
   EXPECT_THAT(planning(two, {.target = "y", .space = {.c = {0}}}), refuses("C is 0"));
   EXPECT_THAT(planning(points(20, 1, bowl), {.target = "y", .machine = MachineKind::perceptron}),
               refuses("only classifies"));
-  EXPECT_THAT(planning(cycling(25001, {"a", "b"}), {.target = "y", .machine = MachineKind::ridge}),
+  const Table many = cycling(50001, {"a", "b"});
+  EXPECT_THAT(planning(many, {.target = "y", .machine = MachineKind::perceptron}),
               refuses("--machine svm"));
+  EXPECT_NO_THROW(plan_fit(many, {.target = "y", .machine = MachineKind::ridge}));
 }
 
 class TableMachines : public testing::TestWithParam<MachineKind> {
@@ -244,7 +246,7 @@ TEST_P(TableMachines, CalibrateEachClassPairOnRepeatedRows) {
 
 INSTANTIATE_TEST_SUITE_P(All, TableMachines,
                          testing::Values(MachineKind::svm, MachineKind::perceptron,
-                                         MachineKind::ridge),
+                                         MachineKind::ridge, MachineKind::logistic),
                          [](const auto& one) { return std::string(name_of(one.param)); });
 
 TEST(TableFit, RegressesInTheTargetsUnits) {

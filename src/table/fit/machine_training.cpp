@@ -58,7 +58,7 @@ Predictor train_machine(const EncodedProblem& problem, Options options, const Co
   if (problem.task == TableTask::anomaly) {
     trained.classes = class_places(2);
     trained.sigmoids = {anomaly_sigmoid(std::get<Model>(trained.model), problem, options, context)};
-  } else if (problem.classes > 0 && !options.probability) {
+  } else if (problem.classes > 0 && !options.probability && !trained.fits_probabilities()) {
     // The margin of ν-SVC may be narrower than a loose tolerance.
     if (svm && options.formulation == Formulation::c_svc) options.tolerance = calibration_tolerance;
     std::vector<Split> splits;

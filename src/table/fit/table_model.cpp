@@ -34,6 +34,9 @@ bool machine_suits_task(const TableModelData& model) {
   if (const auto* perceptron = std::get_if<PerceptronModel>(&model.machine.model)) {
     return model.task == TableTask::classification && perceptron->classes == class_places(classes);
   }
+  if (const auto* logistic = std::get_if<LogisticModel>(&model.machine.model)) {
+    return model.task == TableTask::classification && logistic->classes == class_places(classes);
+  }
   return model.task != TableTask::anomaly &&
          std::get<RidgeModel>(model.machine.model).predict.offsets().size() ==
              (classes > 2 ? classes : 1);
@@ -49,7 +52,8 @@ void check_shape(const TableModelData& model) {
           "a class is named twice");
   require(machine_suits_task(model), "the machine does not suit the task and the classes");
   const bool holds_its_own =
-      model.task == TableTask::classification && model.machine.kind() == MachineKind::svm;
+      model.machine.fits_probabilities() ||
+      (model.task == TableTask::classification && model.machine.kind() == MachineKind::svm);
   const std::size_t pairs = regression || holds_its_own ? 0 : classes * (classes - 1) / 2;
   const auto is_finite = [](Sigmoid s) { return std::isfinite(s.a) && std::isfinite(s.b); };
   require(model.machine.sigmoids.size() == pairs &&
@@ -126,7 +130,7 @@ TablePredictions TableModelData::predict_encoded(const Rows& rows, const Context
   Predictions made = machine.evaluate(rows, {.probabilities = !regression}, context);
   if (regression) {
     for (double& value : made.labels) value = target_centre + target_scale * value;
-  } else {
+  } else if (!machine.fits_probabilities()) {
     favour_decided(made.labels, made.probabilities);
   }
   return {std::move(made.labels), std::move(made.probabilities)};

@@ -59,11 +59,13 @@ Enum get_one_of(const Sections& sections, std::string_view name, std::initialize
 /// Relabels a copy of the sections, since each reader checks the section "machine".
 AnyModel get_table_machine(const Sections& sections) {
   const MachineKind kind = get_one_of(
-      sections, "table.machine", {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge});
+      sections, "table.machine",
+      {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge, MachineKind::logistic});
   Sections own = sections;
   own["machine"] = std::string(name_of(kind));
   if (kind == MachineKind::svm) return get_model(own);
   if (kind == MachineKind::perceptron) return get_perceptron_model(own, {});
+  if (kind == MachineKind::logistic) return get_logistic_model(own, {});
   return get_ridge_model(own, {});  // Which refuses the sections of any other machine.
 }
 
