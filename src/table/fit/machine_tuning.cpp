@@ -90,6 +90,15 @@ bool can_cross_validate(const EncodedProblem& problem) {
   return std::ranges::count_if(groups, [](const auto& group) { return group.size() > 2; }) > 1;
 }
 
+/// Makes the best trial the one with the top score, of those that had the most rows.
+void take_top_score(Tuning& tuning) {
+  const auto best = std::ranges::max_element(tuning.trials, {}, [](const Trial& trial) {
+    return std::isnan(trial.score) ? std::pair(std::size_t{0}, 0.0)
+                                   : std::pair(trial.rows, trial.score);
+  });
+  tuning.best = static_cast<std::size_t>(best - tuning.trials.begin());
+}
+
 /// Scores the search's candidates until the deadline, and keeps their scores in case it passes.
 class TimedScorer {
  public:
@@ -124,11 +133,10 @@ class TimedScorer {
     return scores;
   }
 
-  /// The best is the best of those that had the most rows.
   [[nodiscard]] Tuning so_far() const {
-    const auto best = std::ranges::max_element(
-        trials_, {}, [](const Trial& trial) { return std::pair(trial.rows, trial.score); });
-    return {trials_, static_cast<std::size_t>(best - trials_.begin())};
+    Tuning tuning = {trials_};
+    take_top_score(tuning);
+    return tuning;
   }
 
  private:
@@ -196,6 +204,8 @@ Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const Tuni
     choice.tuning = scorer.so_far();
     choice.was_cut = true;
   }
+  // The search takes the simplest of near ties, since accuracy is noisy. Log loss tells them apart.
+  if (rules.metric.name == "log loss") take_top_score(choice.tuning);
   const std::vector<Trial>& trials = choice.tuning.trials;
   choice.chosen =
       trials.empty() ? usual_trial(problem, space, options) : trials[choice.tuning.best];

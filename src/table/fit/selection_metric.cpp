@@ -77,7 +77,9 @@ double score_classes(const EncodedProblem& problem, const TuningRules& rules, bo
   }
   if (truth.empty()) return 0;
   Comparison rows = {truth, predicted, weights};
-  Matrix probabilities = rough_probabilities(scores, rows);
+  Matrix probabilities = problem.machine == MachineKind::logistic
+                             ? softmax(scores, 1)
+                             : rough_probabilities(scores, rows);
   if (classes.size() == 2 && !moves_boundary) favour_decided(predicted, probabilities);
   rows.probabilities = &probabilities;
   if (rules.threshold) apply_threshold(*rules.threshold, probabilities, predicted);
