@@ -72,7 +72,7 @@ class Kernel:
 
     @property
     def weights(self) -> Doubles | None:
-        """A copy of the features' weights, from the leftmost leaf that has any. None if none has."""
+        """The features' weights in the leftmost leaf that has any, as a copy. Otherwise None."""
         found = (part.weights for part in expressions.parts(self._expression))
         return next((np.array(weights) for weights in found if weights), None)
 
