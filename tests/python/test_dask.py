@@ -143,6 +143,7 @@ def test_a_sharded_fit_reaches_the_objective_of_libsvm(client):
         (NuSVC(nu=0.3), 2),
         (SVC(class_weight="balanced", kernel="0.7*rbf + 0.3*poly(degree=2)"), 3),
         (SVC(kernel="linear", C=0.1), 2),
+        (SVC(kernel="laplacian(gamma=0.3, weights=[1, 0.5, 0, 2])"), 2),
         (SVR(), 0),
         (NuSVR(nu=0.2), 0),
         (OneClassSVM(nu=0.05), 0),
