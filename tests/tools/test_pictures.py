@@ -243,7 +243,11 @@ class Page(HTMLParser):
 @pytest.mark.parametrize(
     ("flags", "present", "absent"),
     [
-        ("-t side", ["Tuning", "Confusion matrix", "Calibration", "constant"], "Residuals"),
+        (
+            "-t side --machine svm",
+            ["Tuning", "Confusion matrix", "Calibration", "constant"],
+            "Residuals",
+        ),
         ("-t mass -C 1,10 -k rbf,linear", ["Tuning", "Residuals", "R²", "Kernels"], "Calibration"),
         ("--task anomaly --ignore side", ["Anomalies by mass and width"], "Tuning"),
     ],

@@ -127,19 +127,24 @@ class LinkFinder {
     return likeness(target_, pairs) > std::clamp(2.5 / std::sqrt(telling), 0.3, 0.95);
   }
 
+  /// Empty unless the column could say when each row was recorded.
   [[nodiscard]] std::vector<double> times_in(const ColumnSpec& spec) const {
-    if (spec.type != ColumnType::date && !names_times(spec.name)) return {};
+    const bool are_dates = spec.type == ColumnType::date;
+    if (!are_dates && !names_times(spec.name)) return {};
     const TableColumn& column = table_.column(spec.name);
-    if (spec.type == ColumnType::date)
-      return read_dates(table_, column, spec.date_order, spec.rules);
-    if (!holds_numbers(column, spec.rules)) return {};
-    std::vector<double> times = read_numbers(table_, column, spec.rules);
-    // A duration may have such a name too, but the rows are then not in its order.
+    if (!are_dates && !holds_numbers(column, spec.rules)) return {};
+    std::vector<double> times = are_dates ? read_dates(table_, column, spec.date_order, spec.rules)
+                                          : read_numbers(table_, column, spec.rules);
+    if (are_dates && plan_.task == TableTask::regression) return times;
+    // A duration may have such a name, and a date of birth may tell a class. But the rows are then
+    // not in its order.
     const std::vector<double> used = gather(times, plan_.rows);
-    std::size_t falls = 0;
-    for (std::size_t k = 1; k < used.size(); ++k) falls += used[k] < used[k - 1] ? 1 : 0;
-    const bool in_order = 10 * falls < used.size() || 10 * falls > 9 * used.size();
-    return in_order ? times : std::vector<double>();
+    std::size_t falls = 0, rises = 0;
+    for (std::size_t k = 1; k < used.size(); ++k) {
+      if (used[k] < used[k - 1]) ++falls;
+      if (used[k] > used[k - 1]) ++rises;
+    }
+    return 10 * std::min(falls, rises) < used.size() ? times : std::vector<double>();
   }
 
   const std::map<const ColumnSpec*, ComparedColumn>& compared_columns() {
@@ -172,6 +177,8 @@ class LinkFinder {
       if (!is_first) pairs.emplace_back(std::exchange(last->second, row), row);
     }
     if (last_rows.size() < (is_named ? 8U : 20U) || 4 * pairs.size() < shuffled_.size()) return 0;
+    // With about one value for each class, the column is another name for the target.
+    if (last_rows.size() < 2 * plan_.classes.size() && !is_named) return 0;
     pairs.resize(std::min(pairs.size(), most_pairs));
     if (pairs.size() < fewest_pairs || !targets_are_alike(pairs)) return 0;
     // Copies of a row are kept together in any case.
