@@ -110,17 +110,17 @@ class TimedScorer {
 
   std::vector<Scores> score(std::span<const Candidate> candidates, std::span<const Split> splits) {
     // Work that the deadline stops is lost, so under a deadline it is done kernel by kernel.
-    std::map<std::pair<std::size_t, double>, std::vector<Index>> lots;
+    // Narrow kernels come first, since the widest are seldom the best.
+    std::map<std::pair<std::size_t, double>, std::vector<Index>, std::greater<>> lots;
     const bool is_timed = rules_.deadline.time().has_value();
     for (std::size_t k = 0; k < candidates.size(); ++k) {
       const std::pair kernel(candidates[k].kernel, candidates[k].gamma);
       lots[is_timed ? kernel : decltype(kernel)()].push_back(static_cast<Index>(k));
     }
     std::vector<Scores> scores(candidates.size());
-    // Narrow kernels come first, since the widest are seldom the best.
-    for (auto lot = lots.rbegin(); lot != lots.rend(); ++lot) {
-      const std::vector<Candidate> some =
-          gather(std::vector(candidates.begin(), candidates.end()), lot->second);
+    const std::vector<Candidate> all(candidates.begin(), candidates.end());
+    for (const auto& [kernel, places] : lots) {
+      const std::vector<Candidate> some = gather(all, places);
       std::vector<Scores> found;
       const bool finished = rules_.deadline.attempt(context_, [&](const Context& timed) {
         found = score_candidates(learner_of(problem_.machine), problem_.data, some, splits,
@@ -128,7 +128,7 @@ class TimedScorer {
       });
       if (!finished) throw OutOfTime();
       keep(some, found, splits[0]);
-      for (std::size_t k = 0; k < found.size(); ++k) scores[lot->second[k]] = std::move(found[k]);
+      for (std::size_t k = 0; k < found.size(); ++k) scores[places[k]] = std::move(found[k]);
     }
     return scores;
   }
