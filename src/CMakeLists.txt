@@ -13,7 +13,7 @@ function(gramian_add_library name)
     gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
     solver/inner_smo.cpp solver/scan.cpp
     solver/linear/vector_ops.cpp
-    linalg/matrix_ops.cpp
+    linalg/matrix_ops.cpp learn/learned/batch_ops.cpp
     # The shared libraries link a substitute for this file.
     base/thread_pool.cpp)
   # ccache does not cache a compilation that uses a precompiled header.

@@ -1,6 +1,7 @@
 
 #include "arrays.h"
 #include "call.h"
+#include "gramian/learn_kernel.h"
 #include "gramian/train.h"
 
 namespace gramian::python {
@@ -11,6 +12,15 @@ Model train_model(const Rows& rows, const InputArray<double>& targets,
   const Dataset data = {rows, to_vector(targets), to_vector(weights)};
   return run(call, operations(rows.size(), rows),
              [&](const Context& context) { return train(data, options, context); });
+}
+
+Kernel learn_weights(const Rows& rows, const InputArray<double>& targets,
+                     const InputArray<double>& weights, bool classifies,
+                     const InputArray<Index>& groups, std::uint64_t seed, const Call& call) {
+  const Dataset data = {rows, to_vector(targets), to_vector(weights)};
+  const KernelLearningOptions options = {classifies, to_vector(groups), seed};
+  return run(call, long_work,
+             [&](const Context& context) { return learn_kernel(data, options, context); });
 }
 
 }  // namespace
@@ -32,6 +42,7 @@ void bind_training(nb::module_& module) {
       .def_rw("max_iterations", &Options::max_iterations)
       .def_rw("seed", &Options::seed);
   module.def("train", train_model);
+  module.def("learn_kernel", learn_weights);
 }
 
 }  // namespace gramian::python

@@ -20,8 +20,8 @@ class Cholesky {
                                     const Runtime& runtime);
 
   [[nodiscard]] std::size_t size() const { return lower_.size(); }
-  /// An entry of L. Requires row >= column.
-  [[nodiscard]] T operator()(std::size_t row, std::size_t column) const {
+  /// An entry of L, which the rest of its column follows in memory. Requires row >= column.
+  [[nodiscard]] const T& operator()(std::size_t row, std::size_t column) const {
     return *lower_.from(row, column).data;
   }
 

@@ -68,8 +68,7 @@ std::optional<ColumnView> ColumnView::of(const Encoder& encoder) {
 double ColumnView::value_in(const Shown& column, const std::vector<Rows::Entry>& row) const {
   const auto users_value = [&](std::size_t feature) {
     const auto entry = std::ranges::find(row, static_cast<Index>(feature), &Rows::Entry::column);
-    return features_[feature].centre +
-           features_[feature].scale * (entry == row.end() ? 0 : entry->value);
+    return features_[feature].users_value(entry == row.end() ? 0 : entry->value);
   };
   if (column.type != ColumnType::category) return users_value(column.first_feature);
   std::size_t lane = 0;

@@ -28,7 +28,8 @@ constexpr std::size_t widest_dense = 128;
 std::size_t width_of(const ColumnSpec& spec, const ColumnCoding& coding) {
   if (spec.type == ColumnType::ignored) return 0;
   const bool is_numeric = spec.type == ColumnType::number || spec.type == ColumnType::date;
-  return is_numeric ? 1 + 2 * coding.periods.size() : coding.terms.size();
+  if (!is_numeric) return coding.terms.size();
+  return 1 + 2 * coding.periods.size() + (coding.flags_missing ? 1 : 0);
 }
 
 double scaled(double value, const NumberScale& scale) {
@@ -133,6 +134,7 @@ class ColumnEncoder {
         block_.add(2 * k + 1, std::cos(angle));
         block_.add(2 * k + 2, std::sin(angle));
       }
+      if (coding_.flags_missing && std::isnan(values[row])) block_.add(block_.width - 1, 1);
       block_.end_row();
     }
     if (far.rows == 0) return;
@@ -386,6 +388,7 @@ std::vector<Feature> Encoder::features() const {
       all.push_back({fmt::format("{}: cosine over {:g} days", spec.name, period)});
       all.push_back({fmt::format("{}: sine over {:g} days", spec.name, period)});
     }
+    if (coding.flags_missing) all.push_back({spec.name + " is missing"});
     for (const std::string& term : coding.terms) {
       const std::string_view relation = spec.type == ColumnType::category ? "=" : "has";
       all.push_back(
@@ -393,13 +396,24 @@ std::vector<Feature> Encoder::features() const {
            spec.type});
     }
   }
-  if (!indexed) return all;
-  for (std::size_t k = 0; k < indexed->indices.size(); ++k) {
+  for (std::size_t k = 0; indexed && k < indexed->indices.size(); ++k) {
     const NumberScale& scale = indexed->scales[k];
     all.push_back({fmt::format("feature {}", indexed->indices[k]), ColumnType::number, scale.centre,
                    scale.scale});
   }
+  for (std::size_t k = 0; k < warps.size(); ++k) all[k].warp = warps[k];
   return all;
+}
+
+std::vector<OneHotFeatures> Encoder::categories() const {
+  std::vector<OneHotFeatures> found;
+  std::size_t first = 0;
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    const std::size_t count = width_of(columns[k], codings[k]);
+    if (columns[k].type == ColumnType::category && count > 0) found.push_back({first, count});
+    first += count;
+  }
+  return found;
 }
 
 ColumnIndex Encoder::index(const Table& table, const std::string& target) const {
@@ -418,7 +432,8 @@ Rows Encoder::encode(const Table& table, std::vector<Warning>& warnings,
         ColumnEncoder(table, by_name[columns[k].name], columns[k], codings[k], warnings).encode());
   }
   if (indexed) blocks.push_back(encode_indexed(table, *indexed, warnings));
-  return side_by_side(blocks, table.size(), feature_count());
+  const Rows rows = side_by_side(blocks, table.size(), feature_count());
+  return warps.empty() ? rows : warp_rows(rows, warps);
 }
 
 Kernel Encoder::resolve_columns(const Kernel& kernel) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gramian/model.h"
+#include "learn/learned/kernel_learning.h"
 #include "table/cells/column_index.h"
 #include "table/encode/columns.h"
 
@@ -32,6 +33,7 @@ struct ColumnCoding {
   std::vector<double> weights = {};     ///< For each word or k-mer.
   std::size_t kmer_length = 0;
   std::size_t sequence_length = 0;  ///< 0 unless k-mers count by position.
+  bool flags_missing = false;  ///< Whether a last feature is 1 where a number or date is missing.
 };
 
 /// What was learnt about the features of LIBSVM text.
@@ -41,12 +43,17 @@ struct IndexedCoding {
   bool unit_length = false;  ///< Whether rows are divided by their length instead of scaled.
 };
 
-/// One column of the encoded rows. The user's value is centre + scale × the feature's.
+/// One column of the encoded rows.
 struct Feature {
   std::string name;                      ///< Such as "age", "sex = male" or "feature 3".
   ColumnType type = ColumnType::number;  ///< The value of a date is in days since 1970.
   double centre = 0;
   double scale = 1;
+  Warp warp = {};
+
+  [[nodiscard]] double users_value(double encoded) const {
+    return centre + scale * warp.inverse(encoded);
+  }
 };
 
 /// Turns a table into numeric rows: scaled numbers, one-hot categories, and weighted counts of the
@@ -55,9 +62,12 @@ struct Encoder {
   std::vector<ColumnSpec> columns;
   std::vector<ColumnCoding> codings = {};     ///< For each column.
   std::optional<IndexedCoding> indexed = {};  ///< In place of columns, for LIBSVM text.
+  std::vector<Warp> warps = {};  ///< None, or one for each feature. They are applied last.
 
   [[nodiscard]] std::size_t feature_count() const;
   [[nodiscard]] std::vector<Feature> features() const;
+  /// Where the features of each column of categories lie.
+  [[nodiscard]] std::vector<OneHotFeatures> categories() const;
 
   /// Finds the columns of training, the target among them, in another table.
   [[nodiscard]] ColumnIndex index(const Table& table, const std::string& target) const;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <functional>
 
+#include "data/arrays.h"
 #include "gramian/error.h"
 #include "table/encode/terms.h"
 
@@ -147,6 +148,49 @@ IndexedCoding get_indexed(const Sections& sections) {
   return coding;
 }
 
+/// What only the encoder of a learned kernel has: flags of missing numbers, and warps.
+void put_learned_parts(const Encoder& encoder, Sections& sections) {
+  if (encoder.warps.empty()) return;
+  Integers flags;
+  for (const ColumnCoding& coding : encoder.codings) flags.push_back(coding.flags_missing ? 1 : 0);
+  Integers counts;
+  Doubles numbers;
+  for (const Warp& warp : encoder.warps) {
+    counts.push_back(static_cast<std::int64_t>(warp.knots.size()));
+    if (warp.knots.empty()) continue;
+    append({warp.centre, warp.scale}, numbers);
+    append(warp.knots, numbers);
+    append(warp.heights, numbers);
+  }
+  sections["encoder.flags_missing"] = std::move(flags);
+  sections["encoder.warps.counts"] = std::move(counts);
+  sections["encoder.warps.numbers"] = std::move(numbers);
+}
+
+void get_learned_parts(const Sections& sections, Encoder& encoder) {
+  if (!sections.contains("encoder.warps.counts")) return;
+  const auto& flags =
+      sized_section<Integers>(sections, "encoder.flags_missing", encoder.columns.size());
+  for (std::size_t k = 0; k < flags.size(); ++k) {
+    const ColumnType type = encoder.columns[k].type;
+    const bool may_flag = type == ColumnType::number || type == ColumnType::date;
+    require(flags[k] == 0 || (flags[k] == 1 && may_flag), "flags");
+    encoder.codings[k].flags_missing = flags[k] == 1;
+  }
+  Parts numbers(get_finite(sections, "encoder.warps.numbers"));
+  for (const std::int64_t count :
+       sized_section<Integers>(sections, "encoder.warps.counts", encoder.feature_count())) {
+    Warp& warp = encoder.warps.emplace_back();
+    if (count == 0) continue;
+    warp.centre = numbers.take(1)[0];
+    warp.scale = numbers.take(1)[0];
+    warp.knots = numbers.take(static_cast<std::size_t>(count));
+    warp.heights = numbers.take(static_cast<std::size_t>(count));
+    require(warp.is_valid(), "warps");
+  }
+  require(numbers.all_taken(), "warps");
+}
+
 }  // namespace
 
 void put_rules(const std::vector<CellRules>& rules, const std::string& prefix, Sections& sections) {
@@ -221,6 +265,7 @@ void put_encoder(const Encoder& encoder, Sections& sections) {
   sections["encoder.weights"] = std::move(weights);
   put_rules(rules, "encoder.rules", sections);
   if (encoder.indexed) put_indexed(*encoder.indexed, sections);
+  put_learned_parts(encoder, sections);
 }
 
 Encoder get_encoder(const Sections& sections) {
@@ -260,6 +305,7 @@ Encoder get_encoder(const Sections& sections) {
   }
   require(terms.all_taken() && periods.all_taken() && weights.all_taken(), "lists");
   if (sections.contains("encoder.indexed.indices")) encoder.indexed = get_indexed(sections);
+  get_learned_parts(sections, encoder);
   require(encoder.feature_count() > 0, "columns");
   return encoder;
 }

@@ -188,7 +188,8 @@ TableModelData PartTrainer::train_learned(const Prepared& part, Deadline deadlin
   Dataset data = part.problem.data;
   if (plan_.task == TableTask::regression) data.targets = gather(plan_.targets, part.rows);
   LearnedModel learned = fit_learned_model(
-      part.encoder, data, {part.problem.classes, plan_.request.seed, deadline.time()}, context);
+      table_.select(part.rows), part.encoder, std::move(data),
+      {part.problem.classes, plan_.request.seed, deadline.time(), part.problem.links}, context);
   return model_of(part, std::move(learned.encoder), std::move(learned.machine),
                   std::move(learned.parameters), learned.target);
 }

@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include "data/arrays.h"
 #include "gramian/error.h"
 #include "gramian/front/sections.h"
 #include "table/encode/encoder_sections.h"
@@ -77,6 +78,14 @@ std::vector<Sigmoid> get_sigmoids(const Sections& sections) {
   return sigmoids;
 }
 
+TargetScale get_target_scale(const Sections& sections) {
+  const auto& scale = sized_section<Doubles>(sections, "table.target_scale", 2);
+  if (!sections.contains("table.target_squaring")) return {scale[0], scale[1]};
+  const auto& squaring = sized_section<Doubles>(sections, "table.target_squaring", 2);
+  if (!all_finite(squaring)) throw_missing_section("table.target_squaring");
+  return {scale[0], scale[1], Squaring{squaring[0], squaring[1]}};
+}
+
 std::optional<Threshold> get_threshold(const Sections& sections) {
   if (!sections.contains("table.threshold")) return {};
   const auto& values = sized_section<Doubles>(sections, "table.threshold", 2);
@@ -96,6 +105,8 @@ void put_model(const TableModel& model, Sections& sections) {
   sections["table.task"] = std::string(name_of(data.task));
   sections["table.target"] = data.target;
   sections["table.target_scale"] = Doubles{data.target_scale.centre, data.target_scale.scale};
+  if (const auto& squaring = data.target_scale.squaring)
+    sections["table.target_squaring"] = Doubles{squaring->offset, squaring->factor};
   sections["table.normal_label"] = data.normal_label;
   if (data.threshold) {
     sections["table.threshold"] =
@@ -117,7 +128,7 @@ void put_model(const TableModel& model, Sections& sections) {
 
 TableModel get_table_model(const Sections& sections) {
   expect_machine(sections, "table", "the table model that gramian fit writes");
-  const auto& scale = sized_section<Doubles>(sections, "table.target_scale", 2);
+  const TargetScale target_scale = get_target_scale(sections);
   // GCC 12 destroys a nested aggregate twice if a later member throws, so this one is made first.
   Predictor machine = {get_table_machine(sections), {}, get_sigmoids(sections)};
   TableModelData model = {
@@ -130,7 +141,7 @@ TableModel get_table_model(const Sections& sections) {
       .parameters = get_named(sections, "table.parameters",
                               section<Doubles>(sections, "table.parameters.values")),
       .facts = get_named(sections, "table.facts", get_string_rows(sections, "table.facts.values")),
-      .target_scale = {scale[0], scale[1]},
+      .target_scale = target_scale,
       .normal_label = section<std::string>(sections, "table.normal_label"),
       .target_rules = get_rules(sections, "table.target_rules", 1)[0],
       .threshold = get_threshold(sections)};

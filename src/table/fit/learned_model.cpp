@@ -1,0 +1,102 @@
+#include "table/fit/learned_model.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "evaluate/metrics.h"
+#include "learn/learned/knob.h"
+#include "learn/learner.h"
+
+namespace gramian {
+namespace {
+
+/// So many numbers are pixels, spectra or counts of words, which are all of one kind. A batch has
+/// too few rows to weigh each of them.
+constexpr std::size_t most_numbers_to_weigh = 250;
+/// Rows in time are left out a period at a time, so that none is predicted from its neighbours.
+constexpr std::size_t periods_to_leave_out = 10;
+/// The kernel is scaled for squared error. The log loss is flatter, and so takes a larger C.
+const double logistic_c = knob("K_C", 3);
+/// The noise in a table's targets is far above this.
+const double learned_tolerance = knob("K_TOL", 1e-3);
+
+std::vector<Index> groups_to_leave_out(const RowLinks& links) {
+  if (!links.groups.empty()) return links.groups;
+  if (!links.times.empty()) return links.blocks(links.times.size(), periods_to_leave_out);
+  return links.originals;
+}
+
+/// That a number is missing may say something. The flag does no harm where it does not, since its
+/// weight is learnt.
+void flag_missing_numbers(Encoder& encoder) {
+  for (std::size_t k = 0; k < encoder.columns.size(); ++k) {
+    const ColumnSpec& column = encoder.columns[k];
+    encoder.codings[k].flags_missing =
+        column.missing > 0 && (column.type == ColumnType::number || column.type == ColumnType::date);
+  }
+}
+
+/// Standardises the targets, or their roots.
+TargetScale standardise_targets(Dataset& data, std::optional<Squaring> squaring) {
+  if (squaring) {
+    for (double& target : data.targets) target = std::sqrt(target);
+  }
+  const auto [mean, deviation] = moments_of(data.targets, data.weights);
+  const TargetScale scale = {mean, deviation > 0 ? deviation : 1, squaring};
+  for (double& target : data.targets) target = (target - scale.centre) / scale.scale;
+  return scale;
+}
+
+}  // namespace
+
+std::optional<std::string> learned_kernel_obstacle(const Encoder& encoder, const Rows& encoded) {
+  for (const ColumnSpec& column : encoder.columns) {
+    if (column.type == ColumnType::text) return "the table has a column of text";
+    if (column.type == ColumnType::sequence) return "the table has a column of sequences";
+  }
+  std::size_t numbers = encoded.columns();
+  for (const OneHotFeatures& category : encoder.categories()) numbers -= category.count;
+  if (numbers <= most_numbers_to_weigh) return {};
+  return fmt::format("over {} features are numbers, which is too many to weigh one by one",
+                     most_numbers_to_weigh);
+}
+
+LearnedModel fit_learned_model(const Table& cells, Encoder encoder, Dataset data,
+                               const LearnedRequest& request, const Context& context) {
+  flag_missing_numbers(encoder);
+  std::vector<Warning> about_own_rows;
+  data.rows = encoder.encode(cells, about_own_rows);
+  const LearningPlan plan = {.classes = request.classes,
+                             .is_flexible = true,
+                             .categories = encoder.categories(),
+                             .groups = groups_to_leave_out(request.links),
+                             .seed = request.seed,
+                             .deadline = request.deadline};
+  const auto t0 = std::chrono::steady_clock::now();
+  LearnedKernel learned = fit_kernel(data, plan, Runtime(context));
+  const auto t1 = std::chrono::steady_clock::now();
+  encoder.warps = std::move(learned.warps);
+  data.rows = warp_rows(data.rows, encoder.warps);
+  // The kernel was scaled for weights that are 1 on average.
+  if (!data.weights.empty()) {
+    const double mean = moments_of(data.weights).mean;
+    for (double& weight : data.weights) weight /= mean;
+  }
+  const bool classifies = request.classes > 0;
+  const TargetScale target =
+      classifies ? TargetScale() : standardise_targets(data, learned.squaring);
+  const Options options = {
+      .formulation = classifies ? Formulation::c_svc : Formulation::epsilon_svr,
+      .kernel = learned.kernel,
+      .c = classifies ? logistic_c : knob("K_CR", 1),
+      .tolerance = learned_tolerance};
+  const Learner& learner = classifies ? logistic_learner() : ridge_learner();
+  Predictor machine = learner.fit(data, options, context);
+  if (knob("K_V", 0)) fmt::print(stderr, "n={} learn {:.2f} fit {:.2f} amp {:.3g} {:.3g} root {}\n", data.rows.size(), std::chrono::duration<double>(t1 - t0).count(), std::chrono::duration<double>(std::chrono::steady_clock::now() - t1).count(), *learned.kernel.operands()[0].parameter("weight"), *learned.kernel.operands()[1].parameter("weight"), learned.squaring.has_value());
+  return {std::move(encoder), std::move(machine), {{"C", options.c}}, target};
+}
+
+}  // namespace gramian
