@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <type_traits>
 
 #include "linalg/product.h"
 #include "linalg/triangular.h"
@@ -36,7 +37,10 @@ std::size_t LogisticPreconditioner::bytes(std::size_t size, std::size_t function
 
 // The rows of the factor F are the coordinates of the training rows in an orthonormal basis of the
 // pivots' span. So with G = [F 1], the Hessian there is Gᵀ W G, plus 1 for each coordinate.
-EigenMatrix LogisticPreconditioner::small_hessian(const Eigen::VectorXd& curvatures) const {
+template <class T>
+std::optional<Cholesky<double>> LogisticPreconditioner::factorise(
+    const Eigen::VectorXd& curvatures) const {
+  using Dense = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
   const double least = least_share_of_curvature * curvatures.mean();
   std::vector<Index> rows;
   for (Index row = 0; row < curvatures.size(); ++row) {
@@ -44,39 +48,41 @@ EigenMatrix LogisticPreconditioner::small_hessian(const Eigen::VectorXd& curvatu
   }
   const std::size_t size = rank() + 1;
   const ReadView<double> factor = low_rank_.factor();
-  EigenMatrix hessian = EigenMatrix::Identity(size, size);
+  Dense hessian = Dense::Identity(size, size);
   hessian(rank(), rank()) = 0;
   // The spare rows keep the columns from competing for one set of the cache.
-  EigenMatrix scaled(std::min(rows.size(), rows_per_square) + 8, size);
+  Dense scaled(std::min(rows.size(), rows_per_square) + 8, size);
   for (std::size_t first = 0; first < rows.size(); first += rows_per_square) {
     runtime_.check_stop();
     const std::span some(&rows[first], std::min(rows_per_square, rows.size() - first));
-    const MatrixView<double> part = view_of(scaled).row_range(0, some.size());
-    for (std::size_t k = 0; k < some.size(); ++k) part(k, rank()) = std::sqrt(curvatures[some[k]]);
+    const MatrixView<T> part = view_of(scaled).row_range(0, some.size());
+    for (std::size_t k = 0; k < some.size(); ++k)
+      part(k, rank()) = static_cast<T>(std::sqrt(curvatures[some[k]]));
     runtime_.for_ranges(rank(), columns_per_task, [&](std::size_t begin, std::size_t end) {
       for (std::size_t c = begin; c < end; ++c) {
         for (std::size_t k = 0; k < some.size(); ++k)
-          part(k, c) = part(k, rank()) * factor(some[k], c);
+          part(k, c) = part(k, rank()) * static_cast<T>(factor(some[k], c));
       }
     });
     runtime_.for_ranges(size, columns_per_task, [&](std::size_t begin, std::size_t end) {
-      const ReadView<double> band = part.column_range(begin, end).transposed();
-      const MatrixView<double> out = view_of(hessian).row_range(begin, end);
+      const ReadView<T> band = part.column_range(begin, end).transposed();
+      const MatrixView<T> out = view_of(hessian).row_range(begin, end);
       add_product(out.column_range(0, begin), 1, band, part.column_range(0, begin));
       add_lower_square(out.column_range(begin, end), 1, band);
     });
   }
+  EigenMatrix widened = hessian.template cast<double>();
   // This keeps the matrix definite in spite of rounding.
-  hessian.diagonal() *= 1 + 1e-12;
-  return hessian;
+  widened.diagonal() *= 1 + (std::is_same_v<T, float> ? 1e-6 : 1e-12);
+  return Cholesky<double>::of(SymmetricMatrix<double>(view_of(widened)), 0, runtime_);
 }
 
-void LogisticPreconditioner::set_curvatures(const RowMajorMatrix& curvatures) {
+void LogisticPreconditioner::set_curvatures(const RowMajorMatrix& curvatures, Precision precision) {
   factors_.clear();
   factors_.resize(curvatures.cols());
   runtime_.for_each(factors_.size(), [&](std::size_t f) {
-    const EigenMatrix hessian = small_hessian(curvatures.col(f));
-    factors_[f] = Cholesky<double>::of(SymmetricMatrix<double>(view_of(hessian)), 0, runtime_);
+    if (precision == Precision::in_float) factors_[f] = factorise<float>(curvatures.col(f));
+    if (!factors_[f]) factors_[f] = factorise<double>(curvatures.col(f));
   });
 }
 

@@ -29,17 +29,19 @@ class LogisticPreconditioner {
   [[nodiscard]] std::size_t rank() const { return low_rank_.pivots().size(); }
 
   /// Takes the diagonal of the loss's Hessian. This must be called before the next.
-  void set_curvatures(const RowMajorMatrix& curvatures);
+  void set_curvatures(const RowMajorMatrix& curvatures, Precision precision);
 
   [[nodiscard]] LogisticFunctions operator()(const LogisticFunctions& residual) const;
 
  private:
-  [[nodiscard]] EigenMatrix small_hessian(const Eigen::VectorXd& curvatures) const;
+  /// The factor of one function's small Hessian, whose sums are made in T.
+  template <class T>
+  [[nodiscard]] std::optional<Cholesky<double>> factorise(const Eigen::VectorXd& curvatures) const;
 
   const Runtime& runtime_;
   LowRank low_rank_;
   EigenMatrix pivot_rows_;  ///< Of the low rank's factor.
-  /// For each function, the factor of its small Hessian. It is empty if that overflows.
+  /// One for each function. It is empty if the Hessian overflows.
   std::vector<std::optional<Cholesky<double>>> factors_;
 };
 

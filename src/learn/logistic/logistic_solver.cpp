@@ -16,6 +16,7 @@ namespace {
 /// Up to this size the matrix is in double, and the preconditioner has its full rank.
 constexpr std::size_t most_rows_for_full_rank = 128;
 constexpr std::size_t least_first_rank = 64;
+constexpr std::size_t most_functions_singly = 4;
 constexpr std::int64_t most_passes_per_step = 300;
 /// Entries that cost more multiply-adds than this are kept in double too, for the last pass.
 constexpr double least_cost_to_keep_doubles = 400;
@@ -24,7 +25,7 @@ constexpr double greatest_float_share = 0.1;
 /// The gap is seldom within the tolerance after a step that gained more than this many times that.
 constexpr double gain_to_check_gap = 30;
 /// A step that gains less than this share of the objective leaves the curvatures much as they were.
-constexpr double gain_to_renew_curvatures = 1e-3;
+constexpr double gain_to_renew_curvatures = 1e-2;
 /// A gain under this share of the objective may be nothing but rounding.
 constexpr double gain_of_rounding = 1e-14;
 
@@ -156,11 +157,12 @@ double LogisticSolver::take_step(LogisticLoss& loss, bool renews_curvatures) {
     preconditioner_.emplace(matrix_, asked_rank_, runtime_);
     renews_curvatures = true;
   }
-  if (renews_curvatures) preconditioner_->set_curvatures(curvatures);
+  if (renews_curvatures) preconditioner_->set_curvatures(curvatures, precision_);
 
   const Direction direction = newton_direction(loss);
+  // The slope avoids the solution's own sums, whose drift would hide a small one.
   const ScoreLine line = {direction.sums.rowwise() + direction.intercepts,
-                          entrywise_dot(direction.coefficients, solution_.sums),
+                          entrywise_dot(solution_.coefficients, direction.sums),
                           std::max(entrywise_dot(direction.coefficients, direction.sums), 0.0)};
   const LineStep step = descend_along(line, loss);
   if (step.length == 0) return 0;
@@ -232,9 +234,23 @@ double LogisticSolver::gap_in_double(LogisticLoss& loss) {
   return std::abs(entrywise_dot(residual, both.rightCols(functions))) / 2 + std::abs(height);
 }
 
+bool LogisticSolver::multiplies_singly() const {
+  return precision_ == Precision::in_float && matrix_.keeps_floats() && targets_.functions() > 1 &&
+         targets_.functions() <= most_functions_singly;
+}
+
 RowMajorMatrix LogisticSolver::times(const RowMajorMatrix& vectors, Precision precision) {
   runtime_.check_stop();
-  RowMajorMatrix product = matrix_.times(vectors, precision);
+  RowMajorMatrix product(vectors.rows(), vectors.cols());
+  if (precision == Precision::in_float && multiplies_singly()) {
+    // The functions of a softmax sum to zero, so the last needs no pass.
+    const Eigen::Index last = vectors.cols() - 1;
+    for (Eigen::Index f = 0; f < last; ++f)
+      product.col(f) = matrix_.times(vectors.col(f), precision);
+    product.col(last) = -product.leftCols(last).rowwise().sum();
+  } else {
+    product = matrix_.times(vectors, precision);
+  }
   ++report_.passes;
   runtime_.report_steps(1, report_.gap > 0 ? report_.gap : 1);
   // A squared norm this far below zero is no rounding error, even of a matrix given in float.
@@ -264,7 +280,9 @@ void LogisticSolver::use_precision(Precision precision) {
 void LogisticSolver::choose_rank() {
   const std::size_t size = gram_->size();
   const std::size_t functions = targets_.functions();
-  const double pass_cost = matrix_.pass_cost(functions, precision_);
+  const double pass_cost =
+      multiplies_singly() ? static_cast<double>(functions - 1) * matrix_.pass_cost(1, precision_)
+                          : matrix_.pass_cost(functions, precision_);
   std::size_t rank = asked_rank_;
   if (!preconditioner_) {
     const double affordable = std::sqrt(2 * pass_cost / static_cast<double>(functions * size));

@@ -64,6 +64,9 @@ class LogisticSolver {
   [[nodiscard]] double gap_in_double(LogisticLoss& loss);
   [[nodiscard]] Warning shortfall(const LogisticLimits& limits) const;
 
+  /// Whether the functions are so few that a pass for each is faster than one for all.
+  [[nodiscard]] bool multiplies_singly() const;
+  /// The Gram matrix times some coefficients. In float, they must be a column for each function.
   [[nodiscard]] RowMajorMatrix times(const RowMajorMatrix& vectors, Precision precision);
   void use_precision(Precision precision);
   void choose_rank();
