@@ -20,8 +20,8 @@ struct Progress {
 enum class Device { cpu, cuda };
 
 /// The resources a call may use. Threads and budget never change a support vector machine. The
-/// device may move a result within its tolerance, and so may the budget for ridge regression and
-/// PCA, by deciding between a direct and an iterative method.
+/// device may move a result within its tolerance, and so may the budget for logistic
+/// regression, ridge regression and PCA, by deciding on their methods.
 struct Context {
   /// 0 takes the cores this process may run on, capped by OMP_NUM_THREADS.
   int threads = 0;

@@ -11,7 +11,9 @@
 #include "cuda_stand_in/stand_in.h"
 #include "gram/device/device_gram.h"
 #include "gram_checks.h"
+#include "learn/logistic/logistic_solver.h"
 #include "learn/svm/formulations.h"
+#include "learn/training_set.h"
 
 namespace gramian::test {
 namespace {
@@ -197,6 +199,25 @@ TEST(DeviceGram, TheSolverReachesItsToleranceEvenWhenStreaming) {
                              .coefficients = {1, 2200, machine.coefficients}};
     EXPECT_LE(true_gap(data, options, model, plain_rbf(2)), 1e-3);
   }
+}
+
+TEST(DeviceGram, GivesLogisticRegressionOnSomeRowsTheScoresOfTheCpu) {
+  const Runtime runtime({});
+  Dataset data = {random_dense(60, 5, 1)};
+  std::vector<Index> train;
+  for (Index row = 0; row < 60; ++row) {
+    data.targets.push_back(row % 3);
+    if (row % 4 > 0) train.push_back(row);
+  }
+  const auto scores_on = [&](const Gram& gram) {
+    LogisticSolver solver(gram, LogisticTargets(data, train), std::size_t{1} << 20, runtime);
+    EXPECT_LE(solver.solve(1, {.tolerance = 1e-12}).gap, 1e-12);
+    return solver.scores(all_indices(60)).values;
+  };
+  const Kernel kernel = Kernel::rbf(0.2);
+  EXPECT_THAT(scores_on(*device_gram(kernel, data.rows, ample)),
+              testing::Pointwise(testing::DoubleNear(1e-4),
+                                 scores_on(*make_training_gram(kernel, data.rows, runtime))));
 }
 
 TEST(DeviceGram, ServesMoreThreadsThanItHasQueues) {

@@ -134,7 +134,9 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionMachine[_core.LogisticM
         if self.class_weight != "balanced" or not np.isfinite(totals).all():
             return weights_of_classes(self.class_weight, classes, y)
         share = totals.sum() / np.count_nonzero(totals)
-        return np.divide(share, totals, out=np.zeros(len(classes)), where=totals > 0)
+        factors = np.zeros(len(classes))
+        np.divide(share, totals, out=factors, where=totals > 0)
+        return factors
 
     def decision_function(self, X: Data) -> Doubles:
         """Evaluate the fitted functions.
