@@ -20,8 +20,10 @@ def common_parser(description: str | None, needs_libsvm: bool) -> ArgumentParser
     return parser
 
 
-def add_folders(parser: ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, help="folder of NAME.train and NAME.test, plain or .xz")
+def add_folders(
+    parser: ArgumentParser, data_help: str = "folder of NAME.train and NAME.test, plain or .xz"
+) -> None:
+    parser.add_argument("data", type=Path, help=data_help)
     parser.add_argument(
         "--work",
         type=Path,
