@@ -88,6 +88,7 @@ struct TablePredictions {
   /// one half.
   Matrix probabilities = {};
   std::vector<Warning> warnings = {};
+  std::vector<double> anomaly_scores = {};  ///< Positive for an anomaly. Empty for other tasks.
 };
 
 /// Predictions set against the truth, on the rows that have a target.

@@ -43,4 +43,5 @@ NB_MODULE(_core, module) {
   bind_linear(module);
   bind_analysis(module);
   bind_table_model(module);
+  bind_table_fit(module);
 }

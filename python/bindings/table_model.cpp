@@ -15,12 +15,20 @@ std::vector<std::pair<std::string, std::string_view>> columns_of(const TableMode
   return columns;
 }
 
+/// The place of the positive class, and the probability from which it is predicted.
+std::optional<std::pair<std::size_t, double>> threshold_of(const TableModel& model) {
+  const std::optional<Threshold> threshold = model.threshold();
+  if (!threshold) return {};
+  return std::pair(threshold->positive, threshold->probability);
+}
+
 nb::tuple predict_table(const TableModel& model, const Table& table, const Call& call) {
   TablePredictions predicted =
       run(call, operations(table.size(), model.centres()),
           [&](const Context& context) { return model.predict(table, context); });
   return nb::make_tuple(to_array(std::move(predicted.values)),
-                        to_array(std::move(predicted.probabilities)), predicted.warnings);
+                        to_array(std::move(predicted.probabilities)),
+                        to_array(std::move(predicted.anomaly_scores)), predicted.warnings);
 }
 
 /// The place of the column that the engine would take for this name.
@@ -44,6 +52,10 @@ void bind_table_model(nb::module_& module) {
              table.columns.push_back({std::move(name), {}, to_vector(numbers)});
            })
       .def("set_features", [](Table& table, const Rows& rows) { table.features = rows; })
+      .def("set_day_first",
+           [](Table& table, bool day_first) {
+             table.date_order = day_first ? DateOrder::day_first : DateOrder::month_first;
+           })
       .def_static("find_column", find_column);
   nb::class_<TableModel>(module, "TableModel")
       .def_static("get", get_table_model, WithoutGil())
@@ -52,6 +64,9 @@ void bind_table_model(nb::module_& module) {
       .def_prop_ro("target", &TableModel::target)
       .def_prop_ro("classes", &TableModel::classes)
       .def_prop_ro("parameters", &TableModel::parameters)
+      .def_prop_ro("machine", [](const TableModel& model) { return name_of(model.machine()); })
+      .def("kernel", [](const TableModel& model) { return model.kernel(); })
+      .def("threshold", threshold_of)
       .def("columns", columns_of)
       .def("first_index", &TableModel::first_index)
       .def("predict", predict_table);

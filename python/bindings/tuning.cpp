@@ -87,7 +87,8 @@ void bind_tuning(nb::module_& module) {
       .def_rw("gamma", &SearchSpace::gamma)
       .def_rw("c", &SearchSpace::c)
       .def_rw("epsilon", &SearchSpace::epsilon)
-      .def_rw("nu", &SearchSpace::nu);
+      .def_rw("nu", &SearchSpace::nu)
+      .def_rw("folds", &SearchSpace::folds);
   nb::class_<Candidate>(module, "Candidate")
       .def_ro("options", &Candidate::options)
       .def_ro("kernel", &Candidate::kernel)

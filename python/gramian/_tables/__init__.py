@@ -1,1 +1,1 @@
-"""Predicts from data frames with the models that ``gramian fit`` writes."""
+"""Fits and predicts data frames, with the code of the ``gramian`` program."""

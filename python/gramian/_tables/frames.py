@@ -1,25 +1,17 @@
-"""Turns a data frame into the engine's table, without importing pandas or polars."""
+"""Finds the columns of a data frame or an array, without importing pandas or polars."""
 
-import datetime
-import numbers
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
 
 from gramian._core import Table
-from gramian._engine.inputs import comparable_rows, doubles
-from gramian._engine.types import Array, Data
-
-
-class Series(Protocol):
-    """A column of a data frame from pandas or polars."""
-
-    def to_numpy(self) -> ArrayLike: ...
-    def to_list(self) -> Sequence[object]: ...
+from gramian._engine.inputs import comparable_rows
+from gramian._engine.types import Data
+from gramian._tables.columns import ArrayColumn, Series, add_column
 
 
 class Frame(Protocol):
@@ -30,31 +22,72 @@ class Frame(Protocol):
     def __getitem__(self, key: Any, /) -> Series: ...
 
 
-def frame_table(X: Frame, columns: Iterable[tuple[str, str]]) -> Table:
-    """A table of the frame's columns that have these names and types. No other is read."""
+class Columns:
+    """The columns of X by position, with the keys that the caller knows them by.
+
+    The keys of an array or a list of rows are 0, 1, ...
+    """
+
+    def __init__(self, X: Any, owner: object = None) -> None:
+        self.is_frame = hasattr(X, "columns")
+        if not self.is_frame:
+            if isinstance(X, list | tuple):
+                X = np.array(X, dtype=object)  # Or NumPy would give all the columns one type.
+            elif np.ma.is_masked(X):
+                X = np.where(X.mask, np.array(None), X.data.astype(object))
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=owner, input_name="X")
+        self._X = X
+        self.keys: list[Any] = list(X.columns if self.is_frame else range(X.shape[1]))
+
+    @property
+    def rows(self) -> int:
+        return len(self._X)
+
+    @property
+    def are_numbered(self) -> bool:
+        """Whether the keys are 0, 1, ..., as for a file without a header."""
+        return self.have_keys_of(Integral) and self.keys == list(range(len(self.keys)))
+
+    def have_keys_of(self, kind: type) -> bool:
+        return all(isinstance(key, kind) for key in self.keys)
+
+    def names(self, numbered: bool) -> list[str]:
+        """The names that the program would give them. It numbers columns from 1, and not from 0."""
+        if numbered:
+            return [str(key + 1) for key in self.keys]
+        return [str(key).strip() or f"Unnamed: {place}" for place, key in enumerate(self.keys)]
+
+    def __getitem__(self, place: int) -> Series:
+        if not self.is_frame:
+            return ArrayColumn(self._X[:, place])
+        # Two columns of pandas may share a key.
+        has_places = hasattr(self._X, "iloc")
+        series: Series = self._X.iloc[:, place] if has_places else self._X[self.keys[place]]
+        return series
+
+
+def matching_table(
+    columns: Columns, names: Sequence[str], wanted: Iterable[tuple[str, str]]
+) -> Table:
+    """A table of those columns whose `names` match the wanted names and types. No other is read."""
+    table = Table()
+    # Each column keeps its own name, so that the engine can tell when two of the model's columns
+    # match the same one.
+    kinds = {Table.find_column(list(names), name): kind for name, kind in wanted}
+    for place, kind in kinds.items():
+        add_column(table, names[place], columns[place], kind)
+    return table
+
+
+def frame_table(X: Frame, wanted: Iterable[tuple[str, str]]) -> Table:
+    """A table of the frame's columns that have these names and types."""
     if not hasattr(X, "columns"):
         raise TypeError(
             "This model finds its columns by name, so X must be a pandas or polars data frame, "
             f"not a {type(X).__name__}."
         )
-    keys = list(X.columns)
-    # pandas counts the columns of a file without a header from 0, and gramian from 1.
-    unnamed = keys == list(range(len(keys)))
-    names = [str(key + 1 if unnamed else key).strip() for key in keys]
-    table = Table()
-    # Each column keeps the name that it has in the frame, so that the engine can tell when two of
-    # the model's columns match the same one.
-    kinds = {Table.find_column(names, name): kind for name, kind in columns}
-    for place, kind in kinds.items():
-        name, series = names[place], X[keys[place]]
-        values = np.asarray(series.to_numpy())
-        if values.dtype.kind == "f" and kind != "number":
-            table.add_cells(name, [_cell(item, kind) for item in _exact_items(series, values)])
-        elif values.dtype.kind in "biuf" and kind == "number":
-            table.add_numbers(name, doubles(values))
-        else:
-            table.add_cells(name, [_cell(item, kind) for item in series.to_list()])
-    return table
+    columns = Columns(X)
+    return matching_table(columns, columns.names(columns.are_numbered), wanted)
 
 
 def indexed_table(X: Data, first_index: int) -> Table:
@@ -65,27 +98,3 @@ def indexed_table(X: Data, first_index: int) -> Table:
     (features,), _ = comparable_rows([sparse.hstack([padding, rows], format="csr")])
     table.set_features(features)
     return table
-
-
-def _exact_items(series: Series, values: Array) -> Iterable[object]:
-    """The items of a column of floats, in the form that prints them exactly.
-
-    A float32 gains digits when it becomes a Python float. A long integer loses digits when NumPy
-    turns its column into float64, which it does if the column has a null.
-    """
-    return series.to_list() if values.dtype == np.float64 else values
-
-
-def _cell(item: object, kind: str) -> str:
-    """The item as a CSV file would spell it."""
-    if isinstance(item, str):
-        return item.strip()
-    if item is None or type(item).__name__ in ("NAType", "NaTType"):
-        return ""
-    if isinstance(item, bool | np.bool_):
-        return str(int(item) if kind == "number" else item)
-    if isinstance(item, numbers.Real) and item != item:
-        return ""
-    if isinstance(item, datetime.datetime):
-        return item.isoformat(timespec="seconds")
-    return item.decode().strip() if isinstance(item, bytes) else str(item)

@@ -175,7 +175,11 @@ TablePredictions TableModelData::predict_encoded(const Rows& rows, const Context
     favour_decided(made.labels, made.probabilities);
   }
   if (threshold) apply_threshold(*threshold, made.probabilities, made.labels);
-  return {std::move(made.labels), std::move(made.probabilities)};
+  if (task != TableTask::anomaly) made.decision_values = {};
+  return {std::move(made.labels),
+          std::move(made.probabilities),
+          {},
+          std::move(made.decision_values.values)};
 }
 
 const TableColumn* TableModelData::find_target(const Table& table) const {
