@@ -14,6 +14,8 @@ from gramian._estimators.ridge import KernelRidge
 from gramian._estimators.transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
 from gramian._files import load, load_libsvm_model, save, save_libsvm_model
 from gramian._mercer import MercerReport, check_kernel
+from gramian._tables.anomalies import TableAnomalyDetector
+from gramian._tables.supervised import TableClassifier, TableRegressor
 from gramian._tuning.estimators import TunedSVC, TunedSVR
 
 __version__ = _core.version
@@ -34,6 +36,9 @@ __all__ = [
     "ProbabilityMismatchWarning",
     "RandomFourierFeatures",
     "SpectrumRepair",
+    "TableAnomalyDetector",
+    "TableClassifier",
+    "TableRegressor",
     "TunedSVC",
     "TunedSVR",
     "check_kernel",

@@ -19,7 +19,9 @@ from gramian._estimators.regressors import SVR, NuSVR
 from gramian._estimators.ridge import KernelRidge
 from gramian._estimators.svm import SupportVectorMachine
 from gramian._estimators.transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
+from gramian._tables.anomalies import TableAnomalyDetector
 from gramian._tables.model import TableModel
+from gramian._tables.supervised import TableClassifier, TableRegressor
 from gramian._tuning.estimators import TunedSVC, TunedSVR
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -28,7 +30,10 @@ _SVMS = (SVC, NuSVC, OneClassSVM, SVR, NuSVR)
 _OTHER_MACHINES = (KernelPerceptron, KernelRidge, KernelPCA)
 _OTHERS = (Nystroem, RandomFourierFeatures, SpectrumRepair, TunedSVC, TunedSVR)
 _LINEAR = (LinearSVC, LinearSVR)
-_ESTIMATORS = {cls.__name__: cls for cls in (*_SVMS, *_LINEAR, *_OTHER_MACHINES, *_OTHERS)}
+_TABLES = (TableClassifier, TableRegressor, TableAnomalyDetector)
+_ESTIMATORS = {
+    cls.__name__: cls for cls in (*_SVMS, *_LINEAR, *_OTHER_MACHINES, *_OTHERS, *_TABLES)
+}
 
 
 def save(estimator: StoredEstimator | TableModel, path: _Path) -> None:
@@ -37,7 +42,8 @@ def save(estimator: StoredEstimator | TableModel, path: _Path) -> None:
     Parameters
     ----------
     estimator : estimator
-        One of gramian's own, or a table model from ``load``.
+        One of gramian's own, or a table model from ``load``. The ``gramian`` program predicts from
+        the file of a table model or a table estimator.
     path : str or path-like
         The file, which is replaced whole or not at all.
 

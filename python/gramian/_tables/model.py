@@ -1,6 +1,5 @@
 """The model that ``gramian fit`` writes."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,13 @@ from sklearn.utils.metaestimators import available_if
 from gramian import _core
 from gramian._engine.calls import emit_warnings, make_call
 from gramian._engine.types import Array, Data, Doubles
+from gramian._tables.anomalies import TableAnomalyDetector
+from gramian._tables.base import TableEstimator
+from gramian._tables.classes import typed_labels
 from gramian._tables.frames import Frame, frame_table, indexed_table
+from gramian._tables.supervised import TableClassifier, TableRegressor
 
-# Labels such as 01, +1 and 1.10 stay strings, since a number would lose their spelling.
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.0|\.[0-9]*[1-9])?(e[-+][0-9]+)?")
+_ESTIMATORS = {cls._task: cls for cls in (TableClassifier, TableRegressor, TableAnomalyDetector)}
 
 
 class TableModel:
@@ -47,7 +48,7 @@ class TableModel:
         self.target_ = model.target
         self.best_params_ = dict(model.parameters)
         if model.classes:
-            self.classes_ = _typed_labels(model.classes)
+            self.classes_ = typed_labels(model.classes)
         if self._columns:
             self.feature_names_in_ = np.array([name for name, _ in self._columns], dtype=object)
 
@@ -63,7 +64,7 @@ class TableModel:
         Returns
         -------
         y : ndarray of shape (n_samples,)
-            The most probable of ``classes_``, or a value in the target's units.
+            One of ``classes_``, or a value in the target's units.
         """
         values, _ = self._evaluate(X)
         return values if self.task_ == "regression" else self.classes_[values.astype(np.intp)]
@@ -84,6 +85,25 @@ class TableModel:
         """
         return self._evaluate(X)[1]
 
+    def as_estimator(self) -> TableEstimator:
+        """Give the same model as a fitted estimator, for scikit-learn's tools.
+
+        Returns
+        -------
+        estimator : TableClassifier, TableRegressor or TableAnomalyDetector
+            Its parameters are the defaults, but for a threshold. It lacks ``choice_``,
+            ``held_out_scores_`` and ``baselines_``, of which ``gramian info`` gives a summary.
+
+        Raises
+        ------
+        ValueError
+            If the model was fitted on LIBSVM text.
+        """
+        if self._model.first_index() is not None:
+            raise ValueError("A model of LIBSVM text has no columns, so it is no table estimator.")
+        estimator: TableEstimator = _ESTIMATORS[self.task_]()
+        return estimator._take_model(self._model)
+
     def __repr__(self) -> str:
         return f"<gramian table model: {self.task_}{self.target_ and f' of {self.target_!r}'}>"
 
@@ -102,18 +122,6 @@ class TableModel:
     def _evaluate(self, X: Any) -> tuple[Doubles, Doubles]:
         first = self._model.first_index()
         table = frame_table(X, self._columns) if first is None else indexed_table(X, first)
-        values, probabilities, raised = self._model.predict(table, make_call(self))
+        values, probabilities, _, raised = self._model.predict(table, make_call(self))
         emit_warnings(raised)
         return values, probabilities
-
-
-def _typed_labels(labels: list[str]) -> Array:
-    """The labels in the type that pandas would give them, unless two would then be equal."""
-    typed = np.array(labels, dtype=object)
-    if {label.lower() for label in labels} == {"false", "true"}:
-        typed = np.array([label.lower() == "true" for label in labels])
-    elif all(_INTEGER.fullmatch(label) for label in labels):
-        typed = np.array([int(label) for label in labels], dtype=np.int64)
-    elif all(_DECIMAL.fullmatch(label) for label in labels):
-        typed = np.array([float(label) for label in labels])
-    return typed if len(set(typed.tolist())) == len(labels) else np.array(labels, dtype=object)

@@ -1,0 +1,144 @@
+"""What the three table estimators share: the fit, the matching of columns, and the storing."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping
+from numbers import Integral
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from gramian import _core, kernels
+from gramian._base.caching import cached_property
+from gramian._base.persistence import StoredEstimator
+from gramian._engine import calls
+from gramian._engine.types import Column, Data, Doubles
+from gramian._tables.frames import Columns, Frame, matching_table
+from gramian._tables.messages import Messages
+from gramian._tables.parameters import search_request
+from gramian._tables.training import TrainingTable
+
+TableData: TypeAlias = Frame | Data
+ColumnTypes: TypeAlias = Mapping[Any, str] | None
+Key: TypeAlias = Hashable | None
+
+
+class TableEstimator(StoredEstimator):
+    """An estimator that the engine's ``fit_table`` fits."""
+
+    _task: ClassVar[str]
+    _machine_attributes = ("_model",)
+    _plain_attributes: ClassVar[tuple[str, ...]] = (
+        *StoredEstimator._plain_attributes,
+        "column_types_",
+        "_names",  # The engine's name for each column of X, in the order of training.
+        "_numbered",  # Whether those are 1, 2, ... for the caller's 0, 1, ...
+    )
+
+    _model: _core.TableModel
+    n_jobs: int | None
+    cache_size: float | None
+
+    @cached_property
+    def machine_(self) -> str:
+        return self._model.machine
+
+    @cached_property
+    def kernel_(self) -> kernels.Kernel:
+        return kernels.Kernel(self._model.kernel(), {})
+
+    @cached_property
+    def best_params_(self) -> dict[str, float]:
+        return dict(self._model.parameters)
+
+    @abstractmethod
+    def _run_fit(
+        self, training: TrainingTable, y: Column, sample_weight: Column, groups: Column
+    ) -> _core.TableFit:
+        """Adds the target to the table, and fits it."""
+
+    def _keep_results(self, fit: _core.TableFit, training: TrainingTable) -> None:
+        """Sets the attributes that only some tasks have."""
+
+    def _fit(self, X: TableData, y: Column, sample_weight: Column, groups: Column) -> Self:
+        with self._fresh_fit():
+            training = TrainingTable(self, X, search_request(self, self._task))
+            fit = self._run_fit(training, y, sample_weight, groups)
+            self._keep_model(
+                fit.model(),
+                [training.columns.keys[place] for place in training.places],
+                [training.names[place] for place in training.places],
+                training.numbered,
+            )
+            self._keep_results(fit, training)
+        return self
+
+    def _keep_model(
+        self, model: _core.TableModel, keys: list[Any], names: list[str], numbered: bool
+    ) -> None:
+        self._model, self._names, self._numbered = model, names, numbered
+        self.n_features_in_ = len(names)
+        if all(isinstance(key, str) for key in keys):
+            self.feature_names_in_ = np.array([str(key) for key in keys], dtype=object)
+        types = dict(model.columns())
+        self.column_types_ = {
+            key: types.get(name, "ignored") for key, name in zip(keys, names, strict=True)
+        }
+
+    def _take_model(self, model: _core.TableModel) -> Self:
+        """Becomes fitted, with a model that the program fitted."""
+        names = [name for name, _ in model.columns()]
+        all_names = {*names, model.target} - {""}
+        numbered = all_names == {str(k + 1) for k in range(len(all_names))}
+        self._keep_model(model, [int(n) - 1 for n in names] if numbered else names, names, numbered)
+        return self
+
+    def _evaluate(self, X: TableData) -> tuple[Doubles, Doubles, Doubles]:
+        """The predicted values, the probabilities and the anomaly scores, in the engine's terms."""
+        check_is_fitted(self)
+        columns = Columns(X, self)
+        names = self._names_for(columns)
+        used = [(name, kind) for name, kind in self._model.columns() if kind != "ignored"]
+        messages = Messages(self._numbered)
+        with messages.told():
+            table = matching_table(columns, names, used)
+            values, probabilities, scores, raised = self._model.predict(
+                table, calls.make_call(self)
+            )
+            messages.add(raised)
+        return values, probabilities, scores
+
+    def _names_for(self, columns: Columns) -> list[str]:
+        """A frame's columns match by key. They match by position where one side has no keys."""
+        if columns.is_frame and (not self._numbered or columns.have_keys_of(Integral)):
+            return columns.names(self._numbered)
+        owner = type(self).__name__
+        if len(columns.keys) != self.n_features_in_:
+            raise ValueError(
+                f"X has {len(columns.keys)} features, but {owner} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        # These two are scikit-learn's words, so that a filter on them works.
+        if columns.is_frame:
+            calls.warn(f"X has feature names, but {owner} was fitted without feature names")
+        elif hasattr(self, "feature_names_in_"):
+            calls.warn(
+                f"X does not have valid feature names, but {owner} was fitted with feature names"
+            )
+        return self._names
+
+    def _takes_kernel_matrix(self) -> bool:
+        return False
+
+    def _put_machine(self, sections: _core.Sections) -> None:
+        self._model.put(sections)
+
+    def _get_machine(self, sections: _core.Sections) -> None:
+        self._model = _core.TableModel.get(sections)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
