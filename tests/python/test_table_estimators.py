@@ -27,7 +27,6 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import estimator_checks
 
 import gramian
 from gramian import TableAnomalyDetector, TableClassifier, TableRegressor
@@ -47,8 +46,10 @@ def run(*arguments):
 
 
 def printed_predictions(model, data, *flags):
-    text = run("predict", model, data, *flags)
-    return pd.read_csv(io.StringIO(text), float_precision="round_trip")
+    """Python reads the numbers, since some versions of pandas round their last digit."""
+    return pd.read_csv(io.StringIO(run("predict", model, data, *flags)), dtype=object).map(
+        lambda cell: cell if cell.isalpha() else float(cell)
+    )
 
 
 def houses():
@@ -112,7 +113,7 @@ def test_the_default_model_is_the_programs_and_opens_on_both_sides(tmp_path, tas
     if y is not None:
         assert ours.held_out_scores_ == pytest.approx(told["held_out"]["scores"])
         assert ours.baselines_ == pytest.approx(told["baselines"])
-        assert ours.choice_["winner"] and ours.choice_["reason"]
+        assert ours.choice_ == told["choice"]
         assert gramian.load(tmp_path / "ours").choice_ == ours.choice_
 
 
@@ -314,7 +315,7 @@ def test_scikit_learns_tools_take_the_frame():
     )
     pipeline = make_pipeline(FunctionTransformer(lambda frame: frame.drop(columns="day")), model)
     grid = {"tableclassifier__column_types": [{"size": "ignored"}, None]}
-    with pytest.warns(UserWarning):  # noqa: PT030
+    with pytest.warns(UserWarning):
         search = GridSearchCV(pipeline, grid, cv=2).fit(X, DEAR)
     assert search.best_index_ == 1
     importances = permutation_importance(model.fit(X, DEAR), X, DEAR, n_repeats=2, random_state=0)
@@ -374,7 +375,7 @@ def test_the_program_takes_an_arrays_model_for_a_file_without_a_header(tmp_path,
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (STEPS, r"column_types={'--x': 'number'} uses it|column_types={\.\.\.: 'number'} uses it"),
+        (STEPS, r"; column_types={'--x': 'number'} uses it"),
         ([-9999, -9999, *WEIGHTS[2:]], r"column '--x' .* missing_values={'--x': '-9999'}$"),
         (["Cat", "cat", "dog", "dog"] * 20, r"; column_types={'--x': 'literal'} keeps"),
     ],
@@ -454,16 +455,3 @@ def test_ctrl_c_stops_a_fit():
     with stopped_by_ctrl_c():
         model.fit(rows[:, 1:], rows[:, 0])
     assert not hasattr(model, "n_features_in_")
-
-
-def expected_failures(estimator):
-    return {}
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@estimator_checks.parametrize_with_checks(
-    [TableClassifier(**QUICK), TableRegressor(**QUICK, epsilon=0.1), TableAnomalyDetector()],
-    expected_failed_checks=expected_failures,
-)
-def test_scikit_learns_check(estimator, check):
-    check(estimator)

@@ -101,7 +101,7 @@ class TableEstimator(StoredEstimator):
         names = self._names_for(columns)
         used = [(name, kind) for name, kind in self._model.columns() if kind != "ignored"]
         messages = Messages(self._numbered)
-        with messages.told():
+        with messages:
             table = matching_table(columns, names, used)
             values, probabilities, scores, raised = self._model.predict(
                 table, calls.make_call(self)

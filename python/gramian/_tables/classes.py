@@ -7,6 +7,7 @@ from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 
 from gramian._engine.types import Array
@@ -28,6 +29,7 @@ class Labels:
             # A missing value makes floats of integers and objects of booleans, but not in a list.
             labels = _with_own_type([item for item in items if not is_missing(item)])
         if labels.dtype.kind in "fc":
+            assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
         self.classes, places = np.unique(labels, return_inverse=True)
         self.places: NDArray[np.intp] = np.full(len(items), -1)

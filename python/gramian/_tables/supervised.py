@@ -23,6 +23,11 @@ from gramian._tuning.estimators import Numbers
 Kernels: TypeAlias = str | kernels.Kernel | Sequence[str | kernels.Kernel] | None
 
 
+def _key(name: str) -> str:
+    """The name as the program's JSON has it."""
+    return name.replace(" ", "_")
+
+
 class SupervisedTableEstimator(TableEstimator):
     _plain_attributes: ClassVar[tuple[str, ...]] = (
         *TableEstimator._plain_attributes,
@@ -63,11 +68,11 @@ class SupervisedTableEstimator(TableEstimator):
         self.choice_ = {
             "winner": winner,
             "reason": training.messages.respell(reason),
-            "metric": metric,
-            "scores": dict(scores),
+            "metric": _key(metric),
+            "scores": {_key(name): score for name, score in scores},
             "rows": rows,
         }
-        self.held_out_scores_ = dict(fit.held_out_scores())
+        self.held_out_scores_ = {_key(name): score for name, score in fit.held_out_scores()}
         self.baselines_ = dict(fit.baselines())
 
 

@@ -74,7 +74,7 @@ class TrainingTable:
         estimator = self._estimator
         printer = calls.ProgressPrinter(type(estimator).__name__)
         on_stage = printer.write if estimator.verbose else lambda _: None
-        with self.messages.told():
+        with self.messages:
             fit = _core.fit_table(
                 self.table, self.request, self.messages.add, on_stage, calls.make_call(estimator)
             )
