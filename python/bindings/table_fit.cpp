@@ -22,7 +22,7 @@ void set_table_task(FitRequest& request, const std::string& name) {
 
 void set_table_machine(FitRequest& request, const std::string& name) {
   using enum MachineKind;
-  request.machine = value_named(name, {svm, perceptron, ridge});
+  request.machine = value_named(name, {svm, perceptron, ridge, logistic});
 }
 
 void set_column_type(FitRequest& request, const std::string& column, const std::string& name) {

@@ -12,7 +12,8 @@ QUICK = {"C": 10, "gamma": 0.1, "folds": 2}
 
 
 def expected_failures(estimator):
-    return {}
+    reason = "the encoding and the splits count rows, and weights are scaled to a mean of 1"
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
 
 
 @estimator_checks.parametrize_with_checks(

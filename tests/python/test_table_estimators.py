@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import subprocess
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.inspection import permutation_importance
-from sklearn.metrics import recall_score
+from sklearn.metrics import fbeta_score, make_scorer, recall_score
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
@@ -27,6 +28,7 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import OneClassSVM
 
 import gramian
 from gramian import TableAnomalyDetector, TableClassifier, TableRegressor
@@ -119,6 +121,7 @@ def test_the_default_model_is_the_programs_and_opens_on_both_sides(tmp_path, tas
 
 OPTIONS = [
     ("classification", {"machine": "ridge"}, ["--machine", "ridge"]),
+    ("classification", {"machine": "logistic"}, ["--machine", "logistic"]),
     ("classification", {"random_state": 7}, ["--seed", "7"]),
     ("classification", {"class_weight": "balanced"}, ["--class-weight", "balanced"]),
     ("classification", {"threshold": 0.1}, ["--threshold", "0.1"]),
@@ -228,11 +231,13 @@ FINE_COLUMNS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*--?time", "ignore:.*time_column")
 @pytest.mark.parametrize("name", FINE_COLUMNS)
 def test_no_digits_are_lost(name):
     frame = pd.DataFrame({"x": FINE_COLUMNS[name], "noise": WEIGHTS})
-    assert TableRegressor(**QUICK, epsilon=1).fit(frame, STEPS).score(frame, STEPS) > 0.9
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*as in a time series")
+        model = TableRegressor(**QUICK, epsilon=1).fit(frame, STEPS)
+    assert model.score(frame, STEPS) > 0.9
 
 
 def test_a_categorical_is_categories_whatever_it_holds():
@@ -300,7 +305,7 @@ def test_the_detector_is_a_one_class_machine_on_the_scaled_columns():
     rows = (rows - rows.mean(axis=0)) / rows.std(axis=0)
     new = np.linspace([0, 0], [5, 5], 30)
     model = TableAnomalyDetector(nu=0.1, gamma=0.2).fit(rows * [1, 1000])
-    expected = sklearn.svm.OneClassSVM(nu=0.1, gamma=0.2).fit(rows).decision_function(new)
+    expected = OneClassSVM(nu=0.1, gamma=0.2).fit(rows).decision_function(new)
     scores = model.decision_function(new * [1, 1000])
     assert_allclose(scores, expected, atol=0.02)
     assert np.all(np.diff(scores[10:]) < 0)
@@ -328,8 +333,10 @@ def test_thresholds_can_be_tuned():
     assert_array_equal(
         fixed.predict(X), clone(model).set_params(threshold=0.1).fit(X, DEAR).predict(X)
     )
-    costly = sklearn.metrics.make_scorer(sklearn.metrics.fbeta_score, beta=5, pos_label="dear")
-    tuned = TunedThresholdClassifierCV(model, scoring=costly, cv=2).fit(X[6:], DEAR[6:])
+    costly = make_scorer(fbeta_score, beta=5, pos_label="dear")
+    tuned = TunedThresholdClassifierCV(model, scoring=costly, thresholds=10, cv=2).fit(
+        X[6:], DEAR[6:]
+    )
     assert tuned.best_threshold_ < 0.5
     assert recall_score(DEAR[6:], tuned.predict(X[6:]), pos_label="dear") == 1
 
@@ -418,6 +425,7 @@ def test_messages_count_an_arrays_columns_from_zero(regressor):
         ({}, {"y": DEAR[1:]}, "X has 80 rows"),
         ({}, {"groups": OWNERS[1:]}, "X has 80 rows"),
         ({}, {"sample_weight": WEIGHTS * np.nan}, "NaN or infinite"),
+        ({}, {"X": pl.from_pandas(X).lazy()}, "call its collect"),
         ({}, {"X": X.assign(size=np.inf)}, "row 0: 'inf' in the column 'size'"),
         ({}, {"X": X.assign(size=[[1, 2]] * ROWS)}, "'size' cannot be used: it holds a list"),
         ({}, {"X": pd.concat([X, X["size"]], axis=1)}, "two columns named 'size'"),

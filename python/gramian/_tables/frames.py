@@ -29,6 +29,9 @@ class Columns:
     """
 
     def __init__(self, X: Any, owner: object = None) -> None:
+        for member, cure in ("collect", "collect"), ("column_names", "to_pandas"):
+            if hasattr(type(X), member):  # A lazy frame of polars, or a table of pyarrow.
+                raise TypeError(f"X is a {type(X).__name__}; call its {cure}() to get a frame.")
         self.is_frame = hasattr(X, "columns")
         if not self.is_frame:
             if isinstance(X, list | tuple):

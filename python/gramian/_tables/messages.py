@@ -15,8 +15,9 @@ _WORD = (
     r"(?:svm|ridge|perceptron|logistic|learned|balanced|auc|classification|regression|anomaly)\b"
 )
 _VALUE = rf"(?P<value>{_QUOTED}|dmy or mdy|{_WORD}|[.,](?!\w))"
+_BEFORE_COLUMN = "(?:(?<=column )|(?<=close in )|(?<=the same )|(?<=the time )|(?<=the weight ))"
 # The user's own text is in quotes. It is matched too, so that a flag inside it stays as it is.
-_PARTS = re.compile(rf"{_FLAG}(?: {_VALUE})?|(?<=column )(?P<column>{_QUOTED})|{_QUOTED}")
+_PARTS = re.compile(rf"{_FLAG}(?: {_VALUE})?|{_BEFORE_COLUMN}(?P<column>{_QUOTED})|{_QUOTED}")
 
 _COLUMN_TYPES = {"number", "category", "text", "sequence", "date", "literal", "ignore"}
 _ESTIMATORS = {

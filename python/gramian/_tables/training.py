@@ -169,7 +169,10 @@ class TrainingTable:
                 array = column_or_1d(array, warn=True)
             series = ArrayColumn(array)
         if (shape := np.shape(series.to_numpy())) != (self.columns.rows,):
-            raise ValueError(f"{name} has shape {shape}, but X has {self.columns.rows} rows.")
+            raise ValueError(
+                f"{name} has shape {shape}, but X has {self.columns.rows} rows, and each needs one "
+                "value."
+            )
         return series
 
     def _unused_name(self, name: str) -> str:
