@@ -7,7 +7,7 @@ from gramian import TableAnomalyDetector, TableClassifier, TableRegressor
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-# The search is left out, since it would take minutes.
+# With these there is nothing to search, so the many fits are quick.
 QUICK = {"C": 10, "gamma": 0.1, "folds": 2}
 
 
