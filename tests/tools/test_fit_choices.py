@@ -95,12 +95,14 @@ def test_the_learned_kernel_wins_where_few_columns_matter(fit, gramian):
     assert choice["reason"] in Path("report.html").read_text()
 
 
-def test_the_svm_wins_on_a_smooth_function_of_all_columns(fit):
-    x = np.random.default_rng(0).uniform(-1, 1, (260, 3))
-    result = fit(named(x) | {"y": np.sin(2 * x.sum(axis=1))})
+def test_the_svm_wins_where_wild_targets_spoil_squared_error(fit):
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (260, 2))
+    wild = np.where(random.random(260) < 0.1, 20, 0)
+    result = fit(named(x) | {"y": np.sin(2 * x.sum(axis=1)) + wild}, "--metric", "mae")
     assert result["choice"]["winner"] == result["machine"] == "svm"
     assert result["choice"]["scores"]["svm"] < result["choice"]["scores"]["learned_kernel"]
-    assert result["held_out"]["scores"]["R2"] > 0.98
+    assert "by over a standard error" in result["choice"]["reason"]
 
 
 @pytest.mark.parametrize(
