@@ -202,7 +202,6 @@ std::string short_text(const Kernel& kernel) {
       if (value && *value != std::floor(*value))
         value = parse_number(fmt::format("{:.3g}", *value));
     }
-    for (double& weight : node.weights) weight = parse_number(fmt::format("{:.3g}", weight));
   };
   return shorten_weights(rewrite(kernel, round_numbers).str());
 }

@@ -40,7 +40,8 @@ void append_rounded(std::string& text, double value, int digits);
 /// `index:`
 void append_index(std::string& text, std::size_t index);
 
-/// A kernel's text for people to read, with each long list of weights cut to its first few.
+/// A kernel's text for people to read, with each long list of weights cut to its first few. If it
+/// has weights, its numbers are rounded too.
 std::string shorten_weights(std::string_view kernel);
 
 /// Whether a spreadsheet would compute something from it. A signed number or word, such as -1 or

@@ -1,10 +1,34 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "gramian/front/text.h"
 
 namespace gramian {
+namespace {
+
+/// Rounds each decimal fraction outside quotes to three digits.
+std::string round_fractions(std::string_view kernel) {
+  std::string text;
+  bool in_quotes = false;
+  while (!kernel.empty()) {
+    double value = 0;
+    std::string_view token = kernel.substr(0, 1);
+    if (token == "\"") in_quotes = !in_quotes;
+    if (!in_quotes && is_digit(kernel[0])) {
+      const char* const end =
+          std::from_chars(kernel.data(), kernel.data() + kernel.size(), value).ptr;
+      token = {kernel.data(), end};
+    }
+    const bool is_fraction = value != 0 && token.find('.') != std::string_view::npos;
+    text += is_fraction ? fmt::format("{:.3g}", value) : std::string(token);
+    kernel.remove_prefix(token.size());
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string shorten_weights(std::string_view kernel) {
   constexpr std::string_view opening = "weights=[";
@@ -23,7 +47,7 @@ std::string shorten_weights(std::string_view kernel) {
     text += fmt::format("{} ... {} more", list.substr(0, end), count - shown);
     kernel.remove_prefix(list.size());
   }
-  return text.append(kernel);
+  return text.empty() ? std::string(kernel) : round_fractions(text.append(kernel));
 }
 
 }  // namespace gramian

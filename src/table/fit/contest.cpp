@@ -137,7 +137,8 @@ Recipe choose_recipe(const PartTrainer& trainer, const Prepared& part, Deadline 
     recipe.choice.reason = *reason;
   } else {
     progress.begin("comparing machines", share / 2);
-    hold_contest(trainer, part, deadline, progress.context(), recipe);
+    // The rest of the time is for tuning the winner.
+    hold_contest(trainer, part, deadline.share(0.6), progress.context(), recipe);
   }
   recipe.choice.winner = recipe.is_learned ? learned_name : name_of(plan.machine());
   if (recipe.is_learned) return recipe;

@@ -13,11 +13,12 @@ constexpr std::size_t rows_of_first_model = 500;
 constexpr double least_growth = 1.3;
 /// The time of a small sample says little about that of a much larger one.
 constexpr double most_growth = 4;
+/// The share of the time that is left which may go to learning the kernel.
+constexpr double time_to_learn = 0.5;
 
 TrainedModel train_once(const PartTrainer& trainer, const Prepared& part, const Recipe& recipe,
-                        Deadline deadline, const Context& context) {
+                        Deadline learning, const Context& context) {
   const auto began = Deadline::Clock::now();
-  const Deadline learning = deadline.share(0.5);
   TableModelData model = recipe.is_learned ? trainer.train_learned(part, learning, context)
                                            : trainer.train(part, recipe.tuned.chosen, context);
   const std::chrono::duration<double> taken = Deadline::Clock::now() - began;
@@ -25,13 +26,10 @@ TrainedModel train_once(const PartTrainer& trainer, const Prepared& part, const 
           recipe.is_learned && learning.has_passed()};
 }
 
-/// Supposes that the time grows with the square of the rows, and keeps some in reserve.
-std::size_t next_size(const TrainedModel& last, std::size_t all, Deadline deadline) {
-  const double growth = std::sqrt(0.7 * std::max(deadline.seconds_left(), 0.0) / last.seconds);
-  const auto rows = static_cast<double>(last.rows);
-  if (growth * rows >= static_cast<double>(all)) return all;
-  return std::min(
-      all, static_cast<std::size_t>(rows * std::clamp(growth, least_growth, most_growth)) + 1);
+/// How many times more rows there is time for. Supposes that the time grows with the square of the
+/// rows, and keeps some in reserve.
+double affordable_growth(const TrainedModel& last, double seconds) {
+  return std::sqrt(0.7 * std::max(seconds, 0.0) / last.seconds);
 }
 
 }  // namespace
@@ -40,20 +38,34 @@ TrainedModel train_in_time(const PartTrainer& trainer, const Prepared& part, con
                            std::optional<TrainedModel> so_far, Deadline deadline,
                            const Context& context) {
   if (!deadline.time()) return train_once(trainer, part, recipe, deadline, context);
-  const auto sample_of_size = [&](std::size_t rows) {
-    if (rows >= part.rows.size()) return part;
-    return trainer.prepare(trainer.sample(part.rows, rows)).value_or(part);
+  const std::size_t all = part.rows.size();
+  // Learning a kernel takes as long for few rows as for many. So it is done once, for the last
+  // sample, and the samples before that only measure the speed and leave a model to fall back on.
+  const auto train = [&](std::size_t rows, bool is_last, const Context& timed) {
+    const Deadline learning = deadline.share(is_last ? time_to_learn : 0);
+    if (rows >= all) return train_once(trainer, part, recipe, learning, timed);
+    const Prepared sample = trainer.prepare(trainer.sample(part.rows, rows)).value_or(part);
+    return train_once(trainer, sample, recipe, learning, timed);
   };
+  // A kernel that is learnt in haste may be worse than the one that there is.
+  if (so_far && recipe.is_learned && deadline.seconds_left() < least_growth * so_far->seconds)
+    return std::move(*so_far);
   TrainedModel best =
-      so_far ? std::move(*so_far)
-             : train_once(trainer, sample_of_size(rows_of_first_model), recipe, deadline, context);
-  for (std::size_t size = 0; best.rows < part.rows.size();) {
+      so_far ? std::move(*so_far) : train(rows_of_first_model, all <= rows_of_first_model, context);
+  for (std::size_t size = 0; best.rows < all;) {
+    const double seconds = deadline.seconds_left() * (recipe.is_learned ? 1 - time_to_learn : 1);
+    const double growth = std::max(least_growth, affordable_growth(best, seconds));
+    const auto rows = static_cast<double>(best.rows);
+    const bool reaches_all = growth * rows >= static_cast<double>(all);
     // A sample may have fewer rows than were asked for, so the size itself must rise.
-    size = std::max(size + size / 4, next_size(best, part.rows.size(), deadline));
-    const bool finished = deadline.attempt(context, [&](const Context& timed) {
-      best = train_once(trainer, sample_of_size(size), recipe, deadline, timed);
-    });
-    if (!finished) break;
+    size = reaches_all
+               ? all
+               : std::max(size + size / 4,
+                          static_cast<std::size_t>(rows * std::min(growth, most_growth)) + 1);
+    const bool is_last = size >= all || growth <= most_growth;
+    const bool finished = deadline.attempt(
+        context, [&](const Context& timed) { best = train(size, is_last, timed); });
+    if (!finished || (is_last && recipe.is_learned)) break;
   }
   return best;
 }
