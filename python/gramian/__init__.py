@@ -14,6 +14,7 @@ from gramian._estimators.regressors import SVR, NuSVR
 from gramian._estimators.ridge import KernelRidge
 from gramian._estimators.transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
 from gramian._files import load, load_libsvm_model, save, save_libsvm_model
+from gramian._learning import learn_kernel
 from gramian._mercer import MercerReport, check_kernel
 from gramian._tables.anomalies import TableAnomalyDetector
 from gramian._tables.supervised import TableClassifier, TableRegressor
@@ -45,6 +46,7 @@ __all__ = [
     "TunedSVR",
     "check_kernel",
     "kernels",
+    "learn_kernel",
     "load",
     "load_libsvm_model",
     "save",

@@ -205,6 +205,16 @@ def one_against_rest(pairwise: _Doubles, classes: int, /) -> _Doubles: ...
 def train(
     rows: Rows, targets: _Doubles, weights: _Doubles, options: Options, call: Call, /
 ) -> Model: ...
+def learn_kernel(
+    rows: Rows,
+    targets: _Doubles,
+    weights: _Doubles,
+    classifies: bool,
+    groups: NDArray[np.int32],
+    seed: int,
+    call: Call,
+    /,
+) -> Kernel: ...
 
 class Shard:
     def __init__(self, rows: Rows, call: Call, /) -> None: ...

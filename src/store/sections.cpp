@@ -22,9 +22,13 @@ std::uint32_t checksum(std::string_view bytes) {
 }
 
 /// The oldest version whose readers take these sections rightly. A reader of version 1 would pass
-/// over a table model's rules for cells, and read the cells by its own.
+/// over the parts of a table model that are listed here, and so predict something else.
 std::uint32_t version_needed(const Sections& sections) {
-  return sections.contains("table.target_rules.forms") ? 2 : 1;
+  for (const char* name : {"table.target_rules.forms", "table.threshold", "table.target_squaring",
+                           "encoder.warps.counts"}) {
+    if (sections.contains(name)) return 2;
+  }
+  return 1;
 }
 
 void check_magic(std::string_view bytes, std::string_view source) {

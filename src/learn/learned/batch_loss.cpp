@@ -7,17 +7,19 @@
 #include "data/arrays.h"
 #include "evaluate/metrics.h"
 #include "gramian/error.h"
-#include "learn/learned/knob.h"
 
 namespace gramian {
 namespace {
 
 /// The weight that earlier batches keep when another one is added.
-const double memory_of_batches = knob("K_MEM", 0.9);
+constexpr double memory_of_batches = 0.9;
 /// The root of the target is used only if it leaves less than this share of the squared error.
-const double error_share_for_root = knob("K_ROOT", 0.99);
+constexpr double error_share_for_root = 0.99;
 /// Classes that are already apart would otherwise sharpen the softmax without end.
-const double greatest_sharpness = knob("K_SHARP", 20);
+constexpr double greatest_sharpness = 20;
+/// The mean of C p (1 - p) that did best in cross-validation.
+constexpr double weight_for_logistic = 0.4;
+constexpr double least_curvature = 0.005;
 
 Eigen::VectorXd weights_of(const Batch& batch) {
   return Eigen::Map<const Eigen::VectorXd>(batch.weights.data(),
@@ -50,7 +52,8 @@ class RunningLine {
 };
 
 /// Fits the target, and beside it the target's square root. The kernel follows whichever predicts
-/// the target itself better. A root suits prices, counts and durations, whose errors grow with them.
+/// the target itself better. A root suits prices, counts and durations, whose errors grow with
+/// them.
 class SquaredLoss final : public BatchLoss {
  public:
   SquaredLoss(const Dataset& data, bool tries_root) : values_{data.targets} {
@@ -88,7 +91,10 @@ class SquaredLoss final : public BatchLoss {
     return slopes;
   }
 
-  [[nodiscard]] std::optional<Squaring> squaring() const override {
+  void advise(LearnedKernel& learned) const override { learned.squaring = squaring(); }
+
+ private:
+  [[nodiscard]] std::optional<Squaring> squaring() const {
     if (lines_.size() == 1) return {};
     const RunningLine& root = lines_[1];
     // A line that nearly ignores the predictions, or turns them round, is fitting noise.
@@ -97,7 +103,6 @@ class SquaredLoss final : public BatchLoss {
     return Squaring{deviation * root.intercept() + mean * (1 - root.slope()), root.slope()};
   }
 
- private:
   /// Sets each form's predictions against the standardised target.
   void compare_forms(const Batch& batch, const RowMajorFloats& errors,
                      const Eigen::VectorXd& weights) {
@@ -125,9 +130,9 @@ class SoftmaxLoss final : public BatchLoss {
         offsets_(Eigen::RowVectorXd::Zero(static_cast<Eigen::Index>(classes))) {}
 
   [[nodiscard]] RowMajorFloats targets(const Batch& batch) const override {
-    RowMajorMatrix centred = one_hot(batch);
-    centred.rowwise() -= centred.colwise().mean().eval();
-    return (centred / std::sqrt(centred.cwiseAbs2().mean())).cast<float>();
+    const RowMajorMatrix truth = one_hot(batch);
+    const Eigen::RowVectorXd shares = truth.colwise().mean();
+    return ((truth.rowwise() - shares) / deviation_of(truth)).cast<float>();
   }
 
   RowMajorFloats slopes(const Batch& batch, const RowMajorFloats& errors) override {
@@ -136,10 +141,27 @@ class SoftmaxLoss final : public BatchLoss {
     const RowMajorMatrix predicted = (targets(batch) - errors).cast<double>();
     // Batches are alike, so two rounds from the last batch's parameters are enough.
     for (int round = 0; round < 2; ++round) refit(truth, predicted, weights);
-    return (sharpness_ * weights.asDiagonal() * (truth - probabilities(predicted))).cast<float>();
+    const RowMajorMatrix chances = probabilities(predicted);
+    const double doubt = (1 - weights.dot(chances.rowwise().squaredNorm()) / weights.sum()) / 2;
+    score_per_prediction_ = sharpness_ / deviation_of(truth);
+    curvature_ = std::lerp(doubt, curvature_, memory_of_batches);
+    return (sharpness_ * weights.asDiagonal() * (truth - chances)).cast<float>();
+  }
+
+  // Near its optimum, logistic regression is ridge regression with row weights of C p (1 - p). The
+  // kernel was scaled for weights of 1, so C must grow as the classes get easier to tell apart.
+  void advise(LearnedKernel& learned) const override {
+    learned.logistic_c = weight_for_logistic / std::max(curvature_, least_curvature);
+    learned.score_per_prediction = score_per_prediction_;
   }
 
  private:
+  /// Of all entries from the means of their columns.
+  static double deviation_of(const RowMajorMatrix& truth) {
+    const Eigen::ArrayXd shares = truth.colwise().mean();
+    return std::sqrt((shares * (1 - shares)).mean());
+  }
+
   [[nodiscard]] RowMajorMatrix one_hot(const Batch& batch) const {
     RowMajorMatrix truth =
         RowMajorMatrix::Zero(static_cast<Eigen::Index>(batch.rows.size()), offsets_.size());
@@ -178,6 +200,8 @@ class SoftmaxLoss final : public BatchLoss {
   const std::vector<double>& labels_;
   Eigen::RowVectorXd offsets_;
   double sharpness_ = 1;
+  double score_per_prediction_ = 1;
+  double curvature_ = 0.25;  ///< The mean of p (1 - p), for two classes.
 };
 
 }  // namespace

@@ -21,8 +21,8 @@ class BatchLoss {
   /// The slope of the loss in each error. The loss also fits its own few parameters to the errors.
   virtual RowMajorFloats slopes(const Batch& batch, const RowMajorFloats& errors) = 0;
 
-  /// As in LearnedKernel, judged by the latest batches.
-  [[nodiscard]] virtual std::optional<Squaring> squaring() const { return {}; }
+  /// Notes what the latest batches say about the machine that is to use the kernel.
+  virtual void advise(LearnedKernel& learned) const = 0;
 };
 
 /// `data` must outlive the result.

@@ -58,7 +58,8 @@ void kernel_row(const std::vector<BatchColumn>& columns, std::size_t row,
     // Products of smaller values than these would be subnormal, which some CPUs multiply slowly.
     const Floats farthest = hn::Set(d, 16.0F);
     const auto write = [&](Term term, std::size_t chain, Floats distance) HWY_ATTR {
-      const Floats value = hn::Mul(hn::Set(d, amplitudes[term]), decay(hn::Min(distance, farthest)));
+      const Floats value =
+          hn::Mul(hn::Set(d, amplitudes[term]), decay(hn::Min(distance, farthest)));
       hn::StoreU(value, d, out[term] + first + chain * lanes<float>);
     };
     GRAMIAN_UNROLL

@@ -3,47 +3,53 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 #include "base/random.h"
 #include "data/arrays.h"
 #include "evaluate/folds.h"
 #include "evaluate/metrics.h"
-#include "learn/learned/knob.h"
 
 namespace gramian {
 namespace {
 
 /// The classes other than the largest ask for at least this share of a batch between them.
-const double share_of_rare_classes = knob("K_RARE", 0.4);
+constexpr double share_of_rare_classes = 0.4;
 /// The rows of a group come in runs of up to so many. So a batch shows how alike they are, and
 /// still has many groups.
 constexpr std::size_t longest_run = 16;
 
 }  // namespace
 
-Batches::Batches(const Dataset& data, const LearningPlan& plan, std::size_t size)
+Batches::Batches(const Dataset& data, const LearningPlan& plan)
     : groups_(plan.groups), weights_(data.weights), random_(plan.seed) {
-  const std::size_t rows = data.rows.size();
-  weights_.resize(rows, 1);
-  const auto by_class =
-      group_rows(rows, plan.classes > 0 ? data.targets : std::span<const double>());
-  const double share = std::min(1.0, static_cast<double>(size) / static_cast<double>(rows));
-  const double least = share_of_rare_classes * static_cast<double>(size) /
-                       std::max(static_cast<double>(by_class.size()) - 1, 1.0);
-  std::vector<double> wishes;
-  double wished = 0;
-  for (const std::vector<Index>& members : by_class) {
-    const auto count = static_cast<double>(members.size());
-    wished += wishes.emplace_back(std::min(count, std::max(share * count, least)));
+  weights_.resize(data.rows.size(), 1);
+  for (const std::vector<Index>& members :
+       group_rows(data.rows.size(), plan.classes > 0 ? data.targets : std::span<const double>())) {
     // The quotas set the balance of the classes, so weights count only within a class.
     const double mean = moments_of(gather(weights_, members)).mean;
     for (const Index row : members) weights_[row] /= mean;
+    queues_.push_back({members});
   }
-  const double granted = std::min(1.0, static_cast<double>(size) / wished);
-  for (std::size_t c = 0; c < by_class.size(); ++c) {
-    const auto quota = std::max<std::size_t>(2, std::lround(granted * wishes[c]));
-    queues_.push_back({by_class[c], std::min(quota, by_class[c].size())});
+}
+
+std::vector<std::size_t> Batches::quotas(std::size_t size) const {
+  const auto wanted = static_cast<double>(size);
+  const double share = wanted / static_cast<double>(weights_.size());
+  const double least =
+      share_of_rare_classes * wanted / std::max(static_cast<double>(queues_.size()) - 1, 1.0);
+  std::vector<double> wishes;
+  double wished = 0;
+  for (const Queue& queue : queues_) {
+    const auto count = static_cast<double>(queue.rows.size());
+    wished += wishes.emplace_back(std::min(count, std::max(share * count, least)));
   }
+  std::vector<std::size_t> granted(queues_.size());
+  for (std::size_t k = 0; k < granted.size(); ++k) {
+    const auto quota = std::lround(wishes[k] * std::min(1.0, wanted / wished));
+    granted[k] = std::min(std::max<std::size_t>(quota, 2), queues_[k].rows.size());
+  }
+  return granted;
 }
 
 void Batches::refill(Queue& queue) {
@@ -64,12 +70,16 @@ void Batches::refill(Queue& queue) {
   for (const std::vector<Index>& run : runs) append(run, queue.rows);
 }
 
-Batch Batches::next() {
-  Batch batch;
-  for (Queue& queue : queues_) {
-    if (queue.unused < queue.quota) refill(queue);
-    for (std::size_t k = 0; k < queue.quota; ++k) batch.rows.push_back(queue.rows[--queue.unused]);
+Batch Batches::next(std::size_t size, std::vector<Index> others) {
+  Batch batch = {std::move(others)};
+  const std::vector<std::size_t> counts = quotas(size);
+  for (std::size_t q = 0; q < queues_.size(); ++q) {
+    Queue& queue = queues_[q];
+    if (queue.unused < counts[q]) refill(queue);
+    for (std::size_t k = 0; k < counts[q]; ++k) batch.rows.push_back(queue.rows[--queue.unused]);
   }
+  std::ranges::sort(batch.rows);
+  batch.rows.erase(std::unique(batch.rows.begin(), batch.rows.end()), batch.rows.end());
   std::ranges::stable_sort(batch.rows, {}, [&](Index row) { return group_of(row); });
   for (std::size_t end = 1; end <= batch.rows.size(); ++end) {
     if (end == batch.rows.size() || group_of(batch.rows[end]) != group_of(batch.rows[end - 1]))

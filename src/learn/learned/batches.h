@@ -19,20 +19,22 @@ struct Batch {
 /// since a batch with few of its rows would say little.
 class Batches {
  public:
-  /// A batch has about `size` rows. `plan` must outlive this.
-  Batches(const Dataset& data, const LearningPlan& plan, std::size_t size);
+  /// `plan` must outlive this.
+  Batches(const Dataset& data, const LearningPlan& plan);
 
-  Batch next();
+  /// About `size` random rows, and the `others`, which may repeat.
+  Batch next(std::size_t size, std::vector<Index> others);
 
  private:
   /// The rows of one class, or all rows if there are no classes.
   struct Queue {
     std::vector<Index> rows;
-    std::size_t quota = 0;  ///< How many go into each batch.
     std::size_t unused = 0;
   };
 
   [[nodiscard]] Index group_of(Index row) const { return groups_.empty() ? row : groups_[row]; }
+  /// How many rows of each queue go into a batch of this size.
+  [[nodiscard]] std::vector<std::size_t> quotas(std::size_t size) const;
   void refill(Queue& queue);
 
   const std::vector<Index>& groups_;

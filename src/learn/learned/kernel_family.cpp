@@ -10,31 +10,31 @@
 #include "data/row_storage.h"
 #include "evaluate/metrics.h"
 #include "gramian/error.h"
-#include "learn/learned/knob.h"
 
 namespace gramian {
 namespace {
 
 // These were chosen by cross-validation on the training files of the table benchmark. The targets
 // have a variance of 1, and so have the features.
-const double usual_noise = knob("K_NOISE", 0.2);
-const ForTerms<double> usual_amplitudes = {knob("K_A1", 1), knob("K_A2", 0.5)};
-const ForTerms<double> usual_weight_sums = {knob("K_W1", 0.7), knob("K_W2", 0.3)};
-const double usual_category_factor = knob("K_CAT", 0.5);
-const auto warp_segments = static_cast<std::size_t>(knob("K_SEG", 6));
+constexpr double usual_noise = 0.2;
+constexpr ForTerms<double> usual_amplitudes = {1, 0.5};
+constexpr ForTerms<double> usual_weight_sums = {0.7, 0.3};
+constexpr double usual_category_factor = 0.5;
+constexpr std::size_t warp_segments = 6;
 
 // The standard deviations of the prior.
-const double noise_spread = knob("K_SN", 1.4);
-const double amplitude_spread = knob("K_SA", 2.8);
-const double shared_weight_spread = knob("K_SG", 1.4);
-const ForTerms<double> weight_spreads = {knob("K_S1", 1.4), knob("K_S2", 1.4)};
-const double category_spread = knob("K_SC", 1);
-const double slope_spread = knob("K_SK", 1);
+constexpr double noise_spread = 1.4;
+/// An RBF term with a large amplitude acts like a polynomial, and goes wild beyond the data.
+constexpr ForTerms<double> amplitude_spreads = {1.6, 1};
+constexpr double shared_weight_spread = 1.4;
+constexpr double weight_spread = 1.4;
+constexpr double category_spread = 0.7;
+constexpr double slope_spread = 0.4;
 /// Of the difference between the parameters of adjacent segments, which keeps a warp smooth.
-const double bend_spread = knob("K_SB", 1);
+constexpr double bend_spread = 0.4;
 
 /// The noise is at least this share of K(x, x), so that the system can be factorised in float.
-const double least_noise_share = knob("K_LN", 2e-5);
+constexpr double least_noise_share = 2e-5;
 /// Scales and knots are taken from a sample of so many rows.
 constexpr std::size_t most_rows_to_survey = 8192;
 constexpr std::size_t rows_of_a_task = 32;
@@ -54,8 +54,8 @@ KernelFamily::KernelFamily(const Rows& rows, const LearningPlan& plan, const Run
       runtime_(runtime),
       is_flexible_(plan.is_flexible),
       column_of_feature_(rows.columns(), -1),
-      spreads_{noise_spread, amplitude_spread, amplitude_spread, shared_weight_spread,
-               shared_weight_spread} {
+      spreads_{noise_spread, amplitude_spreads[laplacian_term], amplitude_spreads[rbf_term],
+               shared_weight_spread, shared_weight_spread} {
   const std::vector<Index> surveyed =
       sample_of(all_indices(rows.size()), most_rows_to_survey, plan.seed);
   auto category = plan.categories.begin();
@@ -91,7 +91,7 @@ void KernelFamily::add_column(LearnedColumn column) {
   std::fill_n(&column_of_feature_[column.first_feature],
               std::max<std::size_t>(column.categories, 1), static_cast<Index>(columns_.size()));
   column.first_parameter = spreads_.size();
-  spreads_.insert(spreads_.end(), weight_spreads.begin(), weight_spreads.end());
+  spreads_.insert(spreads_.end(), term_count, weight_spread);
   spreads_.insert(spreads_.end(), column.shape_count(),
                   column.categories > 0 ? category_spread : slope_spread);
   columns_.push_back(std::move(column));
@@ -133,12 +133,13 @@ std::vector<double> KernelFamily::prior_slopes(const std::vector<double>& parame
   return slopes;
 }
 
-void KernelFamily::read_batch(const std::vector<double>& parameters, const Batch& batch) {
-  const std::size_t size = batch.rows.size();
+void KernelFamily::read_rows(const std::vector<double>& parameters,
+                             const std::vector<Index>& rows) {
+  const std::size_t size = rows.size();
   // A category's place counts from 1, so that 0 is a row that has none of them.
   inputs_.setZero(static_cast<Eigen::Index>(columns_.size()), static_cast<Eigen::Index>(size));
   for (std::size_t row = 0; row < size; ++row) {
-    rows_.storage().for_each_nonzero(batch.rows[row], [&](std::size_t feature, double value) {
+    rows_.storage().for_each_nonzero(rows[row], [&](std::size_t feature, double value) {
       const Index c = column_of_feature_[feature];
       if (c < 0) return;
       const auto place = static_cast<double>(feature - columns_[c].first_feature + 1);
@@ -174,7 +175,7 @@ void KernelFamily::read_batch(const std::vector<double>& parameters, const Batch
 }
 
 ReadView<float> KernelFamily::system(const std::vector<double>& parameters, const Batch& batch) {
-  read_batch(parameters, batch);
+  read_rows(parameters, batch.rows);
   const std::size_t size = batch.rows.size();
   const auto width = static_cast<Eigen::Index>(round_up(size, batch_padding));
   ForTerms<float> amplitudes;
@@ -218,7 +219,8 @@ std::vector<double> KernelFamily::slopes(const std::vector<double>& parameters, 
             batch_columns_[c], row, {&terms_[laplacian_term](row, 0), &terms_[rbf_term](row, 0)});
         // The row's value enters both its row and its column of the system.
         for (const Term term : both_terms)
-          row_slopes(term_count * c + term, row) = -2 * batch_columns_[c].weights[term] * sums[term];
+          row_slopes(term_count * c + term, row) =
+              -2 * batch_columns_[c].weights[term] * sums[term];
       }
     }
   });
@@ -232,7 +234,8 @@ std::vector<double> KernelFamily::slopes(const std::vector<double>& parameters, 
   }
   const double noise = learned_noise(parameters);
   for (std::size_t row = 0; row < size; ++row)
-    slopes[noise_parameter] += system_slopes(row, row) * noise / std::max(batch.weights[row], 1e-12);
+    slopes[noise_parameter] +=
+        system_slopes(row, row) * noise / std::max(batch.weights[row], 1e-12);
   return slopes;
 }
 
@@ -260,6 +263,15 @@ void KernelFamily::add_column_slopes(const std::vector<double>& parameters, std:
       own[term_count + static_cast<std::size_t>(input) - 1] += (in_laplacian + in_rbf) * value;
     }
   }
+}
+
+Neighbours KernelFamily::neighbours(const std::vector<double>& parameters,
+                                    std::vector<Index> rows) {
+  read_rows(parameters, rows);
+  return {std::move(rows),
+          std::exchange(batch_columns_, {}),
+          {static_cast<float>(amplitude(parameters, laplacian_term)),
+           static_cast<float>(amplitude(parameters, rbf_term))}};
 }
 
 LearnedKernel KernelFamily::kernel(const std::vector<double>& parameters) const {

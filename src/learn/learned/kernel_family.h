@@ -6,6 +6,7 @@
 
 #include "learn/learned/batch_ops.h"
 #include "learn/learned/batches.h"
+#include "learn/learned/neighbours.h"
 #include "linalg/eigen_types.h"
 #include "linalg/matrix_view.h"
 
@@ -22,9 +23,8 @@ class KernelFamily {
   /// `rows` and `runtime` must outlive this.
   KernelFamily(const Rows& rows, const LearningPlan& plan, const Runtime& runtime);
 
-  /// False if no feature varies, and then only kernel() may be called.
-  [[nodiscard]] bool has_columns() const { return !columns_.empty(); }
-  [[nodiscard]] std::size_t parameter_count() const { return spreads_.size(); }
+  /// Those that vary. If there are none, there is no system.
+  [[nodiscard]] std::size_t column_count() const { return columns_.size(); }
   /// The standard deviation of each parameter under the prior.
   [[nodiscard]] const std::vector<double>& spreads() const { return spreads_; }
   /// The slopes of the negative logarithm of the prior.
@@ -39,6 +39,9 @@ class KernelFamily {
   /// may be called once for each system, with the same parameters and batch.
   std::vector<double> slopes(const std::vector<double>& parameters, const Batch& batch,
                              ReadView<float> system_slopes);
+
+  /// Must not be called between system() and slopes().
+  Neighbours neighbours(const std::vector<double>& parameters, std::vector<Index> rows);
 
   [[nodiscard]] LearnedKernel kernel(const std::vector<double>& parameters) const;
 
@@ -64,7 +67,7 @@ class KernelFamily {
   [[nodiscard]] double weight(const std::vector<double>& parameters, const LearnedColumn& column,
                               Term term) const;
   [[nodiscard]] double amplitude(const std::vector<double>& parameters, Term term) const;
-  void read_batch(const std::vector<double>& parameters, const Batch& batch);
+  void read_rows(const std::vector<double>& parameters, const std::vector<Index>& rows);
   /// `row_slopes` has the loss's slopes in each row's value, as from batch_distance_slopes().
   void add_column_slopes(const std::vector<double>& parameters, std::size_t column,
                          const RowMajorFloats& row_slopes, std::vector<double>& slopes) const;

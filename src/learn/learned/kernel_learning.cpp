@@ -2,86 +2,140 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
+#include <utility>
 
+#include "analysis/kernel_sample.h"
+#include "base/random.h"
 #include "data/arrays.h"
+#include "data/row_storage.h"
+#include "learn/learned/adam.h"
 #include "learn/learned/batch_loss.h"
 #include "learn/learned/kernel_family.h"
-#include "learn/learned/knob.h"
 #include "learn/learned/left_out.h"
 
 namespace gramian {
 namespace {
 
-// These were chosen by cross-validation on the training files of the table benchmark.
-const auto rows_of_a_batch = static_cast<std::size_t>(knob("K_BATCH", 512));
-const int learning_steps = static_cast<int>(knob("K_STEPS", 60));
-const double first_step_size = knob("K_RATE", 0.15);
+// These were chosen by cross-validation. docs/internals/learned-kernel.md says on what.
+constexpr int learning_steps = 80;
+constexpr std::size_t rows_of_small_batch = 400;
+constexpr std::size_t rows_of_large_batch = 768;
+/// The first steps only find the rough weights, for which small batches are enough.
+constexpr int steps_with_small_batches = 32;
+/// Neighbours mean little until the weights are roughly right.
+constexpr int steps_without_neighbours = 16;
+constexpr int steps_between_searches = 8;
+constexpr std::size_t neighbourhoods_of_a_batch = 3;
+constexpr double share_of_neighbours = 0.7;
+/// Neighbours are searched among no more rows than these two allow.
+constexpr std::size_t most_rows_to_search = 32768;
+constexpr std::size_t most_entries_to_search = std::size_t{1} << 23;
 
-/// Adam (Kingma and Ba, 2015), with short memories because there are few steps.
-class Adam {
+/// The parameters may travel further where there are more rows to hold them to the truth. The steps
+/// shrink over the second half, which averages out the chance of the batches.
+double step_size(int step, std::size_t rows) {
+  const double reach = std::clamp(std::pow(static_cast<double>(rows) / 1500, 0.35), 1.0, 2.0);
+  const double left = 1 - static_cast<double>(step) / learning_steps;
+  return 0.13 * reach * std::min(1.0, 2 * left + 0.05);
+}
+
+/// A batch of nearly all the rows would let the parameters fit their noise.
+std::size_t batch_size(int step, std::size_t rows) {
+  if (step <= steps_with_small_batches) return rows_of_small_batch;
+  return std::clamp(rows / 3, rows_of_small_batch, rows_of_large_batch);
+}
+
+class KernelLearner {
  public:
-  explicit Adam(std::size_t count) : means_(count), squares_(count) {}
+  KernelLearner(const Dataset& data, const LearningPlan& plan, const Runtime& runtime)
+      : rows_(data.rows.size()),
+        random_(plan.seed),
+        family_(data.rows, plan, runtime),
+        loss_(make_batch_loss(data, plan)),
+        batches_(data, plan),
+        left_out_(runtime),
+        parameters_(family_.spreads().size()),
+        adam_(parameters_.size()) {}
 
-  /// A parameter moves by about `size`, or by less if its prior is narrow.
-  void step(const std::vector<double>& slopes, double size, const std::vector<double>& spreads,
-            std::vector<double>& parameters) {
-    const double mean_memory = knob("K_M1", 0.8);
-    constexpr double square_memory = 0.95;
-    const double negligible_slope = knob("K_EPS", 0.005);
-    const double widest = knob("K_WIDE", 1.4);
-    ++steps_;
-    const double mean_mass = 1 - std::pow(mean_memory, steps_);
-    const double square_mass = 1 - std::pow(square_memory, steps_);
-    for (std::size_t k = 0; k < slopes.size(); ++k) {
-      means_[k] = std::lerp(slopes[k], means_[k], mean_memory);
-      squares_[k] = std::lerp(slopes[k] * slopes[k], squares_[k], square_memory);
-      parameters[k] -= size * std::pow(std::min(spreads[k] / widest, 1.0), 2) * means_[k] / mean_mass /
-                       (std::sqrt(squares_[k] / square_mass) + negligible_slope);
+  [[nodiscard]] bool has_columns() const { return family_.column_count() > 0; }
+
+  void take_step(int step) {
+    const Batch batch = next_batch(step);
+    std::vector<double> slopes;
+    if (left_out_.solve(family_.system(parameters_, batch), batch.group_ends,
+                        loss_->targets(batch))) {
+      slopes = family_.slopes(parameters_, batch,
+                              left_out_.system_slopes(loss_->slopes(batch, left_out_.errors())));
     }
+    // Float could not resolve this system. More noise makes the next one easier.
+    if (slopes.empty() || !all_finite(slopes)) {
+      parameters_[KernelFamily::noise_parameter] += 0.5;
+      return;
+    }
+    // The batch stands for all the rows, so it takes its share of the prior, and a little more.
+    const double share =
+        std::pow(static_cast<double>(batch.rows.size()) / static_cast<double>(rows_), 0.8);
+    const std::vector<double> pulls = family_.prior_slopes(parameters_);
+    for (std::size_t k = 0; k < slopes.size(); ++k) slopes[k] += share * pulls[k];
+    const std::vector<double> moves = adam_.moves(slopes);
+    // A parameter with a narrow prior moves slowly.
+    for (std::size_t k = 0; k < moves.size(); ++k)
+      parameters_[k] +=
+          step_size(step, rows_) * std::min(family_.spreads()[k] / 1.4, 1.0) * moves[k];
+  }
+
+  [[nodiscard]] LearnedKernel result() const {
+    LearnedKernel learned = family_.kernel(parameters_);
+    loss_->advise(learned);
+    return learned;
   }
 
  private:
-  std::vector<double> means_;
-  std::vector<double> squares_;
-  int steps_ = 0;
+  /// Random rows lie further apart than all the rows do, so they would favour too wide a kernel.
+  /// Most of a batch is therefore a few whole neighbourhoods.
+  Batch next_batch(int step) {
+    const std::size_t size = batch_size(step, rows_);
+    if (step <= steps_without_neighbours || rows_ <= 2 * size) return batches_.next(size, {});
+    if (neighbours_.rows.empty() || step % steps_between_searches == 0) {
+      const std::size_t count =
+          std::min(most_rows_to_search, most_entries_to_search / family_.column_count());
+      neighbours_ =
+          family_.neighbours(parameters_, sample_of(all_indices(rows_), count, random_()));
+    }
+    // The centres come from a tiny batch, so that a rare class has its turn.
+    std::vector<Index> centres = batches_.next(4 * neighbourhoods_of_a_batch, {}).rows;
+    shuffle(centres, random_);
+    centres.resize(std::min(centres.size(), neighbourhoods_of_a_batch));
+    const auto each = static_cast<std::size_t>(share_of_neighbours * static_cast<double>(size)) /
+                      neighbourhoods_of_a_batch;
+    std::vector<Index> near;
+    for (const Index centre : centres) append(neighbours_.nearest(centre, each), near);
+    const std::size_t random_rows = size - near.size();
+    return batches_.next(random_rows, std::move(near));
+  }
+
+  const std::size_t rows_;
+  std::mt19937_64 random_;
+  KernelFamily family_;
+  const std::unique_ptr<BatchLoss> loss_;
+  Batches batches_;
+  Neighbours neighbours_;
+  LeftOut left_out_;
+  std::vector<double> parameters_;
+  Adam adam_;
 };
 
 }  // namespace
 
 LearnedKernel fit_kernel(const Dataset& data, const LearningPlan& plan, const Runtime& runtime) {
-  KernelFamily family(data.rows, plan, runtime);
-  std::vector<double> parameters(family.parameter_count());
-  const auto loss = make_batch_loss(data, plan);
-  Batches batches(data, plan, rows_of_a_batch);
-  LeftOut left_out(runtime);
-  Adam adam(parameters.size());
-  for (int step = 1; step <= learning_steps && family.has_columns(); ++step) {
+  KernelLearner learner(data, plan, runtime);
+  for (int step = 1; step <= learning_steps && learner.has_columns(); ++step) {
     runtime.check_stop();
     if (plan.deadline && std::chrono::steady_clock::now() >= *plan.deadline) break;
-    const Batch batch = batches.next();
-    std::vector<double> slopes;
-    if (left_out.solve(family.system(parameters, batch), batch.group_ends, loss->targets(batch))) {
-      slopes = family.slopes(parameters, batch,
-                             left_out.system_slopes(loss->slopes(batch, left_out.errors())));
-    }
-    // Float could not resolve this system. More noise makes the next one easier.
-    if (slopes.empty() || !all_finite(slopes)) {
-      parameters[KernelFamily::noise_parameter] += 0.5;
-      continue;
-    }
-    // The batch stands for all the rows, so it takes its share of the prior.
-    const double share =
-        std::pow(static_cast<double>(batch.rows.size()) / static_cast<double>(data.rows.size()), knob("K_PW", 1));
-    const std::vector<double> pulls = family.prior_slopes(parameters);
-    for (std::size_t k = 0; k < slopes.size(); ++k) slopes[k] += share * pulls[k];
-    // The steps shrink over the second half, which averages out the chance of the batches.
-    const double left = 1 - static_cast<double>(step) / learning_steps;
-    adam.step(slopes, first_step_size * std::min(1.0, 2 * left + 0.05), family.spreads(),
-              parameters);
+    learner.take_step(step);
   }
-  LearnedKernel learned = family.kernel(parameters);
-  learned.squaring = loss->squaring();
-  return learned;
+  return learner.result();
 }
 
 }  // namespace gramian

@@ -46,6 +46,11 @@ struct LearnedKernel {
   std::vector<Warp> warps = {};  ///< One for each feature, if the plan is flexible.
   /// Present if the target is better predicted through its square root.
   std::optional<Squaring> squaring = {};
+  /// The C that suits logistic regression with this kernel.
+  double logistic_c = 1;
+  /// Times this, ridge regression's predictions of a 0 or 1 for each class are scores for a
+  /// softmax.
+  double score_per_prediction = 1;
 };
 
 /// Requires rows of numbers, finite targets, and weights that are all above zero or absent. With

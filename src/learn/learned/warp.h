@@ -14,7 +14,7 @@ namespace gramian {
 struct Warp {
   double centre = 0;
   double scale = 1;
-  std::vector<double> knots = {};    ///< Rising, and in the terms of pull_in(). None, or at least 2.
+  std::vector<double> knots = {};  ///< Rising, and in the terms of pull_in(). None, or at least 2.
   std::vector<double> heights = {};  ///< The rising values at the knots.
 
   /// Knots that suit these values, of which there must be two that differ. The slopes are all 1.

@@ -7,8 +7,7 @@
 #include <utility>
 
 #include "evaluate/metrics.h"
-#include "learn/learned/knob.h"
-#include "learn/learner.h"
+#include "learn/learned/learned_machine.h"
 
 namespace gramian {
 namespace {
@@ -18,10 +17,6 @@ namespace {
 constexpr std::size_t most_numbers_to_weigh = 250;
 /// Rows in time are left out a period at a time, so that none is predicted from its neighbours.
 constexpr std::size_t periods_to_leave_out = 10;
-/// The kernel is scaled for squared error. The log loss is flatter, and so takes a larger C.
-const double logistic_c = knob("K_C", 3);
-/// The noise in a table's targets is far above this.
-const double learned_tolerance = knob("K_TOL", 1e-3);
 
 std::vector<Index> groups_to_leave_out(const RowLinks& links) {
   if (!links.groups.empty()) return links.groups;
@@ -34,8 +29,8 @@ std::vector<Index> groups_to_leave_out(const RowLinks& links) {
 void flag_missing_numbers(Encoder& encoder) {
   for (std::size_t k = 0; k < encoder.columns.size(); ++k) {
     const ColumnSpec& column = encoder.columns[k];
-    encoder.codings[k].flags_missing =
-        column.missing > 0 && (column.type == ColumnType::number || column.type == ColumnType::date);
+    encoder.codings[k].flags_missing = column.missing > 0 && (column.type == ColumnType::number ||
+                                                              column.type == ColumnType::date);
   }
 }
 
@@ -75,9 +70,7 @@ LearnedModel fit_learned_model(const Table& cells, Encoder encoder, Dataset data
                              .groups = groups_to_leave_out(request.links),
                              .seed = request.seed,
                              .deadline = request.deadline};
-  const auto t0 = std::chrono::steady_clock::now();
   LearnedKernel learned = fit_kernel(data, plan, Runtime(context));
-  const auto t1 = std::chrono::steady_clock::now();
   encoder.warps = std::move(learned.warps);
   data.rows = warp_rows(data.rows, encoder.warps);
   // The kernel was scaled for weights that are 1 on average.
@@ -85,18 +78,13 @@ LearnedModel fit_learned_model(const Table& cells, Encoder encoder, Dataset data
     const double mean = moments_of(data.weights).mean;
     for (double& weight : data.weights) weight /= mean;
   }
-  const bool classifies = request.classes > 0;
-  const TargetScale target =
-      classifies ? TargetScale() : standardise_targets(data, learned.squaring);
-  const Options options = {
-      .formulation = classifies ? Formulation::c_svc : Formulation::epsilon_svr,
-      .kernel = learned.kernel,
-      .c = classifies ? logistic_c : knob("K_CR", 1),
-      .tolerance = learned_tolerance};
-  const Learner& learner = classifies ? logistic_learner() : ridge_learner();
-  Predictor machine = learner.fit(data, options, context);
-  if (knob("K_V", 0)) fmt::print(stderr, "n={} learn {:.2f} fit {:.2f} amp {:.3g} {:.3g} root {}\n", data.rows.size(), std::chrono::duration<double>(t1 - t0).count(), std::chrono::duration<double>(std::chrono::steady_clock::now() - t1).count(), *learned.kernel.operands()[0].parameter("weight"), *learned.kernel.operands()[1].parameter("weight"), learned.squaring.has_value());
-  return {std::move(encoder), std::move(machine), {{"C", options.c}}, target};
+  if (request.classes > 0) {
+    Predictor machine = fit_learned_classifier(data, request.classes, learned, context);
+    return {std::move(encoder), std::move(machine), {{"C", learned.logistic_c}}, {}};
+  }
+  const TargetScale target = standardise_targets(data, learned.squaring);
+  Predictor machine = fit_learned_regressor(data, learned, context);
+  return {std::move(encoder), std::move(machine), {{"C", 1}}, target};
 }
 
 }  // namespace gramian
