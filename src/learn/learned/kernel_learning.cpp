@@ -41,7 +41,7 @@ double step_size(int step, std::size_t rows) {
 }
 
 /// A batch of nearly all the rows would let the parameters fit their noise.
-std::size_t batch_size(int step, std::size_t rows) {
+std::size_t rows_of_batch(int step, std::size_t rows) {
   if (step <= steps_with_small_batches) return rows_of_small_batch;
   return std::clamp(rows / 3, rows_of_small_batch, rows_of_large_batch);
 }
@@ -95,7 +95,7 @@ class KernelLearner {
   /// Random rows lie further apart than all the rows do, so they would favour too wide a kernel.
   /// Most of a batch is therefore a few whole neighbourhoods.
   Batch next_batch(int step) {
-    const std::size_t size = batch_size(step, rows_);
+    const std::size_t size = rows_of_batch(step, rows_);
     if (step <= steps_without_neighbours || rows_ <= 2 * size) return batches_.next(size, {});
     if (neighbours_.rows.empty() || step % steps_between_searches == 0) {
       const std::size_t count =
