@@ -231,6 +231,7 @@ void add_fit(CLI::App& app, Command& command) {
               space.nu, read_nu);
   tuning.value("--folds", "N", "Of cross-validation (default 5)", [&](const std::string& word) {
     space.folds = static_cast<int>(parse_whole_number(word, 2, most_folds));
+    request.insists_on_folds = true;
   });
   add_column_types(app, request);
   app.footer(fit_notes);

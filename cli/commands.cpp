@@ -134,6 +134,7 @@ ExitStatus run_fit(const Command& command) {
   // First, so that no later failure can lose the work.
   if (command.output) save_model(fit.model, *command.output);
   input.warn(fit.warnings);
+  tell_threshold_class(command, fit.model);
   tell(fit_text(fit));
   tell(command.output ? fmt::format("\nSaved the model as {}\n", printable(*command.output))
                       : "\nThe model was not saved; -o MODEL does that.\n");

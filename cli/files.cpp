@@ -9,6 +9,8 @@
 
 #include "gramian/front/files.h"
 #include "gramian/front/sections.h"
+#include "gramian/front/text.h"
+#include "terminal.h"
 
 namespace gramian::cli {
 
@@ -54,13 +56,23 @@ bool is_libsvm_model(const std::string& path) {
   return start == first_word;
 }
 
+void tell_threshold_class(const Command& command, const TableModel& model) {
+  const std::optional<Threshold> threshold = model.threshold();
+  if (!threshold || !command.request.threshold || !command.request.positive_class.empty()) return;
+  print_warnings(
+      {{.message = fmt::format(
+            "the threshold is for the class {}, not {}; --threshold CLASS=P names the class",
+            quote_word(model.classes()[threshold->positive]),
+            quote_word(model.classes()[1 - threshold->positive]))}});
+}
+
 TableModel open_model(const Command& command) {
   const std::string& path = command.model;
   if (is_libsvm_model(path)) {
     throw InputError(fmt::format(
         "{} is a LIBSVM model, not one from `gramian fit`; use it with svm-predict", path));
   }
-  const TableModel model = load_with(path, [](const Sections& sections) {
+  TableModel model = load_with(path, [](const Sections& sections) {
     const auto& machine = section<std::string>(sections, "machine");
     if (machine == "table") return get_table_model(sections);
     throw InputError(fmt::format(
@@ -69,8 +81,9 @@ TableModel open_model(const Command& command) {
         machine));
   });
   const FitRequest& request = command.request;
-  return request.threshold ? model.with_threshold(*request.threshold, request.positive_class)
-                           : model;
+  if (request.threshold) model = model.with_threshold(*request.threshold, request.positive_class);
+  tell_threshold_class(command, model);
+  return model;
 }
 
 }  // namespace gramian::cli

@@ -22,6 +22,9 @@ InputFile open_data(const Command& command);
 /// Whether this is a model in LIBSVM's format.
 bool is_libsvm_model(const std::string& path);
 
+/// Says on the standard error which class the command's threshold is for, unless it names one.
+void tell_threshold_class(const Command& command, const TableModel& model);
+
 /// For a model of another kind, throws InputError saying what can use it. The command's threshold
 /// replaces the model's own.
 TableModel open_model(const Command& command);

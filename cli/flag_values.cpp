@@ -22,6 +22,10 @@ double read_positive(std::string_view word) {
   return value;
 }
 
+std::string_view name_of(std::optional<MachineKind> machine) {
+  return machine ? gramian::name_of(*machine) : "learned";
+}
+
 template <class Choice, std::size_t count>
 Choice read_choice(std::string_view word, const std::array<Choice, count>& choices) {
   for (const Choice choice : choices) {
@@ -94,15 +98,9 @@ TableTask read_task(std::string_view word) {
 }
 
 std::optional<MachineKind> read_machine(std::string_view word) {
-  if (word == "learned") return {};
-  constexpr std::array machines = {MachineKind::svm, MachineKind::logistic, MachineKind::ridge,
-                                   MachineKind::perceptron};
-  std::string names;
-  for (const MachineKind machine : machines) {
-    if (name_of(machine) == word) return machine;
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", name_of(machine));
-  }
-  refuse(word, names + " or learned");
+  return read_choice<std::optional<MachineKind>, 5>(
+      word, {MachineKind::svm, MachineKind::logistic, MachineKind::ridge, MachineKind::perceptron,
+             std::nullopt});
 }
 
 bool read_class_weight(std::string_view word) {

@@ -86,8 +86,23 @@ Json json_of(const Evaluation& evaluation, const TableModel& model) {
   return object;
 }
 
-Json json_of(const Tuning& tuning) {
-  if (tuning.trials.empty()) return nullptr;
+/// Programs read the best trial, so a learned kernel that had no rival is listed as the only one.
+Json only_trial(const TableFit& fit, const Evaluation& held_out) {
+  const auto& [name, score] = held_out.scores.at(0);
+  Json entry = {{"kernel", fit.model.kernel().str()}};
+  entry.update(numbers_by_name(fit.model.parameters()));
+  entry["score"] = number(score);
+  entry["rows"] = held_out.truth.size();
+  return {
+      {"best", 0}, {"score_name", key_of("held-out " + name)}, {"trials", Json::array({entry})}};
+}
+
+Json tuning_json(const TableFit& fit) {
+  const Tuning& tuning = fit.tuning;
+  if (tuning.trials.empty()) {
+    const bool is_learned = fit.choice.winner != name_of(fit.model.machine());
+    return is_learned && fit.held_out ? only_trial(fit, *fit.held_out) : Json();
+  }
   Json trials = Json::array();
   for (const Trial& trial : tuning.trials) {
     Json entry = {{"kernel", trial.options.kernel.str()}, {"C", number(trial.options.c)}};
@@ -99,7 +114,8 @@ Json json_of(const Tuning& tuning) {
     entry["rows"] = trial.rows;
     trials.push_back(entry);
   }
-  return {{"best", tuning.best}, {"trials", trials}};
+  return {
+      {"best", tuning.best}, {"score_name", key_of(fit.choice.search_score)}, {"trials", trials}};
 }
 
 Json json_of(const MachineChoice& choice) {
@@ -122,7 +138,7 @@ std::string fit_json(const Command& command, const Source& source, const TableFi
   object["rows_used"] = fit.plan.rows.size();
   object["held_out"] = fit.held_out ? json_of(*fit.held_out, fit.model) : Json();
   object["baselines"] = numbers_by_name(fit.baselines);
-  object["tuning"] = json_of(fit.tuning);
+  object["tuning"] = tuning_json(fit);
   object["choice"] = json_of(fit.choice);
   object["output"] = path_or_null(command.output);
   object["report"] = path_or_null(command.report);

@@ -82,11 +82,18 @@ std::string columns_text(const std::vector<ColumnSummary>& columns) {
 
 Lines lines_of(const ModelSummary& summary) {
   Lines lines;
+  bool has_weights = false;
   for (const auto& [name, value] : summary.properties) {
     lines.push_back({name, std::visit([](const auto& held) { return text_of(held); }, value)});
-    if (name == "kernel") lines.back()[1] = shorten_weights(lines.back()[1]);
+    if (name != "kernel") continue;
+    std::string& kernel = lines.back()[1];
+    has_weights = kernel.find("weights=") != std::string::npos;
+    kernel = shorten_weights(kernel);
   }
   for (const auto& [name, value] : summary.parameters) {
+    // Beside a learned kernel these say nothing: its weights hold the width, and there is no tube.
+    if (has_weights && ((name == "gamma" && value == 1) || (name == "epsilon" && value == 0)))
+      continue;
     lines.push_back({name, fmt::format("{:.6g}", value)});
   }
   if (const auto& threshold = summary.threshold)

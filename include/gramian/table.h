@@ -58,6 +58,11 @@ struct FitRequest {
   std::optional<double> threshold = {};
   std::string positive_class = {};  ///< The class that `threshold` is for. Empty for the second.
   std::optional<double> time_limit = {};  ///< In seconds.
+  /// From a class to a factor on its rows' weights, in training and in choices but not in the
+  /// held-out scores. The rows of a class whose factor is 0 are left out.
+  std::map<std::string, double> class_factors = {};
+  /// Whether the contest's brief search must use `space.folds` even if that is the default.
+  bool insists_on_folds = false;
 };
 
 struct ColumnSummary {
@@ -166,6 +171,8 @@ struct MachineChoice {
   /// Each contender's score on the validation rows. Empty if there was no contest.
   NamedValues<double> scores = {};
   std::size_t rows = 0;  ///< How many validation rows there were.
+  /// What the scores in TableFit::tuning are, such as "log-loss skill". Empty for anomalies.
+  std::string search_score = {};
 };
 
 struct TableFit {

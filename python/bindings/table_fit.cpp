@@ -67,6 +67,8 @@ void bind_table_fit(nb::module_& module) {
       .def_rw("learn_kernel", &FitRequest::learn_kernel)
       .def_rw("metric", &FitRequest::metric)
       .def_rw("balance_classes", &FitRequest::balance_classes)
+      .def("set_class_factor", [](FitRequest& request, const std::string& name,
+                                  double factor) { request.class_factors[name] = factor; })
       .def_rw("weight_column", &FitRequest::weight_column)
       .def_rw("group_column", &FitRequest::group_column)
       .def_rw("time_column", &FitRequest::time_column)

@@ -64,6 +64,7 @@ void bind_table_model(nb::module_& module) {
       .def_prop_ro("target", &TableModel::target)
       .def_prop_ro("classes", &TableModel::classes)
       .def_prop_ro("parameters", &TableModel::parameters)
+      .def_prop_ro("facts", &TableModel::facts)
       .def_prop_ro("machine", [](const TableModel& model) { return name_of(model.machine()); })
       .def("kernel", [](const TableModel& model) { return model.kernel(); })
       .def("threshold", threshold_of)

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/arrays.h"
+#include "model/logistic_model.h"
 #include "model/model_shape.h"
 
 namespace gramian {
@@ -128,25 +129,15 @@ std::vector<Sigmoid> fit_pair_sigmoids(const Predictor& classifier, const Matrix
   return sigmoids;
 }
 
-Matrix softmax(const Matrix& scores, double factor) {
-  Matrix probabilities = scores;
-  for (std::size_t row = 0; row < scores.rows; ++row) {
-    const std::span<double> own = row_of(probabilities, row);
-    const double top = std::ranges::max(own);
-    double sum = 0;
-    for (double& value : own) sum += value = std::exp(factor * (value - top));
-    for (double& value : own) value /= sum;
-  }
-  return probabilities;
-}
-
 Matrix fit_softmax(const Matrix& scores, std::span<const double> truth,
                    std::span<const double> weights) {
   // As in Platt's fit, the targets are smoothed, so that t is finite though no row is wrong.
   const double doubt = 1 / static_cast<double>(scores.rows + 2);
   double factor = 0, too_small = 0, too_large = HUGE_VAL;
   for (int iteration = 0;; ++iteration) {
-    Matrix probabilities = softmax(scores, factor);
+    Matrix scaled = scores;
+    for (double& score : scaled.values) score *= factor;
+    Matrix probabilities = logistic_probabilities(scaled);
     double slope = 0, curvature = 0;
     for (std::size_t row = 0; row < scores.rows; ++row) {
       const double right = scores(row, static_cast<std::size_t>(truth[row]));

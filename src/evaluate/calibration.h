@@ -25,9 +25,6 @@ std::vector<Sigmoid> fit_pair_sigmoids(const Predictor& classifier, const Matrix
 Matrix fit_softmax(const Matrix& scores, std::span<const double> truth,
                    std::span<const double> weights);
 
-/// Each row of softmax(factor · scores).
-Matrix softmax(const Matrix& scores, double factor);
-
 /// The scale of a Laplace distribution for the residuals, less those beyond five deviations.
 double laplace_scale(std::span<const double> predictions, std::span<const double> targets,
                      std::span<const double> weights);

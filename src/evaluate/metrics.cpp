@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "data/arrays.h"
+#include "data/row_storage.h"
 
 namespace gramian {
 namespace {
@@ -109,16 +110,17 @@ double roc_area(const Comparison& rows) {
 
 std::vector<Metric> metrics_for(bool classes) {
   if (!classes) {
-    return {{"R2", r_squared_or_nan},
-            {"RMSE", root_mean_square_error, true},
-            {"MAE", mean_absolute_error, true}};
+    return {{MetricKind::r2, "R2", r_squared_or_nan},
+            {MetricKind::rmse, "RMSE", root_mean_square_error, true},
+            {MetricKind::mae, "MAE", mean_absolute_error, true}};
   }
-  return {
-      {"accuracy", accuracy},
-      {"balanced accuracy", [](const Comparison& rows) { return mean_over_classes(rows, false); }},
-      {"macro F1", [](const Comparison& rows) { return mean_over_classes(rows, true); }},
-      {"log loss", log_loss, true},
-      {"ROC AUC", roc_area}};
+  return {{MetricKind::accuracy, "accuracy", accuracy},
+          {MetricKind::balanced_accuracy, "balanced accuracy",
+           [](const Comparison& rows) { return mean_over_classes(rows, false); }},
+          {MetricKind::f1, "macro F1",
+           [](const Comparison& rows) { return mean_over_classes(rows, true); }},
+          {MetricKind::log_loss, "log loss", log_loss, true},
+          {MetricKind::auc, "ROC AUC", roc_area}};
 }
 
 Lead lead_of(const Metric& metric, const Comparison& leader, const Comparison& rival,
@@ -183,6 +185,19 @@ Moments moments_of(std::span<const double> values, std::span<const double> weigh
   return {origin + shift, root_mean_square(values.size(), weights, [&](std::size_t k) {
             return values[k] - origin - shift;
           })};
+}
+
+double weighted_median(std::span<const double> values, std::span<const double> weights) {
+  if (weights.empty()) return median_of({values.begin(), values.end()});
+  std::vector<Index> order = all_indices(values.size());
+  std::ranges::stable_sort(order, {}, [values](Index k) { return values[k]; });
+  double to_go = 0;
+  for (const double weight : weights) to_go += weight / 2;
+  for (const Index k : order) {
+    to_go -= weights[k];
+    if (to_go < 0) return values[k];
+  }
+  return values[order.back()];
 }
 
 }  // namespace gramian

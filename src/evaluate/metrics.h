@@ -19,9 +19,12 @@ struct Comparison {
   const Matrix* probabilities = nullptr;
 };
 
+enum class MetricKind { r2, rmse, mae, accuracy, balanced_accuracy, f1, log_loss, auc };
+
 /// A way to score predictions. It gives NaN where it is not defined.
 struct Metric {
-  std::string_view name;
+  MetricKind kind = MetricKind::r2;
+  std::string_view name;  ///< For people.
   double (*score)(const Comparison&);
   bool is_loss = false;  ///< Whether less is better.
 };
@@ -61,6 +64,9 @@ struct Moments {
 
 /// The weights may be empty.
 Moments moments_of(std::span<const double> values, std::span<const double> weights = {});
+
+/// A value from which the weighted sum of distances is least. The weights may be empty.
+double weighted_median(std::span<const double> values, std::span<const double> weights);
 
 }  // namespace gramian
 

@@ -10,7 +10,6 @@
 #include "report/markup.h"
 #include "report/model_chart.h"
 #include "report/score_charts.h"
-#include "table/fit/selection_metric.h"
 
 namespace gramian {
 namespace {
@@ -151,8 +150,8 @@ std::string kernels_section(const TableFit& fit) {
   }
   return "<h2>Kernels compared</h2>\n" +
          table_of(
-             {"kernel",
-              fmt::format("best cross-validated {}", search_score_name(fit.choice.metric)), "rows"},
+             {"kernel", fmt::format("best cross-validated {}", score_name(fit.choice.search_score)),
+              "rows"},
              rows);
 }
 
@@ -202,7 +201,7 @@ std::string write_report(const Table& table, const TableFit& fit, const Context&
       figure_row(figure(model_chart(model, table.select(plan.rows), seed, context).svg));
   if (fit.tuning.trials.size() > 1) {
     figures += figure_row(figure(
-        tuning_chart(fit.tuning, search_score_name(fit.choice.metric),
+        tuning_chart(fit.tuning, score_name(fit.choice.search_score),
                      fit.choice.winner == name_of(plan.request.machine.value_or(MachineKind::svm))
                          ? "Tuning"
                          : "Tuning of the SVM, which lost")));

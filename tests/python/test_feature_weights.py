@@ -94,6 +94,7 @@ def test_a_narrow_kernel_skips_tiles_by_the_weighted_distance():
         (lambda k: gramian.NuSVR(kernel=k, tol=1e-7), "predict"),
         (lambda k: gramian.OneClassSVM(kernel=k, tol=1e-7), "decision_function"),
         (lambda k: gramian.KernelRidge(kernel=k), "predict"),
+        (lambda k: gramian.KernelLogisticRegression(kernel=k, tol=1e-7), "decision_function"),
         (lambda k: gramian.KernelPerceptron(kernel=k, random_state=0), "decision_function"),
         (lambda k: gramian.KernelPCA(3, kernel=k), "transform"),
         (lambda k: gramian.Nystroem(k, n_components=9, random_state=0), "transform"),

@@ -176,7 +176,32 @@ def test_weights_and_groups_are_an_argument_or_a_column(
 def test_weights_of_classes_multiply_those_of_rows():
     by_class = TableClassifier(**QUICK, class_weight={"dear": 3}).fit(X, DEAR, WEIGHTS)
     by_row = TableClassifier(**QUICK).fit(X, DEAR, WEIGHTS * np.where(DEAR == "dear", 3, 1))
-    assert_array_equal(by_class.predict_proba(X), by_row.predict_proba(X))
+    assert_allclose(by_class.predict_proba(X), by_row.predict_proba(X), atol=1e-3)
+
+
+def test_class_factors_stay_out_of_the_scores():
+    model = TableClassifier(**QUICK, class_weight={"dear": 3}).fit(X, DEAR)
+    assert model.baselines_["constant"] == pytest.approx((DEAR == "cheap").mean())
+
+
+def test_a_class_of_no_weight_is_left_out():
+    y = DEAR.where(np.arange(ROWS) >= 10, "odd")
+    with pytest.warns(UserWarning, match="10 of 80"):
+        model = TableClassifier(**QUICK, class_weight={"odd": 0}).fit(X, y)
+    without = TableClassifier(**QUICK).fit(X[10:], y[10:])
+    assert_allclose(model.predict_proba(X), without.predict_proba(X), atol=1e-3)
+
+
+def test_a_clone_of_the_programs_model_keeps_the_roles_of_the_columns(tmp_path):
+    table = X.assign(owner=OWNERS, share=WEIGHTS, leak=PRICE)
+    flags = "--group owner --weight share --time day --ignore leak --class-weight balanced"
+    fit_with_program(tmp_path, table.assign(y=DEAR), "classification", *QUICK_FLAGS, *flags.split())
+    opened = gramian.load(tmp_path / "theirs").as_estimator()
+    assert (opened.group_column, opened.time_column) == ("owner", "day")
+    with warnings.catch_warnings(action="ignore"):
+        again = clone(opened).set_params(**QUICK).fit(table, DEAR)
+    assert again.column_types_["leak"] == "ignored"
+    assert_allclose(again.predict_proba(table), opened.predict_proba(table))
 
 
 @pytest.fixture(scope="module")

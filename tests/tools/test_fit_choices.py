@@ -153,6 +153,25 @@ def test_repeated_subjects_are_noticed_under_any_name(fit):
     assert "--group 'code'" in warnings_of(fit(table, *SVM))
 
 
+def test_a_numeric_identifier_is_noticed_but_a_measurement_is_not(fit):
+    table = patients()
+    table["mrn"] = [1000 + 7 * int(name[1:]) for name in table.pop("patient")]
+    assert "--group 'mrn'" in warnings_of(fit(table, *SVM))
+    random = np.random.default_rng(0)
+    age = random.integers(20, 60, 240)
+    table = named(age[:, None] + random.normal(size=(240, 4))) | {"age": age}
+    assert fit(table | {"y": age + random.normal(size=240)}, *SVM)["warnings"] == []
+
+
+def test_copies_in_other_groups_are_counted_and_warned_of(fit):
+    table = {name: np.r_[column, column[:30]] for name, column in steps(100).items()}
+    result = fit(table | {"site": np.arange(130) // 10}, "--group", "site", *SVM)
+    assert result["facts"]["repeated_rows"] == "30"
+    assert "30 of 130 rows repeat a row of another group" in warnings_of(result)
+    result = fit(table | {"site": np.arange(130) % 10}, "--group", "site", *SVM)
+    assert "another group" not in warnings_of(result)
+
+
 def test_a_plain_category_and_an_idle_date_give_no_warning(fit):
     random = np.random.default_rng(0)
     town = random.integers(30, size=300)
@@ -185,6 +204,17 @@ def test_a_class_that_comes_only_later_counts_as_errors(fit):
     assert result["classes"] == ["a", "b", "late"]
     assert result["held_out"]["scores"]["accuracy"] == 0.5
     assert [row[2] for row in result["held_out"]["confusion"]] == [0, 0, 0]
+
+
+def test_a_rare_class_of_the_earlier_rows_does_not_weigh_on_other_classes(fit, predict):
+    table = rare(400) | {"t": np.arange(400)}
+    table["y"][-40:], table["x0"][-40:] = "a", table["x0"][-40:] - 9
+    fit(table, "--time", "t", "--ignore", "t", "--machine", "svm", "--gamma", "0.5")
+    made = predict(table, "--proba")
+    for name in "a", "no", "yes":
+        chances = made[f"probability_{name}"].astype(float)
+        assert chances.mean() == pytest.approx(np.mean(table["y"] == name), abs=0.03)
+    assert np.mean(made["prediction"] == table["y"]) > 0.9
 
 
 @pytest.mark.parametrize("flags", [[], ["--machine", "svm"]])
@@ -220,6 +250,81 @@ def test_a_threshold_is_stored_and_can_be_replaced(fit, predict, gramian):
         np.testing.assert_array_equal(predict(table, *flags)["prediction"] == "yes", is_yes)
         scores = json.loads(gramian("eval", "model", "new.csv", "--json", *flags).stdout)["scores"]
         assert scores["accuracy"] == pytest.approx(np.mean(is_yes == (table["y"] == "yes")))
+
+
+def test_the_class_of_a_bare_threshold_is_named(gramian, write_csv):
+    write_csv("train.csv", {"x": np.arange(40) / 7, "y": ["fraud"] * 10 + ["ok"] * 30})
+    for command in [
+        ["fit", "train.csv", "-t", "y", "-o", "model", *SVM],
+        ["predict", "model", "train.csv"],
+        ["eval", "model", "train.csv"],
+    ]:
+        assert "threshold" not in gramian(*command, "--threshold", "fraud=0.2").stderr
+        assert "class 'ok', not 'fraud'" in gramian(*command, "--threshold", "0.2").stderr
+
+
+def key_paths(value, path=()):
+    """Each path into the JSON, with its type. The members of an array share a path."""
+    yield path, float if type(value) is int else type(value)
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else (("", v) for v in value):
+            yield from key_paths(member, (*path, key))
+
+
+@pytest.mark.parametrize("classifies", [False, True])
+def test_the_learned_kernel_gives_every_key_that_the_svm_does(fit, gramian, classifies):
+    table = steps(510)
+    if classifies:
+        table["y"] = np.where(table["y"] > 0.5, "odd", "even")
+
+    def results(*flags):
+        return {
+            "fit": fit(table, *flags),
+            "eval": json.loads(gramian("eval", "model", "train.csv", "--json").stdout),
+            "info": json.loads(gramian("info", "model", "--json").stdout),
+        }
+
+    svm = results("--machine", "svm", "--folds", "2")
+    assert svm["fit"]["tuning"]["score_name"] == ("log_loss_skill" if classifies else "R2")
+    wanted = {entry for entry in key_paths(svm) if entry[0][-2:] != ("warnings", "")}
+    for flags in [], ["--machine", "learned"]:
+        learned = results(*flags)
+        assert learned["fit"]["choice"]["winner"] == "learned kernel"
+        assert wanted - set(key_paths(learned)) == set()
+        assert learned["info"]["parameters"]["gamma"] == 1
+        assert learned["info"]["parameters"].get("epsilon") == (None if classifies else 0)
+    assert learned["info"]["kernel"].count("gamma=1,") == 2
+    assert "\ngamma" not in gramian("info", "model").stdout
+
+
+def test_given_folds_reach_the_search_of_the_contest(fit):
+    usual, three, five = (fit(steps(210), *f) for f in ([], ["--folds", "3"], ["--folds", "5"]))
+    assert five["choice"]["winner"] == "learned kernel"
+    assert usual["tuning"] == three["tuning"] != five["tuning"]
+
+
+def test_the_constant_for_absolute_error_is_the_weighted_median(fit):
+    # The heavy rows have the target 10, and no column tells them from the many light ones.
+    heavy = np.arange(240) % 4 == 0
+    table = without(steps(240), "y") | {"w": np.where(heavy, 9, 1), "y": np.where(heavy, 10, 0)}
+    result = fit(table, "--task", "regression", "--weight", "w", "--metric", "mae", "-C", "1e-6")
+    assert max(trial["score"] for trial in result["tuning"]["trials"]) < 0.1
+    assert "no better than a constant" in warnings_of(result)
+
+
+def test_the_linear_baseline_parts_classes_that_lie_in_a_row(fit):
+    random = np.random.default_rng(0)
+    place = np.arange(600) % 5
+    table = {"x": place + random.normal(0, 0.1, 600), "y": np.array(list("abcde"))[place]}
+    assert fit(table, *SVM)["baselines"]["linear"] > 0.9
+
+
+def test_very_many_rows_get_the_svm(fit):
+    side = np.arange(60001) % 2
+    x = side + np.random.default_rng(0).uniform(0, 0.01, side.size)
+    choice = fit({"x": x, "y": side}, "--folds", "2")["choice"]
+    assert (choice["winner"], choice["scores"]) == ("svm", {})
+    assert "over 60000 rows" in choice["reason"]
 
 
 def test_the_metric_decides_the_search(fit):
@@ -277,6 +382,7 @@ def test_no_time_still_gives_a_model_and_says_what_was_cut(fit, predict, flags):
     assert "the time limit cut short" in warnings_of(result)
     assert "500 of 900 rows" in result["facts"]["cut_by_the_time_limit"]
     assert result["facts"]["training_rows"] == "500"
+    assert "the model that was scored, to 500 rows" in warnings_of(result)
     assert result["held_out"]["rows"] == 180
     assert np.corrcoef(predict(table)["prediction"].astype(float), table["y"])[0, 1] > 0.3
 
@@ -311,6 +417,7 @@ def test_kept_columns_stay_text(fit, predict, gramian):
         ("-t y --threshold maybe=0.3", "the classes are 'no' and 'yes'"),
         ("-t x --class-weight balanced", "only to --task classification"),
         ("-t y --machine learned -C 1", "give none of them"),
+        ("-t y --machine learned --folds 5", "--folds has no effect"),
         ("-t y --machine perceptron --weight x", "takes no weights"),
         ("--task anomaly --metric auc", "takes no --metric"),
         ("-t y --weight signed", "line 2: the weight 'signed' is -3"),

@@ -134,7 +134,7 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionMachine[_core.LogisticM
         if self.class_weight != "balanced" or not np.isfinite(totals).all():
             return weights_of_classes(self.class_weight, classes, y)
         share = totals.sum() / np.count_nonzero(totals)
-        factors = np.zeros(len(classes))
+        factors: Doubles = np.zeros(len(classes))
         np.divide(share, totals, out=factors, where=totals > 0)
         return factors
 

@@ -37,6 +37,7 @@ class TableEstimator(StoredEstimator):
     )
 
     _model: _core.TableModel
+    column_types: ColumnTypes
     n_jobs: int | None
     cache_size: float | None
 
@@ -91,7 +92,13 @@ class TableEstimator(StoredEstimator):
         names = [name for name, _ in model.columns()]
         all_names = {*names, model.target} - {""}
         numbered = all_names == {str(k + 1) for k in range(len(all_names))}
-        self._keep_model(model, [int(n) - 1 for n in names] if numbered else names, names, numbered)
+        keys = {name: int(name) - 1 if numbered else name for name in names}
+        self._keep_model(model, list(keys.values()), names, numbered)
+        # A clone has only the parameters, and must not make features of the other columns.
+        self.column_types = dict(self.column_types_)
+        facts = dict(model.facts)
+        for role in "group", "time", "weight":
+            setattr(self, f"{role}_column", keys.get(facts.get(f"{role} column", "")))
         return self
 
     def _evaluate(self, X: TableData) -> tuple[Doubles, Doubles, Doubles]:

@@ -91,7 +91,8 @@ class TableModel:
         Returns
         -------
         estimator : TableClassifier, TableRegressor or TableAnomalyDetector
-            Its parameters are the defaults, but for a threshold. It lacks ``choice_``,
+            Its parameters have the model's column types, group, time and weight columns, class
+            weight and threshold. The others are the defaults. It lacks ``choice_``,
             ``held_out_scores_`` and ``baselines_``, of which ``gramian info`` gives a summary.
 
         Raises

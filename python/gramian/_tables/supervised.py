@@ -230,15 +230,17 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
             request.positive_class = labels.spellings[positive] if labels.spellings else ""
         elif self.pos_label is not None:
             raise InvalidParameterError("pos_label has no effect without a threshold.")
-        fit = training.fit(sample_weight, groups, self._row_factors(labels))
+        for spelling, factor in self._class_factors(labels).items():
+            request.set_class_factor(spelling, factor)
+        fit = training.fit(sample_weight, groups)
         places = {spelling: place for place, spelling in enumerate(fit.model().classes)}
         self.classes_ = labels.classes[[spelling in places for spelling in labels.spellings]]
         self._class_order = [places[each] for each in labels.spellings if each in places]
         return fit
 
-    def _row_factors(self, labels: Labels) -> Doubles | None:
+    def _class_factors(self, labels: Labels) -> dict[str, float]:
         if not isinstance(self.class_weight, dict):
-            return None
+            return {}
         classes = labels.classes.tolist()
         # As in scikit-learn, a class that y lacks is a mistake only if another has no weight given.
         unknown = [label for label in self.class_weight if label not in classes]
@@ -247,8 +249,9 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
         factors = np.array([self.class_weight.get(label, 1) for label in classes], dtype=float)
         if not np.isfinite(factors).all():
             raise ValueError("class_weight has values that are NaN or infinite.")
-        # The last factor is for the rows without a class.
-        return np.append(without_negatives(factors, "class_weight"), 1)[labels.places]
+        return dict(
+            zip(labels.spellings, without_negatives(factors, "class_weight").tolist(), strict=True)
+        )
 
     def _take_model(self, model: _core.TableModel) -> Self:
         labels = typed_labels(model.classes)
@@ -256,6 +259,8 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
         self.classes_ = labels[self._class_order]
         if (threshold := model.threshold()) is not None:
             self.pos_label, self.threshold = labels.tolist()[threshold[0]], threshold[1]
+        if dict(model.facts).get("class weight") == "balanced":
+            self.class_weight = "balanced"
         return super()._take_model(model)
 
 

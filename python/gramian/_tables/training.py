@@ -11,7 +11,7 @@ from sklearn.utils import column_or_1d
 from gramian import _core
 from gramian._engine import calls
 from gramian._engine.inputs import row_weights
-from gramian._engine.types import Column, Doubles
+from gramian._engine.types import Column
 from gramian._tables.columns import (
     ArrayColumn,
     Series,
@@ -64,12 +64,10 @@ class TrainingTable:
         self.request.target = self._unused_name(name or "y")
         return self._one_for_each_row(y, "y")
 
-    def fit(
-        self, sample_weight: Column, groups: Column, factors: Doubles | None = None
-    ) -> _core.TableFit:
-        """Completes the table and fits it. `factors` multiply the weights of the rows."""
+    def fit(self, sample_weight: Column, groups: Column) -> _core.TableFit:
+        """Completes the table and fits it."""
         self._add_features()
-        self._add_weights(sample_weight, factors)
+        self._add_weights(sample_weight)
         self._add_groups(groups)
         estimator = self._estimator
         printer = calls.ProgressPrinter(type(estimator).__name__)
@@ -114,17 +112,16 @@ class TrainingTable:
             self.table.set_day_first(estimator.date_order == "dmy")
         self._name_missing_values(estimator.missing_values)
 
-    def _add_weights(self, sample_weight: Column, factors: Doubles | None) -> None:
-        if sample_weight is None and factors is None:
+    def _add_weights(self, sample_weight: Column) -> None:
+        if sample_weight is None:
             return
         if self.request.weight_column:
-            other = "sample_weight" if factors is None else "a dict as class_weight"
-            raise ValueError(f"Give weight_column or {other}, but not both.")
-        weights = row_weights(1.0 if sample_weight is None else sample_weight, self.columns.rows)
+            raise ValueError("Give weight_column or sample_weight, but not both.")
+        weights = row_weights(sample_weight, self.columns.rows)
         if not np.isfinite(weights).all():
             raise ValueError("sample_weight has values that are NaN or infinite.")
         self.request.weight_column = name = self._unused_name("sample_weight")
-        self.table.add_numbers(name, weights if factors is None else weights * factors)
+        self.table.add_numbers(name, weights)
 
     def _add_groups(self, groups: Column) -> None:
         if groups is None:

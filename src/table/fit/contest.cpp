@@ -9,6 +9,7 @@
 #include "data/arrays.h"
 #include "gramian/error.h"
 #include "table/fit/learned_model.h"
+#include "table/fit/selection_metric.h"
 
 namespace gramian {
 namespace {
@@ -16,6 +17,8 @@ namespace {
 constexpr std::size_t fewest_rows_for_a_contest = 30;
 /// The learned kernel's machine solves for every class at once.
 constexpr std::size_t most_classes_to_learn_for = 100;
+/// The learned kernel's machine keeps every row, so beyond this it is far slower than the SVM.
+constexpr std::size_t most_rows_to_learn_unasked = 60000;
 constexpr std::size_t contest_folds = 3;
 constexpr std::size_t most_contest_training_rows = 2000;
 constexpr std::size_t most_validation_rows = 4000;
@@ -48,9 +51,11 @@ void validate(const PartTrainer& trainer, const Prepared& part, Validation& vali
     const auto fold = trainer.prepare(trainer.sample(split.train, most_contest_training_rows));
     if (!fold) continue;
     const std::vector<Index> rows = trainer.sample(split.test, most_validation_rows);
-    if (!validation.search) validation.search = trainer.tune(*fold, true, {}, context);
+    // One fold's training rows are another's validation rows, so each has a search of its own.
+    const Choice search = trainer.tune(*fold, true, {}, context);
+    if (!validation.search) validation.search = search;
     const TablePredictions svm =
-        trainer.predict(trainer.train(*fold, validation.search->chosen, context), rows, context);
+        trainer.predict(trainer.train(*fold, search.chosen, context), rows, context);
     const TablePredictions learned =
         trainer.predict(trainer.train_learned(*fold, {}, context), rows, context);
     append(rows, validation.rows);
@@ -121,6 +126,12 @@ std::optional<std::string> reason_without_contest(const PartTrainer& trainer,
     return cause;
   }
   if (plan.request.learn_kernel) return "as given";
+  if (plan.rows.size() > most_rows_to_learn_unasked && !plan.request.time_limit) {
+    return fmt::format(
+        "the learned kernel is slow on over {} rows; --machine learned or --time-limit lets it be "
+        "used",
+        most_rows_to_learn_unasked);
+  }
   if (part.rows.size() < fewest_rows_for_a_contest)
     return "there are too few rows to compare machines on";
   return {};
@@ -132,7 +143,10 @@ Recipe choose_recipe(const PartTrainer& trainer, const Prepared& part, Deadline 
                      FitProgress& progress, double share) {
   const DetailedPlan& plan = trainer.plan();
   Recipe recipe = {.is_learned = plan.request.learn_kernel};
-  if (plan.task != TableTask::anomaly) recipe.choice.metric = plan.metric.name;
+  if (plan.task != TableTask::anomaly) {
+    recipe.choice.metric = plan.metric.name;
+    recipe.choice.search_score = search_score_name(plan.metric);
+  }
   if (const auto reason = reason_without_contest(trainer, part)) {
     recipe.choice.reason = *reason;
   } else {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -44,8 +45,15 @@ struct TuningRules {
   std::optional<Threshold> threshold = {};
   std::uint64_t seed = 0;
   Deadline deadline = {};
-  bool is_brief = false;  ///< Whether a rough choice, from a sample, is enough.
+  bool is_brief = false;     ///< Whether a rough choice, from a sample, is enough.
+  bool keeps_folds = false;  ///< Whether even a brief search uses all the space's folds.
 };
+
+/// Where one class is rare and the classes overlap, the best hinge loss is that of a constant, and
+/// decision values are noise. With the classes balanced they rank the rows. A C or a nu that the
+/// user gives is for the plain machine.
+std::map<double, double> weights_for_rare_class(const EncodedProblem& problem,
+                                                const SearchSpace& space, const TuningRules& rules);
 
 /// Chooses what the space leaves open. Requires a kernel in it.
 Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const TuningRules& rules,

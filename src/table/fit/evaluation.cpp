@@ -18,7 +18,7 @@ Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
   NamedValues<double> scores;
   for (const Metric& metric : metrics_for(classes)) {
     // The probabilities of anomalies only rank the rows, so their loss would mean nothing.
-    if (task == TableTask::anomaly && metric.name == "log loss") continue;
+    if (task == TableTask::anomaly && metric.kind == MetricKind::log_loss) continue;
     if (const double score = metric.score(rows); !std::isnan(score))
       scores.emplace_back(metric.name, score);
   }

@@ -20,6 +20,7 @@ NamedValues<std::string> facts_of(const PartTrainer& trainer, const TableFit& fi
   add("group column", request.group_column);
   add("time column", request.time_column);
   if (request.balance_classes) add("class weight", "balanced");
+  if (!request.class_factors.empty()) add("class factors", "as given");
   add("cut by the time limit", cuts);
   if (fit.plan.task == TableTask::anomaly && cuts.empty()) {
     const auto flags =

@@ -77,10 +77,13 @@ void check_choices(const DetailedPlan& plan) {
   refuse_if(
       request.learn_kernel && plan.names_machine(),
       "--machine learned chooses its own machine, kernel and parameters, so give none of them");
-  refuse_if(request.balance_classes && plan.task != TableTask::classification,
+  refuse_if(request.learn_kernel && plan.gives_folds(),
+            "--machine learned does not cross-validate, so --folds has no effect");
+  const bool weighs_classes = request.balance_classes || !request.class_factors.empty();
+  refuse_if(weighs_classes && plan.task != TableTask::classification,
             "--class-weight applies only to --task classification");
   refuse_if(plan.machine() == MachineKind::perceptron &&
-                (request.balance_classes || !request.weight_column.empty()),
+                (weighs_classes || !request.weight_column.empty()),
             "the perceptron takes no weights; use another machine");
   refuse_if(!request.threshold && !request.positive_class.empty(),
             "a positive class has no effect without a threshold");
@@ -175,6 +178,26 @@ void plan_anomalies(const Table& table, const TableColumn* target, DetailedPlan&
       fmt::format("; the target only serves scoring, with \"{}\" as normal", plan.normal_label);
 }
 
+/// Checks the classes' factors, and leaves out the rows of those that have 0.
+void plan_class_factors(DetailedPlan& plan) {
+  for (const auto& [name, factor] : plan.request.class_factors) {
+    refuse_if(std::ranges::find(plan.classes, name) == plan.classes.end(),
+              fmt::format("there is a factor for {}, which is no class", quote_cell(name)));
+    refuse_if(!std::isfinite(factor) || factor < 0,
+              fmt::format("the factor for {} is {}, but must be finite and not negative",
+                          quote_cell(name), factor));
+  }
+  const std::size_t all = plan.rows.size();
+  const std::size_t count = std::erase_if(plan.rows, [&](Index row) {
+    return plan.class_factor(static_cast<std::size_t>(plan.targets[row])) == 0;
+  });
+  refuse_if(count == all, "the weight of every class is zero");
+  if (count == 0) return;
+  plan.warnings.push_back(
+      {Warning::Kind::data,
+       fmt::format("rows whose class has weight 0 are left out: {} of {}", count, all)});
+}
+
 /// All the rows of a class may have been left out for their weight.
 void drop_empty_classes(DetailedPlan& plan) {
   std::map<double, double> new_places;
@@ -203,6 +226,7 @@ void plan_supervised(const Table& table, const TableColumn& target, DetailedPlan
     ColumnWarnings(table, plan.warnings).check_placeholders(target, plan.targets, false);
   }
   plan.rows = rows_with_target(table, target, rules, plan.targets, plan.warnings);
+  if (!plan.request.class_factors.empty()) plan_class_factors(plan);
   plan_row_roles(table, plan);
   if (plan.task == TableTask::classification) drop_empty_classes(plan);
   const Index first = plan.rows[0];
@@ -225,6 +249,11 @@ bool DetailedPlan::names_machine() const {
   const SearchSpace& space = request.space;
   return request.machine || !space.kernels.empty() || !space.gamma.empty() || !space.c.empty() ||
          !space.epsilon.empty() || !space.nu.empty();
+}
+
+double DetailedPlan::class_factor(std::size_t place) const {
+  const auto found = request.class_factors.find(classes[place]);
+  return found == request.class_factors.end() ? 1 : found->second;
 }
 
 DetailedPlan plan_fit(const Table& table, const FitRequest& request) {

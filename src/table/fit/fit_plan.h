@@ -27,6 +27,12 @@ struct DetailedPlan : FitPlan {
   [[nodiscard]] MachineKind machine() const { return request.machine.value_or(MachineKind::svm); }
   /// Whether the request says anything about the machine, its kernel or its parameters.
   [[nodiscard]] bool names_machine() const;
+  /// Whether the number of folds is the user's choice.
+  [[nodiscard]] bool gives_folds() const {
+    return request.insists_on_folds || request.space.folds != SearchSpace().folds;
+  }
+  /// The request's factor for the class at this place, or else 1.
+  [[nodiscard]] double class_factor(std::size_t place) const;
 };
 
 /// Throws as fit_table() does.

@@ -19,7 +19,7 @@ TablePredictions best_constant(const DetailedPlan& plan, std::span<const Index> 
   if (plan.task == TableTask::anomaly) return {{0}};
   const std::vector<double> targets = gather(plan.targets, rows);
   if (plan.task == TableTask::regression)
-    return {{by_median ? median_of(targets) : moments_of(targets, weights).mean}};
+    return {{by_median ? weighted_median(targets, weights) : moments_of(targets, weights).mean}};
   const std::vector<double> shares = class_shares(targets, weights, plan.classes.size());
   return {{static_cast<double>(std::ranges::max_element(shares) - shares.begin())},
           {1, shares.size(), shares}};
@@ -38,8 +38,8 @@ void HeldOutScores::add(const Prepared& part, const TableModelData& model,
   append(trainer_.predict(model, rows, context), model_);
   usual_.resize(rows_.size(),
                 best_constant(plan, part.rows, gather(plan.weights, part.rows), false).values[0]);
-  const TablePredictions constant =
-      best_constant(plan, part.rows, part.problem.data.weights, plan.metric.name == "MAE");
+  const TablePredictions constant = best_constant(plan, part.rows, part.problem.data.weights,
+                                                  plan.metric.kind == MetricKind::mae);
   while (constant_.values.size() < rows_.size()) append(constant, constant_);
 }
 

@@ -10,6 +10,12 @@ namespace {
 constexpr std::size_t linear_tuning_rows = 1500;
 constexpr std::size_t linear_training_rows = 10000;
 
+/// With many classes, a line can seldom part one from all the rest, so they are learnt at once.
+LinearLoss baseline_loss(std::size_t classes) {
+  if (classes == 0) return LinearLoss::squared_epsilon_insensitive;
+  return classes > 2 ? LinearLoss::crammer_singer : LinearLoss::squared_hinge;
+}
+
 /// The C that does best on one split of a sample.
 double choose_linear_c(const EncodedProblem& problem, LinearOptions options,
                        const Context& context) {
@@ -37,8 +43,7 @@ double choose_linear_c(const EncodedProblem& problem, LinearOptions options,
 std::vector<double> predict_linear(const EncodedProblem& problem, const Rows& rows,
                                    std::uint64_t seed, const Context& context) {
   // A baseline needs no more digits than a loose fit gives.
-  LinearOptions options = {.loss = problem.classes > 0 ? LinearLoss::squared_hinge
-                                                       : LinearLoss::squared_epsilon_insensitive,
+  LinearOptions options = {.loss = baseline_loss(problem.classes),
                            .tolerance = 1e-2,
                            .max_iterations = 100,
                            .seed = seed};

@@ -162,12 +162,50 @@ class LinkFinder {
     return compared_;
   }
 
+  /// The column's values, if it is among those compared and they are all whole numbers.
+  const std::vector<double>* whole_numbers_in(const ColumnSpec& spec) {
+    if (spec.type != ColumnType::number) return nullptr;
+    const auto found = compared_columns().find(&spec);
+    if (found == compared_.end()) return nullptr;
+    const std::vector<double>& values = found->second.values;
+    const auto has_fraction = [](double value) { return std::floor(value) < value; };
+    return std::ranges::any_of(values, has_fraction) ? nullptr : &values;
+  }
+
+  /// Pairs a row of each value with a row of the next greater one.
+  [[nodiscard]] RowPairs next_in_value(const std::vector<double>& values) const {
+    std::map<double, Index> examples;
+    for (const Index row : shuffled_) {
+      if (!std::isnan(values[row])) examples.try_emplace(values[row], row);
+    }
+    RowPairs pairs;
+    Index last = -1;
+    for (const auto& [value, row] : examples) {
+      if (last >= 0) pairs.emplace_back(last, row);
+      last = row;
+    }
+    return pairs;
+  }
+
+  /// The mean likeness of the columns other than this one.
+  double likeness_of_others(const ColumnSpec& spec, const RowPairs& pairs) {
+    double sum = 0, count = 0;
+    for (const auto& [other, column] : compared_columns()) {
+      if (other == &spec) continue;
+      sum += likeness(column, pairs);
+      ++count;
+    }
+    return count > 0 ? sum / count : 0;
+  }
+
   /// Above 0 if rows that share a value of this column have like targets, and are like each other.
   /// A plain category can give like targets too, so one whose name suggests nothing needs more.
   double evidence_of_groups(const ColumnSpec& spec) {
     const bool is_named = names_subjects(spec.name);
     const bool could_be = spec.type == ColumnType::category || spec.type == ColumnType::ignored;
-    if ((!is_named && !could_be) || spec.name == plan_.request.weight_column) return 0;
+    const std::vector<double>* numbers = whole_numbers_in(spec);
+    if ((!is_named && !could_be && numbers == nullptr) || spec.name == plan_.request.weight_column)
+      return 0;
     const std::vector<Index> values = number_values(table_.column(spec.name), spec.rules);
     std::map<Index, Index> last_rows;
     RowPairs pairs;
@@ -189,13 +227,10 @@ class LinkFinder {
     };
     const bool is_used = spec.type != ColumnType::ignored;
     if (std::ranges::all_of(pairs, is_copy)) return 0;
-    double sum = 0, count = 0;
-    for (const auto& [other, column] : columns) {
-      if (other == &spec) continue;
-      sum += likeness(column, pairs);
-      ++count;
-    }
-    const double alike = count > 0 ? sum / count : 0;
+    const double alike = likeness_of_others(spec, pairs);
+    // Rows are alike at nearly equal values of a measurement too, but not of an identifier.
+    if (!is_named && numbers != nullptr)
+      return alike - std::max(0.0, likeness_of_others(spec, next_in_value(*numbers))) - 0.5;
     if (!is_named) return alike - 0.5;
     // A model can tell a subject by its other columns, or by this one if it is a feature.
     return is_used || alike > 0.1 ? 2 + alike : 0;

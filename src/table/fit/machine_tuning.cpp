@@ -37,26 +37,6 @@ Options options_for(const EncodedProblem& problem, const SearchSpace& space, std
   return options;
 }
 
-/// Where one class is rare and the classes overlap, the best hinge loss is that of a constant, and
-/// decision values are noise. With the classes balanced they rank the rows. A C or a nu that the
-/// user gives is for the plain machine.
-std::map<double, double> weights_for_rare_class(const EncodedProblem& problem,
-                                                const SearchSpace& space,
-                                                const TuningRules& rules) {
-  const bool needs_ranks =
-      rules.threshold || rules.metric.name == "log loss" || rules.metric.name == "ROC AUC";
-  if (problem.machine != MachineKind::svm || problem.classes != 2 || !needs_ranks ||
-      !space.c.empty() || !space.nu.empty()) {
-    return {};
-  }
-  const std::vector<double> shares = class_shares(problem.data.targets, problem.data.weights, 2);
-  const std::size_t rare = shares[0] < shares[1] ? 0 : 1;
-  // Too few rows could not place the boundary again.
-  if (shares[rare] > largest_rare_share || problem.by_class()[rare].size() < fewest_rare_rows)
-    return {};
-  return {{0, 0.5 / shares[0]}, {1, 0.5 / shares[1]}};
-}
-
 /// The first of each list, or else a value that suits most data.
 Trial usual_trial(const EncodedProblem& problem, const SearchSpace& space, Options options) {
   const auto first = [](const std::vector<double>& given, double usual) {
@@ -172,6 +152,23 @@ Choice tune_for_anomalies(const EncodedProblem& problem, const SearchSpace& spac
 
 }  // namespace
 
+std::map<double, double> weights_for_rare_class(const EncodedProblem& problem,
+                                                const SearchSpace& space,
+                                                const TuningRules& rules) {
+  const bool needs_ranks = rules.threshold || rules.metric.kind == MetricKind::log_loss ||
+                           rules.metric.kind == MetricKind::auc;
+  if (problem.machine != MachineKind::svm || problem.classes != 2 || !needs_ranks ||
+      !space.c.empty() || !space.nu.empty()) {
+    return {};
+  }
+  const std::vector<double> shares = class_shares(problem.data.targets, problem.data.weights, 2);
+  const std::size_t rare = shares[0] < shares[1] ? 0 : 1;
+  // Too few rows could not place the boundary again.
+  if (shares[rare] > largest_rare_share || problem.by_class()[rare].size() < fewest_rare_rows)
+    return {};
+  return {{0, 0.5 / shares[0]}, {1, 0.5 / shares[1]}};
+}
+
 Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const TuningRules& rules,
                     const Context& context) {
   if (problem.task == TableTask::anomaly) return tune_for_anomalies(problem, space, rules, context);
@@ -181,7 +178,7 @@ Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const Tuni
   std::size_t most_rows = learner_of(problem.machine).traits().most_tuning_rows;
   if (rules.is_brief) {
     most_rows = brief_rows;
-    space.folds = std::min(space.folds, brief_folds);
+    if (!rules.keeps_folds) space.folds = brief_folds;
     searched.tolerance = brief_tolerance;
   }
   const EncodedProblem sample = problem.sample(most_rows, rules.seed);
@@ -205,7 +202,7 @@ Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const Tuni
     choice.was_cut = true;
   }
   // The search takes the simplest of near ties, since accuracy is noisy. Log loss tells them apart.
-  if (rules.metric.name == "log loss") take_top_score(choice.tuning);
+  if (rules.metric.kind == MetricKind::log_loss) take_top_score(choice.tuning);
   const std::vector<Trial>& trials = choice.tuning.trials;
   choice.chosen =
       trials.empty() ? usual_trial(problem, space, options) : trials[choice.tuning.best];

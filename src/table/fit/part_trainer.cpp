@@ -17,16 +17,23 @@ namespace {
 
 constexpr std::size_t blocks_for_an_error = 20;
 
+/// Has a mean of 1 over the plan's rows, as the plan's own weights do.
 std::vector<double> training_weights(const DetailedPlan& plan) {
-  if (!plan.request.balance_classes) return plan.weights;
+  const FitRequest& request = plan.request;
+  if (!request.balance_classes && request.class_factors.empty()) return plan.weights;
   const std::size_t classes = plan.classes.size();
   const std::vector<double> shares =
       class_shares(gather(plan.targets, plan.rows), gather(plan.weights, plan.rows), classes);
+  std::vector<double> factors(classes);
+  double mean = 0;
+  for (std::size_t c = 0; c < classes; ++c) {
+    factors[c] = plan.class_factor(c) / (request.balance_classes ? shares[c] : 1);
+    mean += factors[c] * shares[c];
+  }
   std::vector<double> weights = plan.weights;
   weights.resize(plan.targets.size(), 1);
   for (const Index row : plan.rows)
-    weights[row] /=
-        static_cast<double>(classes) * shares[static_cast<std::size_t>(plan.targets[row])];
+    weights[row] *= factors[static_cast<std::size_t>(plan.targets[row])] / mean;
   return weights;
 }
 
@@ -72,9 +79,15 @@ PartTrainer::PartTrainer(const Table& table, const DetailedPlan& plan,
       weights_(training_weights(plan)),
       links_(plan.links),
       whole_(encode_part(plan.rows)) {
-  if (!links_.empty()) return;
   const Rows& rows = whole_.problem.data.rows;
   std::vector<Index> originals = first_equal_rows(rows, Runtime({.threads = 1}));
+  if (!links_.empty()) {
+    // The groups or times shape the splits, so the copies are only counted.
+    std::vector<Warning> about_other_splits;
+    copies_ = count_copies(whole_.encoder, rows, originals, about_other_splits);
+    if (copies_ > 0) warn_of_copies_across_groups(originals, whole_.problem.links.groups, warnings);
+    return;
+  }
   copies_ = count_copies(whole_.encoder, rows, originals, warnings);
   if (copies_ == 0) return;
   links_.originals.resize(table.size());
@@ -155,7 +168,8 @@ std::optional<Prepared> PartTrainer::prepare(std::span<const Index> rows) const 
 
 Choice PartTrainer::tune(const Prepared& part, bool briefly, Deadline deadline,
                          const Context& context) const {
-  const TuningRules rules = {plan_.metric, plan_.threshold, plan_.request.seed, deadline, briefly};
+  const TuningRules rules = {plan_.metric, plan_.threshold, plan_.request.seed,
+                             deadline,     briefly,         plan_.gives_folds()};
   Choice choice = tune_machine(part.problem, part.space, rules, context);
   const auto unscale = [&](Trial& trial) {
     double& epsilon = trial.options.epsilon;
@@ -175,6 +189,9 @@ TableModelData PartTrainer::train(const Prepared& part, const Trial& chosen,
   // Other rows have other categories and words, so a column's features may have moved.
   options.kernel = part.space.kernels[chosen.kernel].with_defaults(chosen.gamma, 1, 3);
   options.epsilon /= part.target.scale;
+  // They may also have other classes, or other shares of them.
+  options.class_weights =
+      weights_for_rare_class(part.problem, part.space, {plan_.metric, plan_.threshold});
   for (std::size_t c = 0; c < part.problem.classes; ++c) {
     options.class_names[static_cast<double>(c)] =
         plan_.classes[static_cast<std::size_t>(part.classes[c])];
@@ -190,6 +207,10 @@ TableModelData PartTrainer::train_learned(const Prepared& part, Deadline deadlin
   LearnedModel learned = fit_learned_model(
       table_.select(part.rows), part.encoder, std::move(data),
       {part.problem.classes, plan_.request.seed, deadline.time(), part.problem.links}, context);
+  // Programs look these up whichever machine has won. The features' weights hold the kernel's
+  // width, and ridge regression has no tube.
+  learned.parameters.emplace_back("gamma", 1);
+  if (plan_.task == TableTask::regression) learned.parameters.emplace_back("epsilon", 0);
   return model_of(part, std::move(learned.encoder), std::move(learned.machine),
                   std::move(learned.parameters), learned.target);
 }

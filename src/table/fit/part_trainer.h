@@ -32,9 +32,10 @@ class PartTrainer {
 
   [[nodiscard]] const DetailedPlan& plan() const { return plan_; }
   [[nodiscard]] const Prepared& whole() const { return whole_; }
-  /// How many rows stay with an earlier, equal row in every split.
+  /// How many rows repeat an earlier one. Without groups or times, they stay with it in every
+  /// split.
   [[nodiscard]] std::size_t copies() const { return copies_; }
-  /// How much the rows count in training and in choices, with the classes balanced if that was
+  /// How much the rows count in training and in choices, with the classes weighted as was
   /// asked for. Empty if they all count once.
   [[nodiscard]] std::vector<double> weights(std::span<const Index> rows) const;
   /// As RowLinks::blocks(), for a standard error.

@@ -58,4 +58,18 @@ std::size_t count_copies(const Encoder& encoder, const Rows& rows, std::span<con
   return 0;
 }
 
+void warn_of_copies_across_groups(std::span<const Index> originals, std::span<const Index> groups,
+                                  std::vector<Warning>& warnings) {
+  std::size_t strays = 0;
+  for (std::size_t row = 0; row < groups.size(); ++row) {
+    if (groups[row] != groups[originals[row]]) ++strays;
+  }
+  if (strays == 0) return;
+  warnings.push_back(
+      {Warning::Kind::data,
+       fmt::format("{} of {} rows repeat a row of another group, so they can be on both sides of a "
+                   "split; if they are copies of one record, the scores are too good",
+                   strays, groups.size())});
+}
+
 }  // namespace gramian

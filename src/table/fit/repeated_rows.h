@@ -19,6 +19,11 @@ constexpr std::size_t fewest_rows_to_hold_out = 15;
 std::size_t count_copies(const Encoder& encoder, const Rows& rows, std::span<const Index> originals,
                          std::vector<Warning>& warnings);
 
+/// Groups replace the rule for copies, so a copy in another group can cross a split. There may be
+/// no groups.
+void warn_of_copies_across_groups(std::span<const Index> originals, std::span<const Index> groups,
+                                  std::vector<Warning>& warnings);
+
 }  // namespace gramian
 
 #endif

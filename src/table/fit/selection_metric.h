@@ -13,8 +13,8 @@ namespace gramian {
 /// regression. Throws InputError for a name that is unknown or does not suit the task.
 Metric selection_metric(const std::string& name, std::size_t classes);
 
-/// What a search's scores are called, if it goes by the metric of this name.
-std::string_view search_score_name(std::string_view metric);
+/// What a search's scores are called, if it goes by this metric.
+std::string_view search_score_name(const Metric& metric);
 
 }  // namespace gramian
 

@@ -81,8 +81,10 @@ class TableFitter {
         break;
       }
       const double share = rotates ? 1 / static_cast<double>(splits.size() + 1 - k) : 0.7;
-      if (const auto part = trainer_.prepare(splits[k].train))
-        recipe = check(*part, splits[k].test, share);
+      const auto part = trainer_.prepare(splits[k].train);
+      if (!part) continue;
+      recipe = check(*part, splits[k].test, share);
+      if (rotates && !recipe->cuts.empty()) note_cut("the choice of the models that were scored");
     }
     if (recipe && !rotates && plan_.task != TableTask::anomaly) return *recipe;
     Recipe on_all =
@@ -91,6 +93,8 @@ class TableFitter {
       note_cut("the choice on all rows");
       return *recipe;
     }
+    // The scored model can stand in for the final one only if the choice describes it too.
+    if (recipe && rotates && !(recipe->is_learned && on_all.is_learned)) fallback_.reset();
     return on_all;
   }
 
@@ -101,9 +105,13 @@ class TableFitter {
     progress_.begin("scoring on held-out rows", share / 2);
     TrainedModel trained =
         train_in_time(trainer_, part, recipe, {}, deadline_.share(0.9), context_);
-    if (trained.rows < part.rows.size())
+    if (trained.was_hurried) note_cut("the time to learn the kernel that was scored");
+    if (trained.rows < part.rows.size()) {
+      note_cut(fmt::format("the training of the model that was scored, to {} rows", trained.rows));
       held_out = trainer_.sample(held_out, most_rows_to_score_in_haste);
+    }
     scores_.add(part, trained.model, held_out, context_);
+    fallback_.reset();
     if (deadline_.time() && trained.model.classes == plan_.classes) fallback_ = std::move(trained);
     if (plan_.task == TableTask::anomaly) return recipe;
     progress_.begin("fitting the baselines", share / 20);
