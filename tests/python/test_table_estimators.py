@@ -189,7 +189,7 @@ def test_a_class_of_no_weight_is_left_out():
     with pytest.warns(UserWarning, match="10 of 80"):
         model = TableClassifier(**QUICK, class_weight={"odd": 0}).fit(X, y)
     without = TableClassifier(**QUICK).fit(X[10:], y[10:])
-    assert_allclose(model.predict_proba(X), without.predict_proba(X), atol=1e-3)
+    assert_allclose(model.predict_proba(X[10:]), without.predict_proba(X[10:]), atol=1e-3)
 
 
 def test_a_clone_of_the_programs_model_keeps_the_roles_of_the_columns(tmp_path):

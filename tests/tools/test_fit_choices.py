@@ -273,7 +273,7 @@ def key_paths(value, path=()):
 
 @pytest.mark.parametrize("classifies", [False, True])
 def test_the_learned_kernel_gives_every_key_that_the_svm_does(fit, gramian, classifies):
-    table = steps(510)
+    table = steps(510 if classifies else 210)  # Just too many rows to be fitted five times over.
     if classifies:
         table["y"] = np.where(table["y"] > 0.5, "odd", "even")
 
