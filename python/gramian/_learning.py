@@ -70,10 +70,10 @@ def learn_kernel(
     classifies = _holds_classes(targets) if task == "auto" else task == "classification"
     expression = _core.learn_kernel(
         rows,
-        inputs.doubles(_positions(targets) if classifies else targets),
+        inputs.doubles(_positions(targets, "y") if classifies else targets),
         inputs.row_weights(sample_weight, rows.size),
         classifies,
-        _positions([] if groups is None else groups).astype(np.int32),
+        _positions([] if groups is None else groups, "groups").astype(np.int32),
         inputs.draw_seed(random_state),
         calls.make_call(calls.Resources(n_jobs)),
     )
@@ -90,7 +90,10 @@ def _holds_classes(y: Array) -> bool:
     return y.dtype.kind != "f" and few
 
 
-def _positions(labels: Column) -> Array:
+def _positions(labels: Column, name: str) -> Array:
     """The position of each label among the sorted distinct labels."""
-    positions: Array = np.unique(column_or_1d(labels), return_inverse=True)[1]
+    try:
+        positions: Array = np.unique(column_or_1d(labels), return_inverse=True)[1]
+    except TypeError:
+        raise ValueError(f"{name} must hold labels of one type, with none missing.") from None
     return positions

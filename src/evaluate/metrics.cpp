@@ -176,6 +176,12 @@ std::vector<double> class_shares(std::span<const double> labels, std::span<const
   return shares;
 }
 
+CentralRange central_range(std::vector<double> values) {
+  std::ranges::sort(values);
+  const std::size_t tail = values.size() < 10 ? 0 : std::max<std::size_t>(1, values.size() / 40);
+  return {values[tail], values[values.size() - 1 - tail]};
+}
+
 Moments moments_of(std::span<const double> values, std::span<const double> weights) {
   // Measured from one of the values, so that equal values have no deviation at all.
   const auto heaviest = weights.empty() ? 0 : std::ranges::max_element(weights) - weights.begin();

@@ -57,6 +57,15 @@ Matrix confusion_matrix(const Comparison& rows);
 std::vector<double> class_shares(std::span<const double> labels, std::span<const double> weights,
                                  std::size_t classes);
 
+struct CentralRange {
+  double low = 0;
+  double high = 0;
+};
+
+/// Where the values lie, without the lowest and the highest 2.5%, or at least one at each end. Of
+/// under ten values, none is left out. Requires a value.
+CentralRange central_range(std::vector<double> values);
+
 struct Moments {
   double mean = 0;
   double deviation = 0;  ///< Exactly 0 if the values are all alike.

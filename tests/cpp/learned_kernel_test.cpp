@@ -89,7 +89,7 @@ class LearningStep : public testing::TestWithParam<bool> {
   const Dataset data = mixed_data();
   const LearningPlan plan = {.is_flexible = GetParam(), .categories = {{2, 3}}};
   KernelFamily family{data.rows, plan, runtime};
-  std::vector<double> parameters = std::vector<double>(family.spreads().size());
+  std::vector<double> parameters = std::vector<double>(family.parameter_count());
   Batch batch = {all_indices(mixed_rows)};
   RowMajorFloats targets{mixed_rows, 2};
   LeftOut left_out{runtime};
@@ -101,10 +101,10 @@ TEST_P(LearningStep, ErrorsAreThoseOfRefittingWithoutEachGroup) {
   EXPECT_LT(gaps.cwiseAbs().maxCoeff(), 2e-3);
 }
 
-TEST_P(LearningStep, SlopesAreThoseOfFiniteDifferences) {
+TEST_P(LearningStep, DerivativesAreThoseOfFiniteDifferences) {
   ASSERT_TRUE(left_out.solve(family.system(parameters, batch), batch.group_ends, targets));
-  const std::vector<double> slopes =
-      family.slopes(parameters, batch, left_out.system_slopes(left_out.errors()));
+  const std::vector<double> derivatives =
+      family.derivatives(parameters, batch, left_out.system_derivatives(left_out.errors()));
   const double loss = refitted_errors(parameters).squaredNorm() / 2;
   constexpr double nudge = 1e-5;
   int steep = 0;
@@ -112,7 +112,7 @@ TEST_P(LearningStep, SlopesAreThoseOfFiniteDifferences) {
     std::vector<double> moved = parameters;
     moved[k] += nudge;
     const double expected = (refitted_errors(moved).squaredNorm() / 2 - loss) / nudge;
-    EXPECT_NEAR(slopes[k], expected, 2e-3 + 5e-3 * std::abs(expected)) << "parameter " << k;
+    EXPECT_NEAR(derivatives[k], expected, 2e-3 + 5e-3 * std::abs(expected)) << "parameter " << k;
     steep += std::abs(expected) > 0.05 ? 1 : 0;
   }
   EXPECT_GE(steep, 5);

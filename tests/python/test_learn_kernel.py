@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import struct
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +98,29 @@ def test_rows_of_weight_zero_are_absent_and_light_rows_count_little():
     assert 7 in leading(learn_kernel(X, y))
 
 
+def test_a_wild_cell_does_not_erase_its_feature():
+    X, y = problem(500)
+    X[:3, 4] = 999999
+    model = gramian.KernelRidge(kernel=learn_kernel(X[:300], y[:300])).fit(X[:300], y[:300])
+    assert model.score(X[300:], y[300:]) > 0.95
+
+
+def test_rows_that_are_sorted_by_class_teach_what_shuffled_ones_do():
+    random = np.random.default_rng(0)
+    X = random.integers(2, size=(3000, 3))
+    y = random.random(3000) < 0.3 + 0.4 * X[:, 0]
+    order = np.argsort(y)
+    weights = learn_kernel(X[order], y[order]).weights
+    assert weights[0] > 4 * weights[1:].max()
+
+
+def test_a_feature_that_varies_in_one_row_of_very_many_has_a_weight():
+    X = np.c_[np.zeros(60_000), np.ones(60_000), np.zeros(60_000)]
+    X[777, :2] = 1, 0
+    kernel = learn_kernel(X, np.random.default_rng(0).normal(size=60_000))
+    assert (kernel.weights > 0).tolist() == [True, True, False]
+
+
 def test_groups_keep_it_from_recognising_the_subject():
     random = np.random.default_rng(0)
     subject = np.repeat(np.arange(40), 6)
@@ -132,6 +157,7 @@ def test_two_rows_give_a_usable_kernel(X):
         ({"y": np.full(210, np.nan)}, "NaN"),
         ({"groups": np.zeros(210)}, "one group"),
         ({"groups": [1, 2]}, "210 rows but 2 groups"),
+        ({"groups": ["a", None] * 105}, "groups must hold labels"),
         ({"task": "ranking"}, "task must be"),
         ({"X": ["acgt"] * 210}, "rows of numbers"),
         ({"X": sparse.eye_array(210, 10001)}, "10000 features"),
@@ -178,12 +204,32 @@ def test_its_probabilities_are_near_the_true_ones(offset):
     assert log_loss(labels, predicted) < 1.15 * log_loss(labels, true_chance)
 
 
-def test_a_squared_target_is_predicted_in_its_own_units():
+def test_without_a_signal_it_predicts_the_shares_of_the_classes():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(500, 5)), random.random(500) < 0.2
+    model = TableClassifier(machine="learned").fit(X, y)
+    chances = model.predict_proba(random.normal(size=(500, 5)))[:, 1]
+    assert chances.mean() == pytest.approx(y.mean(), abs=0.02)
+
+
+def test_threads_do_not_change_a_table_model_with_groups():
+    table, score = mixed_table(300, 0)
+    one, three = (
+        TableClassifier(machine="learned", n_jobs=n).fit(table, score > 0, groups=table.index // 5)
+        for n in (1, 3)
+    )
+    assert_array_equal(one.predict_proba(table), three.predict_proba(table))
+
+
+def test_a_squared_target_is_predicted_in_its_own_units(tmp_path):
     random = np.random.default_rng(0)
     X = random.uniform(size=(1300, 6))
     truth = 100 * X.sum(axis=1) ** 4
     y = truth * random.lognormal(-0.005, 0.1, 1300)
-    predicted = TableRegressor(machine="learned").fit(X[:300], y[:300]).predict(X[300:])
+    model = TableRegressor(machine="learned").fit(X[:300], y[:300])
+    gramian.save(model, tmp_path / "model")
+    assert b"table.target_squaring" in (tmp_path / "model").read_bytes()
+    predicted = model.predict(X[300:])
     assert predicted.mean() == pytest.approx(truth[300:].mean(), rel=0.02)
     assert np.sqrt(np.mean((predicted - truth[300:]) ** 2)) < 0.1 * truth.std()
 
@@ -195,3 +241,13 @@ def test_the_stored_learned_model_still_opens():
         assert section in path.read_bytes()
     predicted = gramian.load(path).predict(pd.DataFrame(stored["rows"]))
     assert_allclose(predicted, stored["predictions"], rtol=1e-4)
+
+
+def test_a_warp_that_does_not_rise_is_refused(tmp_path):
+    content = bytearray((GOLDEN / "table-learned-2.gramian").read_bytes()[:-4])
+    name = b"encoder.warps.numbers"
+    first_knot = content.index(name) + len(name) + 1 + 8 + 2 * 8  # Type, count, centre and scale.
+    struct.pack_into("<d", content, first_knot, 100)
+    (tmp_path / "model").write_bytes(content + struct.pack("<I", zlib.crc32(content)))
+    with pytest.raises(ValueError, match="warps are malformed"):
+        gramian.load(tmp_path / "model")

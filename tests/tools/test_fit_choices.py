@@ -434,3 +434,35 @@ def test_a_request_that_does_not_suit_the_table_is_refused(gramian, write_csv, f
     table |= {"signed": range(-3, 27), "gaps": [1, ""] * 15, "same": [1] * 30}
     write_csv("train.csv", table)
     assert cause in gramian("fit", "train.csv", *flags.split(), status=1).stderr
+
+
+@pytest.mark.parametrize("metric", ["balanced-accuracy", "f1"])
+def test_a_metric_that_minds_a_rare_class_gets_it_predicted(fit, metric):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(600, 2))
+    y = np.where(x[:, 0] + random.normal(size=600) > 2, "rare", "usual")
+    scores = fit(named(x) | {"y": y}, "--metric", metric, "--machine", "logistic", *SVM)["held_out"]
+    assert scores["scores"]["balanced_accuracy"] > 0.65
+
+
+def test_wild_targets_are_named_and_do_not_rule_the_absolute_error(fit, predict):
+    x = np.random.default_rng(0).uniform(-2, 2, (220, 1))
+    y = 3 * x[:, 0]
+    y[[5, 50]] = 1e6
+    assert "in 2 of 220 rows (first at train.csv, line 7)" in warnings_of(
+        fit(named(x) | {"y": y}, *SVM)
+    )
+    assert "usual range" not in warnings_of(fit(named(x) | {"y": y}, "--metric", "mae"))
+    assert np.abs(predict(named(x[100:]))["y"].astype(float) - y[100:]).mean() < 0.5
+
+
+def test_many_blank_rows_do_not_go_to_one_side_together(fit):
+    x = np.random.default_rng(0).normal(size=(300, 2))
+    y = x[:, 0].copy()
+    x[:90] = np.nan
+    assert fit(named(x) | {"y": y}, *SVM)["held_out"]["rows"] == 60
+
+
+def test_counts_with_rare_values_are_pointed_to_regression(fit):
+    y = np.r_[np.arange(90) % 3, 3]
+    assert "use --task regression" in warnings_of(fit({"x": y + np.sin(range(91)), "y": y}, *SVM))

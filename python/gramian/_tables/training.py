@@ -128,6 +128,8 @@ class TrainingTable:
             return
         if self.request.group_column:
             raise ValueError("Give group_column or groups, but not both.")
+        if isinstance(groups, str):
+            raise ValueError("groups takes a label for each row; group_column names a column.")
         # Groups are told apart by equality, so each gets a name that no rule for cells can change.
         codes: dict[object, int] = {}
         cells = [

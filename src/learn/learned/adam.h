@@ -12,20 +12,21 @@ class Adam {
  public:
   explicit Adam(std::size_t count) : means_(count), squares_(count) {}
 
-  /// Takes the next slopes. A parameter whose slope has been steady gets a move of about 1
-  /// downhill.
-  std::vector<double> moves(const std::vector<double>& slopes) {
+  /// Takes the next derivatives. A parameter whose derivative has been steady gets a move of about
+  /// 1 downhill.
+  std::vector<double> moves(const std::vector<double>& derivatives) {
     constexpr double mean_memory = 0.8;
     constexpr double square_memory = 0.95;
-    constexpr double negligible_slope = 0.005;
+    constexpr double negligible_derivative = 0.005;
     ++steps_;
     const double mean_mass = 1 - std::pow(mean_memory, steps_);
     const double square_mass = 1 - std::pow(square_memory, steps_);
-    std::vector<double> moves(slopes.size());
-    for (std::size_t k = 0; k < slopes.size(); ++k) {
-      means_[k] = std::lerp(slopes[k], means_[k], mean_memory);
-      squares_[k] = std::lerp(slopes[k] * slopes[k], squares_[k], square_memory);
-      moves[k] = -means_[k] / mean_mass / (std::sqrt(squares_[k] / square_mass) + negligible_slope);
+    std::vector<double> moves(derivatives.size());
+    for (std::size_t k = 0; k < derivatives.size(); ++k) {
+      means_[k] = std::lerp(derivatives[k], means_[k], mean_memory);
+      squares_[k] = std::lerp(derivatives[k] * derivatives[k], squares_[k], square_memory);
+      moves[k] =
+          -means_[k] / mean_mass / (std::sqrt(squares_[k] / square_mass) + negligible_derivative);
     }
     return moves;
   }

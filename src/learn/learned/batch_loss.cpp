@@ -80,15 +80,15 @@ class SquaredLoss final : public BatchLoss {
     return targets;
   }
 
-  RowMajorFloats slopes(const Batch& batch, const RowMajorFloats& errors) override {
+  RowMajorFloats derivatives(const Batch& batch, const RowMajorFloats& errors) override {
     const Eigen::VectorXd weights = weights_of(batch);
     if (values_.size() > 1) compare_forms(batch, errors, weights);
     const Eigen::Index form = squaring() ? 1 : 0;
     const Eigen::VectorXd own = errors.col(form).cast<double>();
     const double variance = own.cwiseAbs2().dot(weights) / weights.sum() + 1e-12;
-    RowMajorFloats slopes = RowMajorFloats::Zero(errors.rows(), errors.cols());
-    slopes.col(form) = (own.cwiseProduct(weights) / variance).cast<float>();
-    return slopes;
+    RowMajorFloats derivatives = RowMajorFloats::Zero(errors.rows(), errors.cols());
+    derivatives.col(form) = (own.cwiseProduct(weights) / variance).cast<float>();
+    return derivatives;
   }
 
   void advise(LearnedKernel& learned) const override { learned.squaring = squaring(); }
@@ -135,7 +135,7 @@ class SoftmaxLoss final : public BatchLoss {
     return ((truth.rowwise() - shares) / deviation_of(truth)).cast<float>();
   }
 
-  RowMajorFloats slopes(const Batch& batch, const RowMajorFloats& errors) override {
+  RowMajorFloats derivatives(const Batch& batch, const RowMajorFloats& errors) override {
     const Eigen::VectorXd weights = weights_of(batch);
     const RowMajorMatrix truth = one_hot(batch);
     const RowMajorMatrix predicted = (targets(batch) - errors).cast<double>();

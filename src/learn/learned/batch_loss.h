@@ -18,8 +18,9 @@ class BatchLoss {
   /// What ridge regression is to fit on the batch. The values have a variance near 1.
   [[nodiscard]] virtual RowMajorFloats targets(const Batch& batch) const = 0;
 
-  /// The slope of the loss in each error. The loss also fits its own few parameters to the errors.
-  virtual RowMajorFloats slopes(const Batch& batch, const RowMajorFloats& errors) = 0;
+  /// The derivative of the loss in each error. The loss also fits its own few parameters to the
+  /// errors.
+  virtual RowMajorFloats derivatives(const Batch& batch, const RowMajorFloats& errors) = 0;
 
   /// Notes what the latest batches say about the machine that is to use the kernel.
   virtual void advise(LearnedKernel& learned) const = 0;

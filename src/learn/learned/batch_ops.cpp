@@ -70,8 +70,8 @@ void kernel_row(const std::vector<BatchColumn>& columns, std::size_t row,
   }
 }
 
-ForTerms<float> distance_slopes(const BatchColumn& column, std::size_t row,
-                                ForTerms<const float*> factors) {
+ForTerms<float> distance_derivatives(const BatchColumn& column, std::size_t row,
+                                     ForTerms<const float*> factors) {
   const Tag<float> d;
   const bool is_number = column.codes.empty();
   const float* values = is_number ? column.values.data() : column.codes.data();
@@ -114,16 +114,16 @@ HWY_AFTER_NAMESPACE();
 namespace gramian {
 
 HWY_EXPORT(kernel_row);
-HWY_EXPORT(distance_slopes);
+HWY_EXPORT(distance_derivatives);
 
 void batch_kernel_row(const std::vector<BatchColumn>& columns, std::size_t row,
                       ForTerms<float> amplitudes, ForTerms<float*> out) {
   HWY_DYNAMIC_DISPATCH(kernel_row)(columns, row, amplitudes, out);
 }
 
-ForTerms<float> batch_distance_slopes(const BatchColumn& column, std::size_t row,
-                                      ForTerms<const float*> factors) {
-  return HWY_DYNAMIC_DISPATCH(distance_slopes)(column, row, factors);
+ForTerms<float> batch_distance_derivatives(const BatchColumn& column, std::size_t row,
+                                           ForTerms<const float*> factors) {
+  return HWY_DYNAMIC_DISPATCH(distance_derivatives)(column, row, factors);
 }
 
 }  // namespace gramian

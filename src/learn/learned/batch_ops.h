@@ -32,10 +32,10 @@ struct BatchColumn {
 void batch_kernel_row(const std::vector<BatchColumn>& columns, std::size_t row,
                       ForTerms<float> amplitudes, ForTerms<float*> out);
 
-/// For each term, the sum over all rows of factors[term][other] times the slope of the column's
-/// unweighted distance in this row's value. The factors of the padding must be 0.
-ForTerms<float> batch_distance_slopes(const BatchColumn& column, std::size_t row,
-                                      ForTerms<const float*> factors);
+/// For each term, the sum over all rows of factors[term][other] times the derivative of the
+/// column's unweighted distance in this row's value. The factors of the padding must be 0.
+ForTerms<float> batch_distance_derivatives(const BatchColumn& column, std::size_t row,
+                                           ForTerms<const float*> factors);
 
 }  // namespace gramian
 

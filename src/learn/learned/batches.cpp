@@ -18,6 +18,8 @@ constexpr double share_of_rare_classes = 0.4;
 /// The rows of a group come in runs of up to so many. So a batch shows how alike they are, and
 /// still has many groups.
 constexpr std::size_t longest_run = 16;
+/// A row counts as no more than so many typical rows, or a few could drown out a batch.
+constexpr double heaviest_row = 1e4;
 
 }  // namespace
 
@@ -26,6 +28,8 @@ Batches::Batches(const Dataset& data, const LearningPlan& plan)
   weights_.resize(data.rows.size(), 1);
   for (const std::vector<Index>& members :
        group_rows(data.rows.size(), plan.classes > 0 ? data.targets : std::span<const double>())) {
+    const double heaviest = heaviest_row * median_of(gather(weights_, members));
+    for (const Index row : members) weights_[row] = std::min(weights_[row], heaviest);
     // The quotas set the balance of the classes, so weights count only within a class.
     const double mean = moments_of(gather(weights_, members)).mean;
     for (const Index row : members) weights_[row] /= mean;

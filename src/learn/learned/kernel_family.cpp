@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <utility>
 
 #include "analysis/kernel_sample.h"
 #include "base/buffer.h"
 #include "data/row_storage.h"
-#include "evaluate/metrics.h"
 #include "gramian/error.h"
 
 namespace gramian {
@@ -47,6 +47,25 @@ double learned_noise(const std::vector<double>& parameters) {
   return usual_noise * std::exp(parameters[KernelFamily::noise_parameter]);
 }
 
+/// For each feature, a value that differs from that of the given row, if any row has one.
+std::vector<std::optional<double>> values_unlike(const Rows& rows, Index given) {
+  std::vector<double> own(rows.columns());
+  rows.storage().for_each_nonzero(given,
+                                  [&](std::size_t feature, double value) { own[feature] = value; });
+  std::vector<std::optional<double>> others(own.size());
+  std::vector<std::size_t> nonzeros(own.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    rows.storage().for_each_nonzero(row, [&](std::size_t feature, double value) {
+      ++nonzeros[feature];
+      if (value != own[feature]) others[feature] = value;
+    });
+  }
+  for (std::size_t feature = 0; feature < own.size(); ++feature) {
+    if (own[feature] != 0 && nonzeros[feature] < rows.size()) others[feature] = 0;
+  }
+  return others;
+}
+
 }  // namespace
 
 KernelFamily::KernelFamily(const Rows& rows, const LearningPlan& plan, const Runtime& runtime)
@@ -58,6 +77,7 @@ KernelFamily::KernelFamily(const Rows& rows, const LearningPlan& plan, const Run
                shared_weight_spread, shared_weight_spread} {
   const std::vector<Index> surveyed =
       sample_of(all_indices(rows.size()), most_rows_to_survey, plan.seed);
+  const std::vector<std::optional<double>> others = values_unlike(rows, surveyed[0]);
   auto category = plan.categories.begin();
   for (std::size_t feature = 0; feature < rows.columns();) {
     runtime.check_stop();
@@ -69,22 +89,23 @@ KernelFamily::KernelFamily(const Rows& rows, const LearningPlan& plan, const Run
     std::vector<double> sample;
     sample.reserve(surveyed.size());
     for (const Index row : surveyed) sample.push_back(rows.storage().at(row, feature));
+    // A rare flag may be set in none of the surveyed rows.
+    if (others[feature] && std::ranges::min(sample) == std::ranges::max(sample))
+      sample.push_back(*others[feature]);
     add_number(feature++, std::move(sample));
   }
 }
 
 void KernelFamily::add_number(std::size_t feature, std::vector<double> sample) {
-  const auto [mean, deviation] = moments_of(sample);
-  if (!std::isfinite(deviation)) throw InputError("the features are too large to scale");
-  // The weight of a feature that varies less than this could overflow.
-  if (deviation < 1e-100) return;
   const auto [low, high] = std::ranges::minmax(sample);
+  if (low == high) return;
   const auto is_between = [low = low, high = high](double x) { return low < x && x < high; };
   // A warp can do no more than a weight for a feature that has only two values.
   const bool is_warped = is_flexible_ && std::ranges::any_of(sample, is_between);
-  add_column({.first_feature = feature,
-              .warp = is_warped ? Warp::for_values(std::move(sample), warp_segments)
-                                : Warp{mean, deviation}});
+  Warp warp = Warp::for_values(std::move(sample), is_warped ? warp_segments : 0);
+  if (!std::isfinite(warp.scale)) throw InputError("the features are too large to scale");
+  // The weight of a feature that varies less than this could overflow.
+  if (warp.scale > 1e-100) add_column({.first_feature = feature, .warp = std::move(warp)});
 }
 
 void KernelFamily::add_column(LearnedColumn column) {
@@ -117,20 +138,24 @@ double KernelFamily::amplitude(const std::vector<double>& parameters, Term term)
   return usual_amplitudes[term] * std::exp(parameters[amplitude_parameter(term)]);
 }
 
-std::vector<double> KernelFamily::prior_slopes(const std::vector<double>& parameters) const {
-  std::vector<double> slopes(parameters.size());
-  for (std::size_t k = 0; k < slopes.size(); ++k)
-    slopes[k] = parameters[k] / (spreads_[k] * spreads_[k]);
+double KernelFamily::pace(std::size_t parameter) const {
+  return std::min(spreads_[parameter] / weight_spread, 1.0);
+}
+
+std::vector<double> KernelFamily::prior_derivatives(const std::vector<double>& parameters) const {
+  std::vector<double> derivatives(parameters.size());
+  for (std::size_t k = 0; k < derivatives.size(); ++k)
+    derivatives[k] = parameters[k] / (spreads_[k] * spreads_[k]);
   for (const LearnedColumn& column : columns_) {
     if (column.categories > 0) continue;
     for (std::size_t segment = 1; segment < column.shape_count(); ++segment) {
       const std::size_t k = column.first_shape() + segment;
       const double pull = (parameters[k] - parameters[k - 1]) / (bend_spread * bend_spread);
-      slopes[k] += pull;
-      slopes[k - 1] -= pull;
+      derivatives[k] += pull;
+      derivatives[k - 1] -= pull;
     }
   }
-  return slopes;
+  return derivatives;
 }
 
 void KernelFamily::read_rows(const std::vector<double>& parameters,
@@ -162,7 +187,7 @@ void KernelFamily::read_rows(const std::vector<double>& parameters,
         out.codes[row] = static_cast<float>(input);
         if (input > 0) value = shape[static_cast<std::size_t>(input) - 1];
       } else if (shape.empty()) {
-        // A row that was not surveyed may lie anywhere, and must stay within the range of float.
+        // A wild value must stay within the range of float.
         value = std::clamp((input - column.warp.centre) / column.warp.scale, -1e6, 1e6);
       } else {
         input = column.warp.pull_in(input);
@@ -198,16 +223,17 @@ ReadView<float> KernelFamily::system(const std::vector<double>& parameters, cons
   return view_of(system_).column_range(0, size);
 }
 
-std::vector<double> KernelFamily::slopes(const std::vector<double>& parameters, const Batch& batch,
-                                         ReadView<float> system_slopes) {
+std::vector<double> KernelFamily::derivatives(const std::vector<double>& parameters,
+                                              const Batch& batch,
+                                              ReadView<float> system_derivatives) {
   const std::size_t size = batch.rows.size();
   const auto count = static_cast<Eigen::Index>(size);
-  RowMajorFloats row_slopes(term_count * columns_.size(), size);
+  RowMajorFloats row_derivatives(term_count * columns_.size(), size);
   RowMajorMatrix row_sums(size, term_count);
   runtime_.for_ranges(size, rows_of_a_task, [&](std::size_t begin, std::size_t end) {
     runtime_.check_stop();
     for (std::size_t row = begin; row < end; ++row) {
-      const Eigen::Map<const Eigen::RowVectorXf> own(&system_slopes(row, 0), count);
+      const Eigen::Map<const Eigen::RowVectorXf> own(&system_derivatives(row, 0), count);
       for (const Term term : both_terms) {
         auto entries = terms_[term].row(row);
         entries.head(count).array() *= own.array();
@@ -215,42 +241,43 @@ std::vector<double> KernelFamily::slopes(const std::vector<double>& parameters, 
         row_sums(row, term) = entries.sum();
       }
       for (std::size_t c = 0; c < columns_.size(); ++c) {
-        const ForTerms<float> sums = batch_distance_slopes(
+        const ForTerms<float> sums = batch_distance_derivatives(
             batch_columns_[c], row, {&terms_[laplacian_term](row, 0), &terms_[rbf_term](row, 0)});
         // The row's value enters both its row and its column of the system.
         for (const Term term : both_terms)
-          row_slopes(term_count * c + term, row) =
+          row_derivatives(term_count * c + term, row) =
               -2 * batch_columns_[c].weights[term] * sums[term];
       }
     }
   });
-  std::vector<double> slopes(parameters.size());
-  runtime_.for_each(columns_.size(),
-                    [&](std::size_t c) { add_column_slopes(parameters, c, row_slopes, slopes); });
+  std::vector<double> derivatives(parameters.size());
+  runtime_.for_each(columns_.size(), [&](std::size_t c) {
+    add_column_derivatives(parameters, c, row_derivatives, derivatives);
+  });
   for (const Term term : both_terms) {
-    slopes[amplitude_parameter(term)] = row_sums.col(term).sum();
+    derivatives[amplitude_parameter(term)] = row_sums.col(term).sum();
     for (const LearnedColumn& column : columns_)
-      slopes[shared_weight_parameter(term)] += slopes[column.first_parameter + term];
+      derivatives[shared_weight_parameter(term)] += derivatives[column.first_parameter + term];
   }
   const double noise = learned_noise(parameters);
   for (std::size_t row = 0; row < size; ++row)
-    slopes[noise_parameter] +=
-        system_slopes(row, row) * noise / std::max(batch.weights[row], 1e-12);
-  return slopes;
+    derivatives[noise_parameter] +=
+        system_derivatives(row, row) * noise / std::max(batch.weights[row], 1e-12);
+  return derivatives;
 }
 
-void KernelFamily::add_column_slopes(const std::vector<double>& parameters, std::size_t c,
-                                     const RowMajorFloats& row_slopes,
-                                     std::vector<double>& slopes) const {
+void KernelFamily::add_column_derivatives(const std::vector<double>& parameters, std::size_t c,
+                                          const RowMajorFloats& row_derivatives,
+                                          std::vector<double>& derivatives) const {
   const LearnedColumn& column = columns_[c];
   const std::vector<double> shape = column.shape(parameters);
-  const std::span own(&slopes[column.first_parameter], term_count + shape.size());
+  const std::span own(&derivatives[column.first_parameter], term_count + shape.size());
   // To multiply a weight is to multiply the values. For squared differences, it takes the root.
   const double rbf_power = column.categories > 0 ? 1 : 0.5;
-  for (Eigen::Index row = 0; row < row_slopes.cols(); ++row) {
+  for (Eigen::Index row = 0; row < row_derivatives.cols(); ++row) {
     const double value = batch_columns_[c].values[row];
-    const double in_laplacian = row_slopes(term_count * c + laplacian_term, row);
-    const double in_rbf = row_slopes(term_count * c + rbf_term, row);
+    const double in_laplacian = row_derivatives(term_count * c + laplacian_term, row);
+    const double in_rbf = row_derivatives(term_count * c + rbf_term, row);
     own[laplacian_term] += in_laplacian * value;
     own[rbf_term] += in_rbf * value * rbf_power;
     const double input = inputs_(c, row);

@@ -12,7 +12,7 @@
 
 namespace gramian {
 
-/// The kernels among which learning chooses, and the slopes of their entries.
+/// The kernels among which learning chooses, and the derivatives of their entries.
 ///
 /// A parameter is the logarithm of a factor on a usual value, so 0 is both where it starts and
 /// where its prior is centred. A weight is the product of a factor that all columns share and the
@@ -23,24 +23,25 @@ class KernelFamily {
   /// `rows` and `runtime` must outlive this.
   KernelFamily(const Rows& rows, const LearningPlan& plan, const Runtime& runtime);
 
-  /// Those that vary. If there are none, there is no system.
+  /// The number of columns that vary. system() needs at least one.
   [[nodiscard]] std::size_t column_count() const { return columns_.size(); }
-  /// The standard deviation of each parameter under the prior.
-  [[nodiscard]] const std::vector<double>& spreads() const { return spreads_; }
-  /// The slopes of the negative logarithm of the prior.
-  [[nodiscard]] std::vector<double> prior_slopes(const std::vector<double>& parameters) const;
+  [[nodiscard]] std::size_t parameter_count() const { return spreads_.size(); }
+  /// A factor on a parameter's steps. One with a narrow prior moves slowly.
+  [[nodiscard]] double pace(std::size_t parameter) const;
+  /// The derivatives of the negative logarithm of the prior.
+  [[nodiscard]] std::vector<double> prior_derivatives(const std::vector<double>& parameters) const;
   static constexpr std::size_t noise_parameter = 0;
 
   /// The batch's Gram matrix, plus a constant for the intercept and the noise on the diagonal. It
   /// is valid until the next call.
   ReadView<float> system(const std::vector<double>& parameters, const Batch& batch);
 
-  /// Turns a loss's slopes in the entries of the last system into its slopes in the parameters. It
-  /// may be called once for each system, with the same parameters and batch.
-  std::vector<double> slopes(const std::vector<double>& parameters, const Batch& batch,
-                             ReadView<float> system_slopes);
+  /// Turns a loss's derivatives in the entries of the last system into its derivatives in the
+  /// parameters. It may be called once for each system, with the same parameters and batch.
+  std::vector<double> derivatives(const std::vector<double>& parameters, const Batch& batch,
+                                  ReadView<float> system_derivatives);
 
-  /// Must not be called between system() and slopes().
+  /// Must not be called between system() and derivatives().
   Neighbours neighbours(const std::vector<double>& parameters, std::vector<Index> rows);
 
   [[nodiscard]] LearnedKernel kernel(const std::vector<double>& parameters) const;
@@ -68,16 +69,18 @@ class KernelFamily {
                               Term term) const;
   [[nodiscard]] double amplitude(const std::vector<double>& parameters, Term term) const;
   void read_rows(const std::vector<double>& parameters, const std::vector<Index>& rows);
-  /// `row_slopes` has the loss's slopes in each row's value, as from batch_distance_slopes().
-  void add_column_slopes(const std::vector<double>& parameters, std::size_t column,
-                         const RowMajorFloats& row_slopes, std::vector<double>& slopes) const;
+  /// `row_derivatives` has the loss's derivatives in each row's value, as from
+  /// batch_distance_derivatives().
+  void add_column_derivatives(const std::vector<double>& parameters, std::size_t column,
+                              const RowMajorFloats& row_derivatives,
+                              std::vector<double>& derivatives) const;
 
   const Rows& rows_;
   const Runtime& runtime_;
   const bool is_flexible_;
   std::vector<LearnedColumn> columns_;
   std::vector<Index> column_of_feature_;  ///< -1 for a feature that does not vary.
-  std::vector<double> spreads_;
+  std::vector<double> spreads_;  ///< The standard deviation of each parameter under the prior.
 
   // Of the last batch.
   /// A row for each column: the numbers before their segments apply, or the categories' places.

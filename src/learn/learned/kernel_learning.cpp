@@ -55,34 +55,33 @@ class KernelLearner {
         loss_(make_batch_loss(data, plan)),
         batches_(data, plan),
         left_out_(runtime),
-        parameters_(family_.spreads().size()),
+        parameters_(family_.parameter_count()),
         adam_(parameters_.size()) {}
 
   [[nodiscard]] bool has_columns() const { return family_.column_count() > 0; }
 
   void take_step(int step) {
     const Batch batch = next_batch(step);
-    std::vector<double> slopes;
+    std::vector<double> derivatives;
     if (left_out_.solve(family_.system(parameters_, batch), batch.group_ends,
                         loss_->targets(batch))) {
-      slopes = family_.slopes(parameters_, batch,
-                              left_out_.system_slopes(loss_->slopes(batch, left_out_.errors())));
+      derivatives = family_.derivatives(
+          parameters_, batch,
+          left_out_.system_derivatives(loss_->derivatives(batch, left_out_.errors())));
     }
     // Float could not resolve this system. More noise makes the next one easier.
-    if (slopes.empty() || !all_finite(slopes)) {
+    if (derivatives.empty() || !all_finite(derivatives)) {
       parameters_[KernelFamily::noise_parameter] += 0.5;
       return;
     }
     // The batch stands for all the rows, so it takes its share of the prior, and a little more.
     const double share =
         std::pow(static_cast<double>(batch.rows.size()) / static_cast<double>(rows_), 0.8);
-    const std::vector<double> pulls = family_.prior_slopes(parameters_);
-    for (std::size_t k = 0; k < slopes.size(); ++k) slopes[k] += share * pulls[k];
-    const std::vector<double> moves = adam_.moves(slopes);
-    // A parameter with a narrow prior moves slowly.
+    const std::vector<double> pulls = family_.prior_derivatives(parameters_);
+    for (std::size_t k = 0; k < derivatives.size(); ++k) derivatives[k] += share * pulls[k];
+    const std::vector<double> moves = adam_.moves(derivatives);
     for (std::size_t k = 0; k < moves.size(); ++k)
-      parameters_[k] +=
-          step_size(step, rows_) * std::min(family_.spreads()[k] / 1.4, 1.0) * moves[k];
+      parameters_[k] += step_size(step, rows_) * family_.pace(k) * moves[k];
   }
 
   [[nodiscard]] LearnedKernel result() const {
@@ -110,7 +109,7 @@ class KernelLearner {
     const auto each = static_cast<std::size_t>(share_of_neighbours * static_cast<double>(size)) /
                       neighbourhoods_of_a_batch;
     std::vector<Index> near;
-    for (const Index centre : centres) append(neighbours_.nearest(centre, each), near);
+    for (const Index centre : centres) append(neighbours_.nearest(centre, each, random_), near);
     const std::size_t random_rows = size - near.size();
     return batches_.next(random_rows, std::move(near));
   }

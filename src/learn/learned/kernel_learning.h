@@ -9,17 +9,12 @@
 
 #include "base/runtime.h"
 #include "gramian/kernel.h"
+#include "learn/learned/feature_forms.h"
 #include "learn/learned/warp.h"
 
 // docs/internals/learned-kernel.md describes the method.
 
 namespace gramian {
-
-/// Adjacent features, of which each row has at most one that is 1. The others are 0.
-struct OneHotFeatures {
-  std::size_t first = 0;
-  std::size_t count = 0;
-};
 
 struct LearningPlan {
   std::size_t classes = 0;  ///< 0 if the targets are numbers. Otherwise they are 0, 1, 2 and so on.
@@ -32,12 +27,6 @@ struct LearningPlan {
   std::uint64_t seed = 0;
   /// Learning ends early at this time.
   std::optional<std::chrono::steady_clock::time_point> deadline = {};
-};
-
-/// Turns a prediction r of the target's square root into offset + factor · r².
-struct Squaring {
-  double offset = 0;
-  double factor = 1;
 };
 
 struct LearnedKernel {

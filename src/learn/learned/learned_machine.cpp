@@ -1,20 +1,27 @@
 #include "learn/learned/learned_machine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "analysis/kernel_sample.h"
+#include "data/arrays.h"
+#include "data/row_storage.h"
 #include "evaluate/metrics.h"
 #include "learn/learner.h"
+#include "model/logistic_model.h"
 #include "model/warnings.h"
 
 namespace gramian {
 namespace {
 
-/// The noise in a table's targets is far above this.
+/// The fits stop at this tolerance. A tighter one would only resolve the noise of the targets.
 constexpr double learned_tolerance = 1e-3;
+constexpr std::size_t most_rows_for_shares = 1000;
+constexpr int rounds_of_scaling = 10;
 
 Options learned_options(const LearnedKernel& learned, Formulation formulation, double c) {
   return {
@@ -43,6 +50,36 @@ Expansion mean_expansion(const Expansion& first, double factor, const Expansion&
   return {first.kernel(), first.centres(), std::move(coefficients), std::move(offsets)};
 }
 
+/// Each class's probability, summed over the rows by their weights.
+std::vector<double> expected_counts(const Matrix& scores, const std::vector<double>& weights) {
+  const Matrix chances = logistic_probabilities(scores);
+  std::vector<double> counts(chances.columns, 1e-9);
+  for (std::size_t row = 0; row < chances.rows; ++row) {
+    for (std::size_t c = 0; c < counts.size(); ++c)
+      counts[c] += chances(row, c) * (weights.empty() ? 1 : weights[row]);
+  }
+  return counts;
+}
+
+/// Moves the offsets until each class is as probable, over the sample, as `guide` makes it. The
+/// method is iterative scaling.
+Expansion with_shares_of(const Expansion& guide, const Expansion& scores, const Dataset& sample,
+                         const Context& context) {
+  const std::vector<double> wanted = expected_counts(guide(sample.rows, context), sample.weights);
+  Matrix values = scores(sample.rows, context);
+  std::vector<double> offsets = scores.offsets();
+  for (int round = 0; round < rounds_of_scaling; ++round) {
+    const std::vector<double> counts = expected_counts(values, sample.weights);
+    const auto shift_of = [&](std::size_t c) { return std::log(wanted[c] / counts[c]); };
+    for (std::size_t f = 0; f < offsets.size(); ++f) {
+      const double shift = offsets.size() == 1 ? shift_of(1) - shift_of(0) : shift_of(f);
+      offsets[f] += shift;
+      for (std::size_t row = 0; row < values.rows; ++row) values(row, f) += shift;
+    }
+  }
+  return {scores.kernel(), scores.centres(), scores.coefficients(), std::move(offsets)};
+}
+
 }  // namespace
 
 Predictor fit_learned_regressor(const Dataset& data, const LearnedKernel& learned,
@@ -61,7 +98,11 @@ Predictor fit_learned_classifier(const Dataset& data, std::size_t classes,
   // The ridge learner's targets are -1 and 1, which lie twice as far apart as 0 and 1. Two classes
   // have one function, which is the difference of their scores.
   const double factor = learned.score_per_prediction * (classes == 2 ? 1 : 0.5);
-  scores = mean_expansion(scores, factor, std::get<RidgeModel>(ridge.model).predict);
+  const Expansion mean = mean_expansion(scores, factor, std::get<RidgeModel>(ridge.model).predict);
+  // Ridge regression's scores do not carry how common each class is.
+  const Dataset sample =
+      gather(data, sample_of(all_indices(data.rows.size()), most_rows_for_shares, 0));
+  scores = with_shares_of(scores, mean, sample, context);
   add_warnings(ridge.warnings, logistic.warnings);
   return logistic;
 }

@@ -61,11 +61,11 @@ bool LeftOut::solve(ReadView<float> system, const std::vector<std::size_t>& grou
   return errors_.allFinite();
 }
 
-// With e the errors and q = divide_by_groups(error_slopes), the slopes are the symmetric part of
-// P M P - P q aᵀ, where M holds each group's square of q eᵀ.
-ReadView<float> LeftOut::system_slopes(const RowMajorFloats& error_slopes) {
+// With e the errors and q = divide_by_groups(error_derivatives), the derivatives are the symmetric
+// part of P M P - P q aᵀ, where M holds each group's square of q eᵀ.
+ReadView<float> LeftOut::system_derivatives(const RowMajorFloats& error_derivatives) {
   const auto size = static_cast<std::size_t>(errors_.rows());
-  const RowMajorFloats q = divide_by_groups(error_slopes);
+  const RowMajorFloats q = divide_by_groups(error_derivatives);
   const RowMajorFloats pq = times_inverse(q);
   const ReadView<float> inverse = view_of(inverse_).column_range(0, size);
   const MatrixView<float> mp = blank_square(scratch_, size);
@@ -83,8 +83,8 @@ ReadView<float> LeftOut::system_slopes(const RowMajorFloats& error_slopes) {
     }
     first = end;
   }
-  const MatrixView<float> slopes = blank_square(slopes_, size);
-  fill_symmetric(slopes, runtime_, [&](std::size_t top, MatrixView<float> panel) {
+  const MatrixView<float> derivatives = blank_square(derivatives_, size);
+  fill_symmetric(derivatives, runtime_, [&](std::size_t top, MatrixView<float> panel) {
     const std::size_t end = top + panel.columns;
     add_product(panel, 1, inverse.row_range(top, size), mp.column_range(top, end));
     const auto subtract_half = [&](const RowMajorFloats& left, const RowMajorFloats& right) {
@@ -94,7 +94,7 @@ ReadView<float> LeftOut::system_slopes(const RowMajorFloats& error_slopes) {
     subtract_half(pq, coefficients_);
     subtract_half(coefficients_, pq);
   });
-  return slopes;
+  return derivatives;
 }
 
 RowMajorFloats LeftOut::divide_by_groups(RowMajorFloats vectors) const {

@@ -28,9 +28,9 @@ class LeftOut {
   /// Each target less its prediction.
   [[nodiscard]] const RowMajorFloats& errors() const { return errors_; }
 
-  /// Takes the slopes of a loss in the errors, and gives its slopes in the entries of the system.
-  /// They are symmetric, and valid until the next call.
-  ReadView<float> system_slopes(const RowMajorFloats& error_slopes);
+  /// Takes the derivatives of a loss in the errors, and gives its derivatives in the entries of the
+  /// system. They are symmetric, and valid until the next call.
+  ReadView<float> system_derivatives(const RowMajorFloats& error_derivatives);
 
  private:
   /// Multiplies each group's rows by the inverse of the group's square of P.
@@ -43,7 +43,7 @@ class LeftOut {
   RowMajorFloats coefficients_;
   RowMajorFloats errors_;
   RowMajorFloats scratch_;
-  RowMajorFloats slopes_;
+  RowMajorFloats derivatives_;
 };
 
 }  // namespace gramian

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <utility>
+#include <cstdint>
+#include <random>
+#include <tuple>
 #include <vector>
 
 #include "gramian/data.h"
@@ -19,18 +21,20 @@ struct Neighbours {
 
   /// The `count` rows that have the greatest kernel value with the given row. If that is not
   /// among the rows, the next one that is stands in for it.
-  [[nodiscard]] std::vector<Index> nearest(Index row, std::size_t count) const {
+  [[nodiscard]] std::vector<Index> nearest(Index row, std::size_t count,
+                                           std::mt19937_64& random) const {
     const auto centre = std::lower_bound(rows.begin(), rows.end() - 1, row) - rows.begin();
     ForTerms<std::vector<float>> terms;
     for (std::vector<float>& term : terms) term.resize(columns[0].values.size());
     batch_kernel_row(columns, centre, amplitudes,
                      {terms[laplacian_term].data(), terms[rbf_term].data()});
-    std::vector<std::pair<float, Index>> ranked(rows.size());
+    // Ties fall at random, since the rows may be sorted by their targets.
+    std::vector<std::tuple<float, std::uint64_t, Index>> ranked(rows.size());
     for (std::size_t k = 0; k < rows.size(); ++k)
-      ranked[k] = {-terms[laplacian_term][k] - terms[rbf_term][k], rows[k]};
+      ranked[k] = {-terms[laplacian_term][k] - terms[rbf_term][k], random(), rows[k]};
     std::vector<Index> found(std::min(count, rows.size()));
     std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(found.size()));
-    for (std::size_t k = 0; k < found.size(); ++k) found[k] = ranked[k].second;
+    for (std::size_t k = 0; k < found.size(); ++k) found[k] = std::get<2>(ranked[k]);
     return found;
   }
 };

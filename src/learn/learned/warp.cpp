@@ -29,6 +29,10 @@ bool rises(const std::vector<double>& values) {
 Warp Warp::for_values(std::vector<double> values, std::size_t segments) {
   std::ranges::sort(values);
   Warp warp = {values[values.size() / 2], moments_of(values).deviation};
+  // A few wild values must not squeeze all the others into a point.
+  const CentralRange central = central_range(values);
+  if (central.high > central.low) warp.scale = std::min(warp.scale, central.high - central.low);
+  if (segments == 0) return warp;
   const double low = warp.pull_in(values.front());
   const double high = warp.pull_in(values.back());
   // Quantiles put knots where the rows are, and even steps put them in the tails. Each knot lies

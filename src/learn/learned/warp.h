@@ -17,7 +17,8 @@ struct Warp {
   std::vector<double> knots = {};  ///< Rising, and in the terms of pull_in(). None, or at least 2.
   std::vector<double> heights = {};  ///< The rising values at the knots.
 
-  /// Knots that suit these values, of which there must be two that differ. The slopes are all 1.
+  /// A centre, a scale and knots that suit these values, of which two must differ. The slopes are
+  /// all 1. With no segments there are no knots.
   static Warp for_values(std::vector<double> values, std::size_t segments);
 
   [[nodiscard]] double operator()(double value) const;

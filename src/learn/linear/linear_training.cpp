@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <utility>
 
@@ -110,9 +111,10 @@ class LinearTrainer {
   }
 
   [[nodiscard]] LinearGoal goal(std::size_t function) const {
-    return {linear_policy::aim_share * options_.tolerance,
-            linear_policy::enough_share * options_.tolerance, options_.max_iterations,
-            options_.seed + function};
+    // A smaller gap than this is only rounding, which could go on changing until the limit.
+    const double tolerance = std::max(options_.tolerance, 4 * DBL_EPSILON);
+    return {linear_policy::aim_share * tolerance, linear_policy::enough_share * tolerance,
+            options_.max_iterations, options_.seed + function};
   }
 
   [[nodiscard]] LinearFit fit_function(std::size_t function) const {

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "gramian/model.h"
-#include "learn/learned/kernel_learning.h"
+#include "learn/learned/feature_forms.h"
+#include "learn/learned/warp.h"
 #include "table/cells/column_index.h"
 #include "table/encode/columns.h"
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "data/arrays.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "learn/learner.h"
@@ -25,6 +26,8 @@ namespace {
 /// Probabilities cost the cube of this for each row.
 constexpr std::size_t most_classes = 1000;
 constexpr std::size_t fewest_rows_in_class = 5;
+/// A target is wild if it lies so many times their width beyond the central targets.
+constexpr double wild_target_ranges = 20;
 
 void refuse_if(bool refused, std::string_view message) {
   if (refused) throw InputError(std::string(message));
@@ -117,12 +120,33 @@ void warn_of_rare_classes(const Table& table, DetailedPlan& plan) {
   const auto rarest = std::ranges::min_element(counts);
   const auto place = static_cast<double>(rarest - counts.begin());
   const auto row = std::ranges::find(plan.targets, place) - plan.targets.begin();
+  const bool may_be_counts =
+      !plan.request.task && holds_numbers(table.column(plan.request.target), plan.target_rules);
   plan.warnings.push_back(
-      {Warning::Kind::data, fmt::format("{} of {} classes {} under {} rows, too few to learn or "
-                                        "score well: \"{}\" has {} (first at {})",
-                                        rare, counts.size(), rare == 1 ? "has" : "have",
-                                        fewest_rows_in_class, plan.classes[rarest - counts.begin()],
-                                        *rarest, table.locate(static_cast<std::size_t>(row)))});
+      {Warning::Kind::data,
+       fmt::format("{} of {} classes {} under {} rows, too few to learn or score well: \"{}\" has "
+                   "{} (first at {}){}",
+                   rare, counts.size(), rare == 1 ? "has" : "have", fewest_rows_in_class,
+                   plan.classes[rarest - counts.begin()], *rarest,
+                   table.locate(static_cast<std::size_t>(row)),
+                   may_be_counts ? "; if these are amounts, use --task regression" : "")});
+}
+
+/// Requires the plan's metric.
+void warn_of_wild_targets(const Table& table, DetailedPlan& plan) {
+  const CentralRange range = central_range(gather(plan.targets, plan.rows));
+  const double reach = wild_target_ranges * (range.high - range.low);
+  const auto is_wild = [&](Index row) {
+    return plan.targets[row] < range.low - reach || plan.targets[row] > range.high + reach;
+  };
+  const auto first = std::ranges::find_if(plan.rows, is_wild);
+  if (reach == 0 || first == plan.rows.end() || plan.metric.kind == MetricKind::mae) return;
+  plan.warnings.push_back(
+      {Warning::Kind::data,
+       fmt::format("the target lies far from its usual range, {:g} to {:g}, in {} of {} rows "
+                   "(first at {}), and these will rule the fit; correct them, or use --metric mae",
+                   range.low, range.high, std::ranges::count_if(plan.rows, is_wild),
+                   plan.rows.size(), table.locate(static_cast<std::size_t>(*first)))});
 }
 
 bool is_given_as_number(const Table& table, const TableColumn& column, const FitRequest& request) {
@@ -295,6 +319,7 @@ DetailedPlan plan_fit(const Table& table, const FitRequest& request) {
   }
   check_size(table, plan);
   plan.metric = selection_metric(request.metric, plan.classes.size());
+  if (plan.task == TableTask::regression) warn_of_wild_targets(table, plan);
   if (request.threshold) {
     plan.threshold =
         make_threshold(plan.task, plan.classes, *request.threshold, request.positive_class);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "evaluate/metrics.h"
@@ -32,17 +31,6 @@ void flag_missing_numbers(Encoder& encoder) {
     encoder.codings[k].flags_missing = column.missing > 0 && (column.type == ColumnType::number ||
                                                               column.type == ColumnType::date);
   }
-}
-
-/// Standardises the targets, or their roots.
-TargetScale standardise_targets(Dataset& data, std::optional<Squaring> squaring) {
-  if (squaring) {
-    for (double& target : data.targets) target = std::sqrt(target);
-  }
-  const auto [mean, deviation] = moments_of(data.targets, data.weights);
-  const TargetScale scale = {mean, deviation > 0 ? deviation : 1, squaring};
-  for (double& target : data.targets) target = (target - scale.centre) / scale.scale;
-  return scale;
 }
 
 }  // namespace

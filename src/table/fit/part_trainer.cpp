@@ -17,17 +17,31 @@ namespace {
 
 constexpr std::size_t blocks_for_an_error = 20;
 
+/// A class's weight is divided by its share to this power. Balanced accuracy is highest if the
+/// classes count equally, and F1 lies between that and accuracy. A threshold already says how much
+/// the user minds each error.
+double balancing_power(const DetailedPlan& plan) {
+  const FitRequest& request = plan.request;
+  if (request.balance_classes) return 1;
+  if (plan.task != TableTask::classification || plan.threshold || !request.class_factors.empty() ||
+      request.machine == MachineKind::perceptron) {
+    return 0;
+  }
+  if (plan.metric.kind == MetricKind::f1) return 0.5;
+  return plan.metric.kind == MetricKind::balanced_accuracy ? 1 : 0;
+}
+
 /// Has a mean of 1 over the plan's rows, as the plan's own weights do.
 std::vector<double> training_weights(const DetailedPlan& plan) {
-  const FitRequest& request = plan.request;
-  if (!request.balance_classes && request.class_factors.empty()) return plan.weights;
+  const double power = balancing_power(plan);
+  if (power == 0 && plan.request.class_factors.empty()) return plan.weights;
   const std::size_t classes = plan.classes.size();
   const std::vector<double> shares =
       class_shares(gather(plan.targets, plan.rows), gather(plan.weights, plan.rows), classes);
   std::vector<double> factors(classes);
   double mean = 0;
   for (std::size_t c = 0; c < classes; ++c) {
-    factors[c] = plan.class_factor(c) / (request.balance_classes ? shares[c] : 1);
+    factors[c] = plan.class_factor(c) / std::pow(shares[c], power);
     mean += factors[c] * shares[c];
   }
   std::vector<double> weights = plan.weights;
@@ -37,13 +51,20 @@ std::vector<double> training_weights(const DetailedPlan& plan) {
   return weights;
 }
 
+/// The absolute error is least at the median, which does not move if wild targets are pulled in.
+/// Left as they are, they would rule the scale and every squared error.
+std::vector<double> training_targets(const DetailedPlan& plan, std::span<const Index> rows) {
+  std::vector<double> targets = gather(plan.targets, rows);
+  if (plan.task != TableTask::regression || plan.metric.kind != MetricKind::mae) return targets;
+  const auto [low, high] = central_range(targets);
+  if (low == high) return targets;
+  for (double& target : targets)
+    target = std::clamp(target, low - (high - low), high + (high - low));
+  return targets;
+}
+
 void scale_targets(Prepared& part) {
-  std::vector<double>& targets = part.problem.data.targets;
-  const auto [mean, deviation] = moments_of(targets, part.problem.data.weights);
-  if (!std::isfinite(deviation)) throw InputError("the target's values are too large to scale");
-  part.target.centre = mean;
-  if (deviation > 0) part.target.scale = deviation;
-  for (double& target : targets) target = (target - mean) / part.target.scale;
+  part.target = standardise_targets(part.problem.data);
   for (double& epsilon : part.space.epsilon) epsilon /= part.target.scale;
 }
 
@@ -90,6 +111,7 @@ PartTrainer::PartTrainer(const Table& table, const DetailedPlan& plan,
   }
   copies_ = count_copies(whole_.encoder, rows, originals, warnings);
   if (copies_ == 0) return;
+  release_usual_rows(originals);
   links_.originals.resize(table.size());
   for (std::size_t k = 0; k < originals.size(); ++k)
     links_.originals[plan.rows[k]] = plan.rows[originals[k]];
@@ -146,7 +168,7 @@ Prepared PartTrainer::encode_part(std::span<const Index> rows) const {
     part.classes = class_places(plan_.classes.size());
     return part;
   }
-  part.problem.data.targets = gather(plan_.targets, rows);
+  part.problem.data.targets = training_targets(plan_, rows);
   if (plan_.task == TableTask::regression) {
     scale_targets(part);
   } else {
@@ -203,7 +225,7 @@ TableModelData PartTrainer::train(const Prepared& part, const Trial& chosen,
 TableModelData PartTrainer::train_learned(const Prepared& part, Deadline deadline,
                                           const Context& context) const {
   Dataset data = part.problem.data;
-  if (plan_.task == TableTask::regression) data.targets = gather(plan_.targets, part.rows);
+  if (plan_.task == TableTask::regression) data.targets = training_targets(plan_, part.rows);
   LearnedModel learned = fit_learned_model(
       table_.select(part.rows), part.encoder, std::move(data),
       {part.problem.classes, plan_.request.seed, deadline.time(), part.problem.links}, context);

@@ -58,6 +58,16 @@ std::size_t count_copies(const Encoder& encoder, const Rows& rows, std::span<con
   return 0;
 }
 
+void release_usual_rows(std::span<Index> originals) {
+  std::vector<std::size_t> counts(originals.size());
+  for (const Index original : originals) ++counts[original];
+  const std::size_t different = counts.size() - std::ranges::count(counts, 0U);
+  const std::size_t usual_from = std::max(counts.size() / 20, 10 * counts.size() / different);
+  for (std::size_t row = 0; row < originals.size(); ++row) {
+    if (counts[originals[row]] > usual_from) originals[row] = static_cast<Index>(row);
+  }
+}
+
 void warn_of_copies_across_groups(std::span<const Index> originals, std::span<const Index> groups,
                                   std::vector<Warning>& warnings) {
   std::size_t strays = 0;

@@ -19,6 +19,10 @@ constexpr std::size_t fewest_rows_to_hold_out = 15;
 std::size_t count_copies(const Encoder& encoder, const Rows& rows, std::span<const Index> originals,
                          std::vector<Warning>& warnings);
 
+/// Unties the copies of a row that is far commoner than the others, as a row of blanks may be. New
+/// data will have that row too, and together its copies would swamp one side of a split.
+void release_usual_rows(std::span<Index> originals);
+
 /// Groups replace the rule for copies, so a copy in another group can cross a split. There may be
 /// no groups.
 void warn_of_copies_across_groups(std::span<const Index> originals, std::span<const Index> groups,

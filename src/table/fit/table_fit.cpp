@@ -47,7 +47,7 @@ class TableFitter {
     TrainedModel trained = train_in_time(trainer_, trainer_.whole(), recipe, std::move(fallback_),
                                          deadline_, context_);
     for (const std::string& what : recipe.cuts) note_cut(what);
-    if (trained.was_hurried) note_cut("the time to learn the kernel");
+    if (trained.was_hurried) note_cut("the learning of the kernel");
     if (trained.rows < plan_.rows.size())
       note_cut(fmt::format("training, to {} of {} rows", trained.rows, plan_.rows.size()));
     if (!recipe.is_learned) add_warnings(recipe.tuned.tuning.warnings, warnings);
@@ -105,7 +105,7 @@ class TableFitter {
     progress_.begin("scoring on held-out rows", share / 2);
     TrainedModel trained =
         train_in_time(trainer_, part, recipe, {}, deadline_.share(0.9), context_);
-    if (trained.was_hurried) note_cut("the time to learn the kernel that was scored");
+    if (trained.was_hurried) note_cut("the learning of the kernel");
     if (trained.rows < part.rows.size()) {
       note_cut(fmt::format("the training of the model that was scored, to {} rows", trained.rows));
       held_out = trainer_.sample(held_out, most_rows_to_score_in_haste);

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "learn/learned/kernel_learning.h"
+#include "gramian/data.h"
+#include "learn/learned/feature_forms.h"
 
 namespace gramian {
 
@@ -23,6 +24,10 @@ struct TargetScale {
     return std::max(squaring->offset + squaring->factor * root * root, 0.0);
   }
 };
+
+/// Gives the targets a mean of 0 and a deviation of 1. With a squaring, it first takes their roots.
+/// Throws InputError if they are too large.
+TargetScale standardise_targets(Dataset& data, std::optional<Squaring> squaring = {});
 
 }  // namespace gramian
 
