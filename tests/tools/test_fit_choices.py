@@ -453,7 +453,7 @@ def test_wild_targets_are_named_and_do_not_rule_the_absolute_error(fit, predict)
         fit(named(x) | {"y": y}, *SVM)
     )
     assert "usual range" not in warnings_of(fit(named(x) | {"y": y}, "--metric", "mae"))
-    assert np.abs(predict(named(x[100:]))["y"].astype(float) - y[100:]).mean() < 0.5
+    assert np.abs(predict(named(x[100:]))["prediction"].astype(float) - y[100:]).mean() < 0.5
 
 
 def test_many_blank_rows_do_not_go_to_one_side_together(fit):

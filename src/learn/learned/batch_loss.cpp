@@ -15,6 +15,9 @@ namespace {
 constexpr double memory_of_batches = 0.9;
 /// The root of the target is used only if it leaves less than this share of the squared error.
 constexpr double error_share_for_root = 0.99;
+/// With two classes, this sharpness takes small predictions at their face value. A lower one would
+/// hide that the kernel fits noise, and the kernel would then not learn to stop.
+constexpr double least_sharpness = 1;
 /// Classes that are already apart would otherwise sharpen the softmax without end.
 constexpr double greatest_sharpness = 20;
 /// The mean of C p (1 - p) that did best in cross-validation.
@@ -188,9 +191,9 @@ class SoftmaxLoss final : public BatchLoss {
     const double descent = weights.dot(truth.cwiseProduct(predicted).rowwise().sum() - means);
     const double curvature =
         weights.dot(weighted.cwiseProduct(predicted).rowwise().sum() - means.cwiseAbs2());
-    sharpness_ = std::clamp(sharpness_ + descent / (curvature + 1), sharpness_ / 2,
+    sharpness_ = std::clamp(sharpness_ + descent / (curvature + 1),
+                            std::max(sharpness_ / 2, least_sharpness),
                             std::min(2 * sharpness_, greatest_sharpness));
-    sharpness_ = std::max(sharpness_, 0.01);
     const auto counts = [&](const RowMajorMatrix& shares) -> Eigen::RowVectorXd {
       return (weights.asDiagonal() * shares).colwise().sum().array() + 0.5;
     };

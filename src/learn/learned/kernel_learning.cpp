@@ -46,6 +46,15 @@ std::size_t rows_of_batch(int step, std::size_t rows) {
   return std::clamp(rows / 3, rows_of_small_batch, rows_of_large_batch);
 }
 
+/// A batch stands for all the rows, so it takes its share of the prior, and a little more. With
+/// under 60 rows to a column, the many parameters could fit noise, so the prior is made stronger.
+double prior_share(std::size_t batch, std::size_t rows, std::size_t columns) {
+  const auto per_row = [rows](std::size_t count) {
+    return static_cast<double>(count) / static_cast<double>(rows);
+  };
+  return std::pow(per_row(batch), 0.8) * std::clamp(60 * per_row(columns), 1.0, 4.0);
+}
+
 class KernelLearner {
  public:
   KernelLearner(const Dataset& data, const LearningPlan& plan, const Runtime& runtime)
@@ -74,9 +83,7 @@ class KernelLearner {
       parameters_[KernelFamily::noise_parameter] += 0.5;
       return;
     }
-    // The batch stands for all the rows, so it takes its share of the prior, and a little more.
-    const double share =
-        std::pow(static_cast<double>(batch.rows.size()) / static_cast<double>(rows_), 0.8);
+    const double share = prior_share(batch.rows.size(), rows_, family_.column_count());
     const std::vector<double> pulls = family_.prior_derivatives(parameters_);
     for (std::size_t k = 0; k < derivatives.size(); ++k) derivatives[k] += share * pulls[k];
     const std::vector<double> moves = adam_.moves(derivatives);
