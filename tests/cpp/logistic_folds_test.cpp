@@ -43,5 +43,15 @@ TEST(LogisticFolds, PredictAlongRisingCAsFreshFitsDo) {
   EXPECT_THROW(one_class(options), InputError);
 }
 
+TEST(LogisticLineSearch, RecoversAClassThatHasAlmostNoProbabilityLeft) {
+  const Runtime runtime({});
+  const Dataset data = {Rows::dense({0, 1, 2, 3}, 1), {0, 0, 0, 1}};
+  const LogisticTargets targets(data, std::vector<Index>{0, 1, 2, 3});
+  LogisticLoss loss(targets, 1, RowMajorMatrix::Constant(4, 1, -200), runtime);
+  for (int step = 0; step < 10; ++step)
+    descend_along({loss.intercept_step().replicate(4, 1)}, loss);
+  EXPECT_NEAR(loss.scores()(0, 0), std::log(1.0 / 3), 1e-6);
+}
+
 }  // namespace
 }  // namespace gramian::test

@@ -22,7 +22,8 @@ constexpr double least_sharpness = 1;
 constexpr double greatest_sharpness = 20;
 /// The mean of C p (1 - p) that did best in cross-validation.
 constexpr double weight_for_logistic = 0.4;
-constexpr double least_curvature = 0.005;
+/// A larger C than this allows takes longer to solve for, and predicts no better.
+constexpr double least_curvature = 0.02;
 
 Eigen::VectorXd weights_of(const Batch& batch) {
   return Eigen::Map<const Eigen::VectorXd>(batch.weights.data(),

@@ -134,13 +134,18 @@ Eigen::RowVectorXd LogisticLoss::intercept_step() const {
 LineStep descend_along(const ScoreLine& line, LogisticLoss& loss) {
   constexpr int most_trials = 40;
   constexpr double flat_enough = 0.1;
+  constexpr double widest_first_change = 100;
   const double first_slope = line.slope - entrywise_dot(loss.pulls(), line.change);
   if (!(first_slope < 0 && std::isfinite(first_slope))) return {};
   const double highest = loss.value() * (1 + 1e-12);
   std::optional<LogisticLoss> best;
   double low = 0;
   double high = HUGE_VAL;
-  double length = 1;
+  // Where a class has almost no probability left, the loss is almost straight, and Newton's step is
+  // too long for any bisection to recover from.
+  const double first_length =
+      std::min(1.0, widest_first_change / line.change.cwiseAbs().maxCoeff());
+  double length = first_length;
   for (int trial = 0; trial < most_trials; ++trial) {
     LogisticLoss there = loss.at(loss.scores() + length * line.change);
     const double slope =
@@ -159,7 +164,7 @@ LineStep descend_along(const ScoreLine& line, LogisticLoss& loss) {
     if (is_flat) break;
     length -= slope / bend;
     if (length > low && length < high) {
-      length = std::min(length, 4 * std::max(low, 1.0));
+      length = std::min(length, 4 * std::max(low, first_length));
     } else {
       length = std::isfinite(high) ? (low > 0 ? (low + high) / 2 : high / 4) : 2 * low;
     }

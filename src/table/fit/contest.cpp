@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -17,8 +18,6 @@ namespace {
 constexpr std::size_t fewest_rows_for_a_contest = 30;
 /// The learned kernel's machine solves for every class at once.
 constexpr std::size_t most_classes_to_learn_for = 100;
-/// The learned kernel's machine keeps every row, so beyond this it is far slower than the SVM.
-constexpr std::size_t most_rows_to_learn_unasked = 60000;
 constexpr std::size_t contest_folds = 3;
 constexpr std::size_t most_contest_training_rows = 2000;
 constexpr std::size_t most_validation_rows = 4000;
@@ -26,6 +25,13 @@ constexpr std::size_t most_validation_rows = 4000;
 constexpr std::size_t enough_validation_rows = 400;
 
 constexpr const char* learned_name = "learned kernel";
+
+/// The learned kernel's machine keeps every row, and its time grows with rows² × classes. Beyond
+/// this it is far slower than the SVM.
+std::size_t most_rows_to_learn_unasked(std::size_t classes) {
+  const double pairs = std::max(static_cast<double>(classes) / 2, 1.0);
+  return 1000 * static_cast<std::size_t>(60 / std::sqrt(pairs));
+}
 
 /// Why the learned kernel cannot be used, if it cannot.
 std::optional<std::string> obstacle_for(const PartTrainer& trainer) {
@@ -126,11 +132,12 @@ std::optional<std::string> reason_without_contest(const PartTrainer& trainer,
     return cause;
   }
   if (plan.request.learn_kernel) return "as given";
-  if (plan.rows.size() > most_rows_to_learn_unasked && !plan.request.time_limit) {
+  const std::size_t most_rows = most_rows_to_learn_unasked(plan.classes.size());
+  if (plan.rows.size() > most_rows && !plan.request.time_limit) {
     return fmt::format(
         "the learned kernel is slow on over {} rows; --machine learned or --time-limit lets it be "
         "used",
-        most_rows_to_learn_unasked);
+        most_rows);
   }
   if (part.rows.size() < fewest_rows_for_a_contest)
     return "there are too few rows to compare machines on";
