@@ -6,6 +6,7 @@
 
 #include "gramian/error.h"
 #include "learn/learner.h"
+#include "learn/logistic/logistic_loss.h"
 
 namespace gramian::test {
 namespace {
