@@ -244,6 +244,7 @@ void dense_measure(FeatureTerm term, const ProductOperands<T>& operands, Tile<T>
       return dense_product<T, Chi2Term<T, false>, 4>(operands, tile);
     case FeatureTerm::minimum:
       return dense_product<T, MinimumTerm, 4>(operands, tile);
+    // NOLINTNEXTLINE(bugprone-branch-clone): these cases are alike only in float, which has none.
     case FeatureTerm::squared_difference:
       if constexpr (sizeof(T) == sizeof(double))
         dense_product<T, SquaredDifferenceTerm, 4>(operands, tile);
