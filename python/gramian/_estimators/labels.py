@@ -53,6 +53,13 @@ def require_two_classes(present: NDArray[np.bool_]) -> None:
     raise ValueError(message)
 
 
+def balancing_factors(masses: Array) -> Doubles:
+    """Factors that give each class the same mass. A class that has none gets the factor 1."""
+    even = masses.sum() / np.count_nonzero(masses)
+    factors: Doubles = even / np.where(masses > 0, masses, even)
+    return factors
+
+
 def weights_of_classes(class_weight: ClassWeight, classes: Array, y: Array) -> Doubles:
     if class_weight is None:
         return np.ones(len(classes))

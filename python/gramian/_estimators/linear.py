@@ -17,7 +17,13 @@ from gramian._base.parameters import check_parameters, refuse
 from gramian._base.persistence import StoredEstimator
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Column, Data, Doubles, Matrix, Seed
-from gramian._estimators.labels import ClassWeight, engine_codes, find_classes, require_two_classes
+from gramian._estimators.labels import (
+    ClassWeight,
+    balancing_factors,
+    engine_codes,
+    find_classes,
+    require_two_classes,
+)
 
 _CHECKED_PARAMETERS = (
     "dual tol C fit_intercept intercept_scaling verbose random_state max_iter n_jobs".split()
@@ -343,9 +349,7 @@ class LinearSVC(ClassifierMixin, LinearMachine):  # type: ignore[misc]
         if self.class_weight is None:
             return np.ones(len(masses))
         if self.class_weight == "balanced":
-            even = masses.sum() / np.count_nonzero(masses)
-            factors: Doubles = even / np.where(masses > 0, masses, even)
-            return factors
+            return balancing_factors(masses)
         factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
         return inputs.without_negatives(factors, "class_weight")
 

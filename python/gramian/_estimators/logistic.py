@@ -14,8 +14,10 @@ from gramian._base.parameters import check_parameters
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Data, Doubles
 from gramian._estimators.expansion import SHARED_PARAMETERS, ExpansionMachine
+from gramian._estimators.expansion_classifier import ExpansionClassifier
 from gramian._estimators.labels import (
     ClassWeight,
+    balancing_factors,
     engine_codes,
     find_classes,
     require_two_classes,
@@ -26,8 +28,11 @@ _CHECKED_PARAMETERS = (*"C degree tol class_weight max_iter".split(), *SHARED_PA
 
 
 @documented
-class KernelLogisticRegression(ClassifierMixin, ExpansionMachine[_core.LogisticModel]):  # type: ignore[misc]
+class KernelLogisticRegression(ClassifierMixin, ExpansionClassifier[_core.LogisticModel]):  # type: ignore[misc]
     """Logistic regression with any kernel. It fits probabilities, for any number of classes.
+
+    With two classes, ``decision_function`` gives the log odds of the second. With more, it gives
+    scores whose softmax is the probabilities.
 
     Examples
     --------
@@ -61,7 +66,6 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionMachine[_core.LogisticM
         "n_iter_": ("int", "The Newton steps taken."),
         "dual_gap_": ("float", "The duality gap at the end, as a share of the objective."),
     }
-    classes_: Array
 
     def __init__(
         self,
@@ -133,44 +137,7 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionMachine[_core.LogisticM
         # Balance goes by the rows' weights, as in LogisticRegression. The SVMs count the rows.
         if self.class_weight != "balanced" or not np.isfinite(totals).all():
             return weights_of_classes(self.class_weight, classes, y)
-        share = totals.sum() / np.count_nonzero(totals)
-        factors: Doubles = np.zeros(len(classes))
-        np.divide(share, totals, out=factors, where=totals > 0)
-        return factors
-
-    def decision_function(self, X: Data) -> Doubles:
-        """Evaluate the fitted functions.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows, or their precomputed kernel values against the training rows.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_samples,) or (n_samples, n_classes)
-            With two classes, the log odds of the second. With more, scores whose softmax gives the
-            probabilities.
-        """
-        scores = self._evaluate(X)
-        return scores.ravel() if scores.shape[1] == 1 else scores
-
-    def predict(self, X: Data) -> Array:
-        """Classify.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows, or their precomputed kernel values against the training rows.
-
-        Returns
-        -------
-        labels : ndarray of shape (n_samples,)
-            The most probable class.
-        """
-        model = self._fitted_model()
-        labels = model.predict(self._prediction_rows(X), calls.make_call(self))
-        return self.classes_[np.searchsorted(model.classes(), labels)]
+        return balancing_factors(totals)
 
     def predict_proba(self, X: Data) -> Doubles:
         """Estimate the probability of each class.
@@ -206,21 +173,9 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionMachine[_core.LogisticM
     X_fit_ = cached_property(ExpansionMachine._centres)
 
     @cached_property
-    def dual_coef_(self) -> Doubles:
-        return self._expansion().coefficients().T
-
-    @cached_property
-    def intercept_(self) -> Doubles:
-        return self._expansion().offsets()
-
-    @cached_property
     def n_iter_(self) -> int:
         return self._fitted_model().iterations
 
     @cached_property
     def dual_gap_(self) -> float:
         return self._fitted_model().gap
-
-    def _get_machine(self, sections: _core.Sections) -> None:
-        super()._get_machine(sections)
-        self.__dict__.setdefault("classes_", self._model.classes())

@@ -13,8 +13,9 @@ from gramian._base.docstrings import documented
 from gramian._base.kernel_parameter import Gamma, KernelParameter, is_precomputed
 from gramian._base.parameters import check_parameters
 from gramian._engine import calls, inputs
-from gramian._engine.types import Array, Data, Doubles, Seed
+from gramian._engine.types import Array, Data, Seed
 from gramian._estimators.expansion import SHARED_PARAMETERS, ExpansionMachine
+from gramian._estimators.expansion_classifier import ExpansionClassifier
 from gramian._estimators.labels import engine_codes, find_classes
 
 _CHECKED_PARAMETERS = (
@@ -30,8 +31,10 @@ def _takes_more_rows(estimator: "KernelPerceptron") -> bool:
 
 
 @documented
-class KernelPerceptron(ClassifierMixin, ExpansionMachine[_core.PerceptronModel]):  # type: ignore[misc]
+class KernelPerceptron(ClassifierMixin, ExpansionClassifier[_core.PerceptronModel]):  # type: ignore[misc]
     """The averaged perceptron, for any number of classes. It keeps only the rows it got wrong.
+
+    ``decision_function`` gives the averaged functions.
 
     Examples
     --------
@@ -61,7 +64,6 @@ class KernelPerceptron(ClassifierMixin, ExpansionMachine[_core.PerceptronModel])
         "n_iter_": ("int", "The epochs of the last call, up to the first without a mistake."),
         "n_mistakes_": ("int", "The mistakes in the last of those."),
     }
-    classes_: Array
 
     def __init__(
         self,
@@ -164,48 +166,7 @@ class KernelPerceptron(ClassifierMixin, ExpansionMachine[_core.PerceptronModel])
         calls.emit_warnings(self._model.warnings())
         return self
 
-    def decision_function(self, X: Data) -> Doubles:
-        """Evaluate the averaged functions.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows, or their precomputed kernel values against the training rows.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_samples,) or (n_samples, n_classes)
-            With two classes, positive for the second.
-        """
-        scores = self._evaluate(X)
-        return scores.ravel() if scores.shape[1] == 1 else scores
-
-    def predict(self, X: Data) -> Array:
-        """Classify.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            The rows, or their precomputed kernel values against the training rows.
-
-        Returns
-        -------
-        labels : ndarray of shape (n_samples,)
-            The class of the highest score.
-        """
-        model = self._fitted_model()
-        labels = model.predict(self._prediction_rows(X), calls.make_call(self))
-        return self.classes_[np.searchsorted(model.classes(), labels)]
-
     support_vectors_ = cached_property(ExpansionMachine._centres)
-
-    @cached_property
-    def dual_coef_(self) -> Doubles:
-        return self._expansion().coefficients().T
-
-    @cached_property
-    def intercept_(self) -> Doubles:
-        return self._expansion().offsets()
 
     @cached_property
     def n_iter_(self) -> int:
@@ -219,10 +180,6 @@ class KernelPerceptron(ClassifierMixin, ExpansionMachine[_core.PerceptronModel])
         for name in list(vars(self)):
             if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
-
-    def _get_machine(self, sections: _core.Sections) -> None:
-        super()._get_machine(sections)
-        self.__dict__.setdefault("classes_", self._model.classes())
 
 
 def _positions(y: Array, classes: Array) -> NDArray[np.intp]:
