@@ -175,6 +175,12 @@ struct MachineChoice {
   std::string search_score = {};
 };
 
+/// A model that was fitted in order to be scored, and the rows that were held out from it.
+struct HeldOutFold {
+  TableModel model;  ///< With groups or times, it may lack some of the final model's classes.
+  std::vector<Index> rows;
+};
+
 struct TableFit {
   FitPlan plan;
   TableModel model;  ///< Trained on all the plan's rows, unless the time limit forbade it.
@@ -190,6 +196,8 @@ struct TableFit {
   NamedValues<double> baselines;
   std::vector<Warning> warnings;  ///< Those of the plan, and then those of training.
   MachineChoice choice = {};
+  /// Their rows, one fold after the other, are those of `held_out`.
+  std::vector<HeldOutFold> folds = {};
 };
 
 /// Functions that are told how a fit goes. Either may be empty.

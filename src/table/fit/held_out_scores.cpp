@@ -34,6 +34,7 @@ bool are_all_equal(const std::vector<double>& values) {
 void HeldOutScores::add(const Prepared& part, const TableModelData& model,
                         std::span<const Index> rows, const Context& context) {
   const DetailedPlan& plan = trainer_.plan();
+  folds_.push_back({TableModel(model), {rows.begin(), rows.end()}});
   rows_.insert(rows_.end(), rows.begin(), rows.end());
   append(trainer_.predict(model, rows, context), model_);
   usual_.resize(rows_.size(),
@@ -68,6 +69,7 @@ void HeldOutScores::write(TableFit& fit) const {
   }
   const std::vector<double> truth = gather(plan.targets, rows_);
   const std::vector<double> weights = gather(plan.weights, rows_);
+  fit.folds = folds_;
   fit.held_out = evaluate_predictions(plan.task, truth, model_, weights);
   if (plan.task != TableTask::anomaly) warn_if_useless(fit.warnings);
   const Metric first = metrics_for(plan.task != TableTask::regression)[0];

@@ -27,6 +27,7 @@ class HeldOutScores {
   void warn_if_useless(std::vector<Warning>& warnings) const;
 
   const PartTrainer& trainer_;
+  std::vector<HeldOutFold> folds_;
   std::vector<Index> rows_;
   TablePredictions model_;
   std::vector<double> linear_;
