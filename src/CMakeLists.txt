@@ -1,3 +1,10 @@
+# Highway includes each of these once for every instruction set.
+set(vector_sources
+  gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
+  solver/inner_smo.cpp solver/scan.cpp
+  solver/linear/vector_ops.cpp
+  linalg/matrix_ops.cpp learn/learned/batch_ops.cpp)
+
 # One of the three libraries, from all the sources under its folders.
 function(gramian_add_library name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
@@ -9,11 +16,7 @@ function(gramian_add_library name)
   add_library(gramian::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
   gramian_compile_by_folder(${target} APART
-    # Highway includes each of these once for every instruction set.
-    gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
-    solver/inner_smo.cpp solver/scan.cpp
-    solver/linear/vector_ops.cpp
-    linalg/matrix_ops.cpp learn/learned/batch_ops.cpp
+    ${vector_sources}
     # The shared libraries link a substitute for this file.
     base/thread_pool.cpp)
   # ccache does not cache a compilation that uses a precompiled header.
@@ -47,6 +50,13 @@ target_link_libraries(gramian_tables PUBLIC gramian_files)
 # The fuzzers compile these files with options of their own.
 set_source_files_properties(gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+# Checks of scopes and pointers force each vector into memory, which makes vector code several times
+# slower to compile. Without them, its loads and stores are still checked against their bounds.
+if(sanitizers AND NOT GRAMIAN_SANITIZE_THREADS)
+  set_property(SOURCE ${vector_sources} APPEND PROPERTY COMPILE_OPTIONS
+    -fno-sanitize-address-use-after-scope -fno-sanitize=null,pointer-overflow,object-size,alignment,vptr)
+endif()
 
 # All three in one archive, so that -lgramian is enough for a program that does not use CMake.
 add_library(gramian STATIC
