@@ -94,6 +94,15 @@ struct TablePredictions {
   Matrix probabilities = {};
   std::vector<Warning> warnings = {};
   std::vector<double> anomaly_scores = {};  ///< Positive for an anomaly. Empty for other tasks.
+  /// For anomalies: the share of normal rows that look at least as unusual as this one. Empty for
+  /// other tasks, and for a model that is not calibrated.
+  std::vector<double> p_values = {};
+  /// The level of the intervals or the sets. Absent if there are none.
+  std::optional<double> confidence_level = {};
+  Matrix intervals = {};  ///< For regression: the lower and the upper end for each row.
+  /// For classes: a column for each class, which is 1 if the row's set holds that class, else 0. A
+  /// set is empty if no class is probable enough.
+  Matrix sets = {};
 };
 
 /// Predictions set against the truth, on the rows that have a target.
@@ -105,6 +114,22 @@ struct Evaluation {
   /// Counts, with the true class as the row. Rows of an unseen class are left out. Empty for
   /// regression.
   Matrix confusion;
+  /// If `predicted` has intervals or sets: the share of rows whose truth is in theirs as
+  /// "coverage", and then "mean_width" or "mean_set_size".
+  NamedValues<double> coverage = {};
+};
+
+/// What a model's intervals, sets or p-values rest on.
+struct CalibrationSummary {
+  std::size_t rows = 0;      ///< How many rows were scored by a model that had not seen them.
+  std::size_t units = 0;     ///< How many groups those rows form. Without groups, as many as rows.
+  double highest_level = 0;  ///< The highest confidence level that so many allow.
+  /// With a column of times, where coverage is not guaranteed: the share of the later held-out rows
+  /// that were covered at `measured_level` by a calibration on the earlier ones. For anomalies, the
+  /// share that were not flagged.
+  std::optional<double> measured_coverage = {};
+  double measured_level = 0;
+  std::size_t measured_rows = 0;
 };
 
 /// The rule that one of two classes is predicted wherever its probability is at least so high.
@@ -137,6 +162,8 @@ class TableModel {
   /// How it was trained and how it scored.
   [[nodiscard]] const NamedValues<std::string>& facts() const;
   [[nodiscard]] std::optional<Threshold> threshold() const;
+  /// Absent for a model from an older release, or of too few rows to hold any out.
+  [[nodiscard]] std::optional<CalibrationSummary> calibration() const;
 
   /// The same model with another threshold. Without a class, it is for the class of the present
   /// threshold, or else for the second. Throws InputError unless the model has two classes.
@@ -149,10 +176,18 @@ class TableModel {
   /// Columns match by name. Throws InputError for one that is missing or cannot be read.
   [[nodiscard]] TablePredictions predict(const Table& table, const Context& context = {}) const;
 
+  /// As predict(), with intervals or sets that hold the truth for this share of new rows. Also
+  /// throws for anomalies, without a calibration, and for a level that is not between 0 and 1 or
+  /// that needs more rows than the calibration had.
+  [[nodiscard]] TablePredictions predict_with_confidence(const Table& table, double level,
+                                                         const Context& context = {}) const;
+
   /// Also throws if no row has a target. The warnings are with the predictions. A column of weights
-  /// says how much each row counts in the scores.
+  /// says how much each row counts in the scores. With a confidence level, the coverage is
+  /// measured.
   [[nodiscard]] Evaluation evaluate(const Table& table, const Context& context = {},
-                                    const std::string& weight_column = "") const;
+                                    const std::string& weight_column = "",
+                                    std::optional<double> confidence_level = {}) const;
 
   /// For the library's own use. Throws InputError unless the parts fit each other.
   explicit TableModel(TableModelData data);
@@ -191,6 +226,8 @@ struct TableFit {
   Tuning tuning;
   /// On rows that took no part in the preprocessing or the choice. Absent if there are too few, or
   /// there is no target. A small table is fitted five times over, so that all its rows are scored.
+  /// Where there are enough rows, it has their 90% intervals or sets, or their p-values. The same
+  /// rows calibrated those, so their coverage is no independent test.
   std::optional<Evaluation> held_out;
   /// The first score of a "linear" model and of a "constant", on the same rows.
   NamedValues<double> baselines;
