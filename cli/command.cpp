@@ -182,6 +182,12 @@ void add_threshold(Flags& flags, FitRequest& request) {
               [&](const std::string& word) { read_threshold(word, request); });
 }
 
+void add_confidence(Flags& flags, const std::string& help, Command& command) {
+  flags.value("--confidence", "LEVEL", help, [&](const std::string& word) {
+    command.confidence_level = read_confidence_level(word);
+  });
+}
+
 void add_fit(CLI::App& app, Command& command) {
   FitRequest& request = command.request;
   add_data(app, command);
@@ -227,7 +233,7 @@ void add_fit(CLI::App& app, Command& command) {
               read_gamma);
   tuning.list("--epsilon", "Half the width of the regression tube, in the target's units",
               space.epsilon, read_epsilon);
-  tuning.list("--nu", "The share of rows to call anomalies; otherwise selects nu-SVC or nu-SVR",
+  tuning.list("--nu", "The false-alarm rate for anomalies; otherwise selects nu-SVC or nu-SVR",
               space.nu, read_nu);
   tuning.value("--folds", "N", "Of cross-validation (default 5)", [&](const std::string& word) {
     space.folds = static_cast<int>(parse_whole_number(word, 2, most_folds));
@@ -243,6 +249,9 @@ void add_predict(CLI::App& app, Command& command) {
   Flags flags(app, "Options");
   flags.toggle("--proba", "Add a column probability_CLASS for each class",
                [&] { command.probabilities = true; });
+  add_confidence(flags, "Add an interval, or a set of classes, at a level such as 0.9", command);
+  flags.toggle("--p-values", "For anomalies, add a column p_value",
+               [&] { command.p_values = true; });
   flags.repeated("--keep", "COLUMN", "Copy this column to the output; may be repeated",
                  [&](const std::string& name) { command.kept.push_back(name); });
   add_threshold(flags, command.request);
@@ -256,6 +265,7 @@ void add_eval(CLI::App& app, Command& command) {
   add_data(app, command);
   Flags flags(app, "Options");
   add_threshold(flags, command.request);
+  add_confidence(flags, "Also measure the intervals or sets of a level such as 0.9", command);
   flags.value("--weight", "COLUMN", "How much each row counts in the scores",
               store(command.request.weight_column));
   app.footer("DATA must have the target column. Rows that the model was trained on flatter it.");

@@ -35,6 +35,8 @@ struct Command {
   Context context;
   bool json = false;
   bool probabilities = false;
+  bool p_values = false;
+  std::optional<double> confidence_level;
   bool verbatim = false;
 };
 

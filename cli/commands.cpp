@@ -154,8 +154,8 @@ ExitStatus run_eval(const Command& command) {
   check_outputs(command);
   const TableModel model = open_model(command);
   Input input = read_input(command, model.reading_options(command.reading));
-  const Evaluation evaluation =
-      model.evaluate(input.table, command.context, command.request.weight_column);
+  const Evaluation evaluation = model.evaluate(
+      input.table, command.context, command.request.weight_column, command.confidence_level);
   input.warn(evaluation.predicted.warnings);
   write_standard_output(command.json
                             ? evaluation_json(input.source, model, evaluation, input.warnings)

@@ -92,6 +92,12 @@ double read_nu(std::string_view word) {
   return value;
 }
 
+double read_confidence_level(std::string_view word) {
+  const double value = parse_number(word);
+  if (value <= 0 || value >= 1) refuse(word, "between 0 and 1, such as 0.9 for 90%");
+  return value;
+}
+
 TableTask read_task(std::string_view word) {
   return read_choice<TableTask, 3>(
       word, {TableTask::classification, TableTask::regression, TableTask::anomaly});

@@ -103,6 +103,8 @@ ModelSummary summarise(const TableModel& model) {
   properties.emplace_back("features", model.features());
   if (const auto threshold = model.threshold())
     summary.threshold = {model.classes()[threshold->positive], threshold->probability};
+  summary.calibration = model.calibration();
+  summary.is_for_anomalies = model.task() == TableTask::anomaly;
   return summary;
 }
 

@@ -23,6 +23,8 @@ struct ModelSummary {
   std::vector<ColumnSummary> columns = {};
   /// The class that has a threshold, and that threshold.
   std::optional<std::pair<std::string, double>> threshold = {};
+  std::optional<CalibrationSummary> calibration = {};
+  bool is_for_anomalies = false;
 };
 
 ModelSummary summarise(const TableModel& model);

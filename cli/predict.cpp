@@ -27,6 +27,11 @@ struct Layout {
   std::vector<std::string> classes = {};
   std::vector<std::string> before_probability = {};
   std::string after_probabilities = {};
+  std::vector<std::string> before_uncertainty = {};  ///< For each of uncertainty_names().
+  /// A set is a JSON array of these names, since a name may hold any separator.
+  std::vector<std::string> set_members = {};
+  /// Turns that array into its text in the output.
+  std::function<std::string(const std::string&)> quote_set = std::identity();
   std::vector<std::string> before_kept = {};
   /// Turns a kept cell into its text in the output.
   std::function<std::string(const std::string&)> quote = {};
@@ -36,9 +41,17 @@ struct Layout {
 
 using Names = std::vector<std::string>;
 
+/// The columns that --confidence or --p-values adds.
+Names uncertainty_names(const TableModel& model, const Command& command) {
+  if (command.p_values) return {"p_value"};
+  if (!command.confidence_level) return {};
+  return model.task() == TableTask::regression ? Names{"lower", "upper"} : Names{"set"};
+}
+
 /// The columns of --keep, each once and as the table spells it.
 Names kept_names(const Table& table, const TableModel& model, const Command& command) {
   std::set<std::string> taken = {"prediction"};
+  for (const std::string& name : uncertainty_names(model, command)) taken.insert(name);
   if (command.probabilities && command.json) taken.insert("probabilities");
   if (command.probabilities && !command.json) {
     for (const std::string& name : model.classes()) taken.insert("probability_" + name);
@@ -80,9 +93,15 @@ Layout csv_layout(const TableModel& model, const Names& kept, const Command& com
                                               name)}});
     }
     layout.classes.push_back(csv_field(guarded ? '\'' + label : label));
+    layout.set_members.push_back(json_string(label));
     if (!command.probabilities) continue;
     layout.opening += ',' + csv_field("probability_" + label);
     layout.before_probability.emplace_back(",");
+  }
+  layout.quote_set = csv_field;
+  for (const std::string& name : uncertainty_names(model, command)) {
+    layout.opening += ',' + name;
+    layout.before_uncertainty.emplace_back(",");
   }
   for (const std::string& name : kept) {
     layout.opening += ',' + layout.quote(name);
@@ -106,9 +125,38 @@ Layout json_layout(const TableModel& model, const Names& kept, const Command& co
     const char* const lead = layout.before_probability.empty() ? "\"probabilities\": {" : "";
     layout.before_probability.push_back(fmt::format(", {}{}: ", lead, layout.classes.back()));
   }
+  layout.set_members = layout.classes;
+  for (const std::string& name : uncertainty_names(model, command))
+    layout.before_uncertainty.push_back(", " + json_string(name) + ": ");
   for (const std::string& name : kept)
     layout.before_kept.push_back(", " + json_string(name) + ": ");
   return layout;
+}
+
+void append_uncertainty(const Layout& layout, const TablePredictions& predicted, std::size_t row,
+                        std::string& text) {
+  const Names& before = layout.before_uncertainty;
+  if (before.empty()) return;
+  text += before[0];
+  if (!predicted.confidence_level) {
+    append_exact(text, predicted.p_values.at(row));
+  } else if (layout.classes.empty()) {
+    append_exact(text, predicted.intervals(row, 0));
+    append_exact(text += before[1], predicted.intervals(row, 1));
+  } else {
+    std::vector<std::string_view> members;
+    for (std::size_t c = 0; c < predicted.sets.columns; ++c) {
+      if (predicted.sets(row, c) != 0) members.emplace_back(layout.set_members[c]);
+    }
+    text += layout.quote_set(fmt::format("[{}]", fmt::join(members, ", ")));
+  }
+}
+
+TablePredictions predict_batch(const TableModel& model, const Table& batch,
+                               const Command& command) {
+  if (command.p_values) return model.predict_with_p_values(batch, command.context);
+  if (!command.confidence_level) return model.predict(batch, command.context);
+  return model.predict_with_confidence(batch, *command.confidence_level, command.context);
 }
 
 void append_rows(const Layout& layout, const TablePredictions& predicted,
@@ -124,6 +172,7 @@ void append_rows(const Layout& layout, const TablePredictions& predicted,
       append_exact(text += layout.before_probability[column], predicted.probabilities(row, column));
     }
     text += layout.after_probabilities;
+    append_uncertainty(layout, predicted, row, text);
     for (std::size_t column = 0; column < kept.size(); ++column)
       text += layout.before_kept[column] + layout.quote(kept[column]->text(row));
     text += layout.after_row;
@@ -156,6 +205,9 @@ class BatchWarnings {
 }  // namespace
 
 ExitStatus run_predict(const Command& command) {
+  if (command.p_values && command.confidence_level)
+    throw UsageError(
+        "--p-values is for anomalies and --confidence is for the other tasks, so give only one");
   check_outputs(command);
   const TableModel model = open_model(command);
   if (command.probabilities && model.task() == TableTask::regression) {
@@ -179,7 +231,7 @@ ExitStatus run_predict(const Command& command) {
     if (batch.size() == 0 && rows > 0) break;
     progress.erase();
     warnings.print(reader.warnings(), true);
-    const TablePredictions predicted = model.predict(batch, command.context);
+    const TablePredictions predicted = predict_batch(model, batch, command);
     if (command.probabilities && predicted.probabilities.columns != model.classes().size()) {
       throw InputError(fmt::format("{} gives no probabilities", command.model));
     }

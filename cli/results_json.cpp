@@ -55,6 +55,20 @@ Json json_of(const std::vector<ColumnSummary>& columns) {
   return list;
 }
 
+Json json_of(const CalibrationSummary& calibration) {
+  Json measured;
+  if (calibration.measured_coverage) {
+    measured = {{"level", calibration.measured_level},
+                {"coverage", *calibration.measured_coverage},
+                {"rows", calibration.measured_rows}};
+  }
+  return {{"rows", calibration.rows},
+          {"effective_rows", calibration.units},
+          {"highest_level", calibration.highest_level},
+          {"by_time", calibration.is_by_time},
+          {"measured", measured}};
+}
+
 Json json_of(const ModelSummary& summary) {
   Json object = Json::object();
   for (const auto& [name, value] : summary.properties) {
@@ -63,6 +77,7 @@ Json json_of(const ModelSummary& summary) {
   if (!summary.parameters.empty()) object["parameters"] = numbers_by_name(summary.parameters);
   if (const auto& threshold = summary.threshold)
     object["threshold"] = {{"class", threshold->first}, {"probability", threshold->second}};
+  if (summary.calibration) object["calibration"] = json_of(*summary.calibration);
   // Programs that read this key must find it whichever machine a fit has chosen.
   if (object.contains("task") && object.contains("centres"))
     object["support_vectors"] = Json(object["centres"]);
@@ -149,6 +164,10 @@ std::string fit_json(const Command& command, const Source& source, const TableFi
 std::string evaluation_json(const Source& source, const TableModel& model,
                             const Evaluation& evaluation, const std::vector<Warning>& warnings) {
   Json object = json_of(evaluation, model);
+  if (const auto& level = evaluation.predicted.confidence_level) {
+    object["confidence"] = {{"level", *level}};
+    object["confidence"].update(numbers_by_name(evaluation.coverage));
+  }
   object["data"] = json_of(source);
   object["warnings"] = json_of(warnings);
   return document(object);

@@ -80,6 +80,25 @@ std::string columns_text(const std::vector<ColumnSummary>& columns) {
   return '\n' + tabulate(lines, "  ");
 }
 
+void add_calibration(const CalibrationSummary& calibration, bool for_anomalies, Lines& lines) {
+  std::string text = fmt::format("on {} held-out rows", calibration.rows);
+  if (calibration.units < calibration.rows)
+    text += fmt::format(", which count as {}", calibration.units);
+  if (!for_anomalies)
+    text += fmt::format("; confidence levels up to {}", calibration.highest_level);
+  lines.push_back({"calibrated", text});
+  if (!calibration.is_by_time) return;
+  text = "too few later rows to measure it";
+  if (const auto& coverage = calibration.measured_coverage) {
+    const auto percent = [&](double share) { return 100 * (for_anomalies ? 1 - share : share); };
+    text = fmt::format("measured as {:.1f}% on the latest {} rows, where {:.4g}% was asked for",
+                       percent(*coverage), calibration.measured_rows,
+                       percent(calibration.measured_level));
+  }
+  lines.push_back(
+      {for_anomalies ? "false alarms" : "coverage", "not guaranteed over time; " + text});
+}
+
 Lines lines_of(const ModelSummary& summary) {
   Lines lines;
   bool has_weights = false;
@@ -98,6 +117,7 @@ Lines lines_of(const ModelSummary& summary) {
   }
   if (const auto& threshold = summary.threshold)
     lines.push_back({"threshold", fmt::format("{} for {}", threshold->second, threshold->first)});
+  if (summary.calibration) add_calibration(*summary.calibration, summary.is_for_anomalies, lines);
   return lines;
 }
 
@@ -204,6 +224,12 @@ std::string evaluation_text(const Source& source, const TableModel& model,
   Lines lines = lines_of(evaluation);
   lines.insert(lines.begin(),
                {{"data", text_of(source)}, {"rows scored", text_of(evaluation.truth.size())}});
+  if (const auto& level = evaluation.predicted.confidence_level)
+    lines.push_back({"confidence level", fmt::format("{}", *level)});
+  for (auto [name, value] : evaluation.coverage) {
+    std::ranges::replace(name, '_', ' ');
+    lines.push_back({name, score_text(value)});
+  }
   return tabulate(lines) + confusion_text(model, evaluation.confusion);
 }
 

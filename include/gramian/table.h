@@ -122,8 +122,9 @@ struct Evaluation {
 /// What a model's intervals, sets or p-values rest on.
 struct CalibrationSummary {
   std::size_t rows = 0;      ///< How many rows were scored by a model that had not seen them.
-  std::size_t units = 0;     ///< How many groups those rows form. Without groups, as many as rows.
+  std::size_t units = 0;     ///< What they count as: fewer, with groups or uneven weights.
   double highest_level = 0;  ///< The highest confidence level that so many allow.
+  bool is_by_time = false;   ///< Whether the fit had a column of times.
   /// With a column of times, where coverage is not guaranteed: the share of the later held-out rows
   /// that were covered at `measured_level` by a calibration on the earlier ones. For anomalies, the
   /// share that were not flagged.
@@ -181,6 +182,10 @@ class TableModel {
   /// that needs more rows than the calibration had.
   [[nodiscard]] TablePredictions predict_with_confidence(const Table& table, double level,
                                                          const Context& context = {}) const;
+
+  /// As predict(), but throws unless the model is for anomalies and has p-values.
+  [[nodiscard]] TablePredictions predict_with_p_values(const Table& table,
+                                                       const Context& context = {}) const;
 
   /// Also throws if no row has a target. The warnings are with the predictions. A column of weights
   /// says how much each row counts in the scores. With a confidence level, the coverage is

@@ -31,6 +31,43 @@ nb::tuple predict_table(const TableModel& model, const Table& table, const Call&
                         to_array(std::move(predicted.anomaly_scores)), predicted.warnings);
 }
 
+/// The intervals or the sets, and the warnings.
+nb::tuple predict_with_confidence(const TableModel& model, const Table& table, double level,
+                                  const Call& call) {
+  TablePredictions predicted = run(
+      call, operations(table.size(), model.centres()),
+      [&](const Context& context) { return model.predict_with_confidence(table, level, context); });
+  Matrix& made = model.task() == TableTask::regression ? predicted.intervals : predicted.sets;
+  return nb::make_tuple(to_array(std::move(made)), predicted.warnings);
+}
+
+nb::tuple predict_p_values(const TableModel& model, const Table& table, const Call& call) {
+  TablePredictions predicted =
+      run(call, operations(table.size(), model.centres()),
+          [&](const Context& context) { return model.predict_with_p_values(table, context); });
+  return nb::make_tuple(to_array(std::move(predicted.p_values)), predicted.warnings);
+}
+
+/// With the keys of the program's JSON.
+nb::object calibration_of(const TableModel& model) {
+  const std::optional<CalibrationSummary> calibration = model.calibration();
+  if (!calibration) return nb::none();
+  nb::dict summary;
+  summary["rows"] = calibration->rows;
+  summary["effective_rows"] = calibration->units;
+  summary["highest_level"] = calibration->highest_level;
+  summary["by_time"] = calibration->is_by_time;
+  summary["measured"] = nb::none();
+  if (const auto& coverage = calibration->measured_coverage) {
+    nb::dict measured;
+    measured["level"] = calibration->measured_level;
+    measured["coverage"] = *coverage;
+    measured["rows"] = calibration->measured_rows;
+    summary["measured"] = measured;
+  }
+  return summary;
+}
+
 /// The place of the column that the engine would take for this name.
 std::ptrdiff_t find_column(const std::vector<std::string>& names, std::string_view name) {
   Table header = {.source = "X"};
@@ -70,6 +107,9 @@ void bind_table_model(nb::module_& module) {
       .def("threshold", threshold_of)
       .def("columns", columns_of)
       .def("first_index", &TableModel::first_index)
+      .def("calibration", calibration_of)
+      .def("predict_with_confidence", predict_with_confidence)
+      .def("p_values", predict_p_values)
       .def("predict", predict_table);
 }
 

@@ -382,8 +382,12 @@ TEST(TableFit, FindsAnomaliesWithoutLearningFromTheTarget) {
   table.columns.pop_back();
   const TableFit blind = fit(table, {.task = TableTask::anomaly});
   EXPECT_FALSE(blind.held_out);
-  EXPECT_EQ(get_table_model(sections_of(blind.model)).predict(table, {}).probabilities.values,
-            own.predicted.probabilities.values);
+  // The marked rows are no false alarms, so they move the boundary. They change nothing else.
+  const auto scores = get_table_model(sections_of(blind.model)).predict(table, {}).anomaly_scores;
+  const double shift = own.predicted.anomaly_scores[0] - scores[0];
+  EXPECT_GT(shift, 0);
+  for (std::size_t row = 0; row < scores.size(); ++row)
+    EXPECT_NEAR(own.predicted.anomaly_scores[row] - scores[row], shift, 1e-3);
 }
 
 TEST(TableFit, FlagsTheMiddleOfARingButNotOfACloud) {
@@ -488,6 +492,43 @@ TEST(TableEvaluation, CountsUnseenClassesAsErrorsAndNamesRowsWithoutATarget) {
   EXPECT_EQ(result.scores[0].second, 0.75);
   EXPECT_THAT(result.predicted.warnings, warns("did not see in 10 of 40 rows"));
   EXPECT_THAT(result.predicted.warnings, warns("1 of 41 rows is left out"));
+}
+
+TEST(TableSections, KeepTheCalibrationAndRefuseADamagedOne) {
+  Table table = points(100, 1, stripes);
+  table.columns[2] = {"y", {}, table.columns[0].numbers};
+  for (std::size_t row = 0; row < table.size(); ++row)
+    table.columns[2].numbers[row] += table.columns[1].numbers[row] * (row % 2 == 0 ? 1e5 : -1e5);
+  const TableFit made = fit(
+      table, {.target = "y", .machine = MachineKind::ridge, .space = {.c = {10}, .gamma = {0.1}}});
+  EXPECT_EQ(made.held_out.value_or(Evaluation()).predicted.intervals.rows, 100U);
+  const Sections whole = sections_of(made.model);
+  EXPECT_EQ(get_table_model(whole).predict_with_confidence(table, 0.8).intervals.values,
+            made.model.predict_with_confidence(table, 0.8).intervals.values);
+  using Numbers = std::vector<double>;
+  using Counts = std::vector<std::int64_t>;
+  const Sections curve = {{"calibration.curves", Counts{2, 2}},
+                          {"calibration.knots", Numbers{0, 1}},
+                          {"calibration.heights", Numbers{0, 1}}};
+  Sections sound = curve;
+  sound.insert(whole.begin(), whole.end());
+  EXPECT_NO_THROW(get_table_model(sound));
+  const std::pair<std::string, Section> faults[] = {
+      {"calibration.scores", Numbers()},
+      {"calibration.tails", Numbers{0.5}},
+      {"calibration.counts", Counts{100, 0, 0, 0, 0}},
+      {"calibration.numbers", Numbers(6)},
+      {"calibration.curves", Counts{3, 2}},
+      {"calibration.curves", Counts{0, 3}},
+      {"calibration.curves", Counts{0}},
+      {"calibration.knots", Numbers{1, 1}},
+      {"calibration.heights", Numbers{0, std::nan("")}},
+      {"encoder.unseen", Numbers{-1, 0}}};
+  for (const auto& [name, content] : faults) {
+    Sections spoilt = sound;
+    spoilt[name] = content;
+    EXPECT_THROW(get_table_model(spoilt), InputError) << name;
+  }
 }
 
 TEST(TableSections, RefusePartsThatDoNotFit) {

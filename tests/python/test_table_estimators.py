@@ -332,7 +332,8 @@ def test_the_detector_is_a_one_class_machine_on_the_scaled_columns():
     model = TableAnomalyDetector(nu=0.1, gamma=0.2).fit(rows * [1, 1000])
     expected = OneClassSVM(nu=0.1, gamma=0.2).fit(rows).decision_function(new)
     scores = model.decision_function(new * [1, 1000])
-    assert_allclose(scores, expected, atol=0.02)
+    # Only the boundary has moved, to where the false-alarm rate is nu.
+    assert_allclose(scores - scores[0], expected - expected[0], atol=0.02)
     assert np.all(np.diff(scores[10:]) < 0)
     assert_array_equal(model.predict(new * [1, 1000]), np.where(scores < 0, -1, 1))
 

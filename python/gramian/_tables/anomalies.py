@@ -33,7 +33,7 @@ class TableAnomalyDetector(OutlierMixin, TableEstimator):  # type: ignore[misc]
 
     _task = "anomaly"
     _descriptions: ClassVar = DESCRIPTIONS | {
-        "nu": ("float", "About this share of the training rows is flagged."),
+        "nu": ("float", "The false-alarm rate: about this share of new normal rows is flagged."),
         "kernel": (
             "str, Kernel or None",
             "The kernel on the encoded columns. None is the RBF kernel.",
@@ -103,7 +103,7 @@ class TableAnomalyDetector(OutlierMixin, TableEstimator):  # type: ignore[misc]
         sample_weight : array-like of shape (n_samples,), default=None
             How much each row counts.
         groups : array-like of shape (n_samples,), default=None
-            Rows of one group stay on one side of the splits that choose gamma.
+            Rows of one group stay on one side of the splits that choose gamma and set the boundary.
 
         Returns
         -------
@@ -156,6 +156,26 @@ class TableAnomalyDetector(OutlierMixin, TableEstimator):  # type: ignore[misc]
             The lower a score is, the more unusual the row.
         """
         return self.decision_function(X)
+
+    def p_values(self, X: TableData) -> Doubles:
+        """Give the share of normal rows that look at least as unusual as each row.
+
+        Parameters
+        ----------
+        X : data frame, array or list
+            As for ``predict``.
+
+        Returns
+        -------
+        p_values : ndarray of shape (n_samples,)
+            A row is flagged if its value is at most ``nu``.
+
+        Raises
+        ------
+        ValueError
+            If the model was not calibrated.
+        """
+        return self._ask(_core.TableModel.p_values, X)
 
     def _run_fit(
         self, training: TrainingTable, y: Column, sample_weight: Column, groups: Column

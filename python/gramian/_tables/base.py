@@ -1,7 +1,8 @@
 """What the three table estimators share: the fit, the matching of columns, and the storing."""
 
+import contextlib
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from numbers import Integral
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -18,6 +19,7 @@ from gramian._tables.frames import Columns, Frame, matching_table
 from gramian._tables.messages import Messages
 from gramian._tables.parameters import search_request
 from gramian._tables.training import TrainingTable
+from gramian._tables.uncertainty import Question
 
 TableData: TypeAlias = Frame | Data
 ColumnTypes: TypeAlias = Mapping[Any, str] | None
@@ -52,6 +54,10 @@ class TableEstimator(StoredEstimator):
     @cached_property
     def best_params_(self) -> dict[str, float]:
         return dict(self._model.parameters)
+
+    @cached_property
+    def calibration_(self) -> dict[str, Any] | None:
+        return self._model.calibration()
 
     @abstractmethod
     def _run_fit(
@@ -103,18 +109,29 @@ class TableEstimator(StoredEstimator):
 
     def _evaluate(self, X: TableData) -> tuple[Doubles, Doubles, Doubles]:
         """The predicted values, the probabilities and the anomaly scores, in the engine's terms."""
+        with self._as_table(X) as (table, messages):
+            values, probabilities, scores, raised = self._model.predict(
+                table, calls.make_call(self)
+            )
+            messages.add(raised)
+        return values, probabilities, scores
+
+    def _ask(self, question: Question, X: TableData) -> Doubles:
+        with self._as_table(X) as (table, messages):
+            answer, raised = question(self._model, table, calls.make_call(self))
+            messages.add(raised)
+        return answer
+
+    @contextlib.contextmanager
+    def _as_table(self, X: TableData) -> Iterator[tuple[_core.Table, Messages]]:
+        """Encloses a call into the engine about these rows, and respells its messages."""
         check_is_fitted(self)
         columns = Columns(X, self)
         names = self._names_for(columns)
         used = [(name, kind) for name, kind in self._model.columns() if kind != "ignored"]
         messages = Messages(self._numbered)
         with messages:
-            table = matching_table(columns, names, used)
-            values, probabilities, scores, raised = self._model.predict(
-                table, calls.make_call(self)
-            )
-            messages.add(raised)
-        return values, probabilities, scores
+            yield matching_table(columns, names, used), messages
 
     def _names_for(self, columns: Columns) -> list[str]:
         """A frame's columns match by key. They match by position where one side has no keys."""

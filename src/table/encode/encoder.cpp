@@ -160,7 +160,11 @@ class ColumnEncoder {
         if (respelled.rows == 0) taken_for = coding_.terms[*category];
         respelled.note(row);
       }
-      if (category) block_.add(*category, 1);
+      if (category) {
+        block_.add(*category, 1);
+      } else if (coding_.unseen > 0) {
+        for (std::size_t k = 0; k < block_.width; ++k) block_.add(k, coding_.unseen);
+      }
       block_.end_row();
     }
     if (respelled.rows > 0) {

@@ -35,6 +35,7 @@ struct ColumnCoding {
   std::size_t kmer_length = 0;
   std::size_t sequence_length = 0;  ///< 0 unless k-mers count by position.
   bool flags_missing = false;  ///< Whether a last feature is 1 where a number or date is missing.
+  double unseen = 0;  ///< What all the features of a category are where it is none of the terms.
 };
 
 /// What was learnt about the features of LIBSVM text.
@@ -85,6 +86,11 @@ struct Encoder {
 
 /// Learns the scales, categories and vocabularies from these rows alone.
 Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns);
+
+/// A row that is in none of the categories has zeros, so it lies between them and looks ordinary.
+/// For anomalies this moves it away from them all, the further the less the table leads one to
+/// expect a new category. The encoder must have been fitted to the table.
+void set_unseen_categories_apart(const Table& table, Encoder& encoder);
 
 }  // namespace gramian
 

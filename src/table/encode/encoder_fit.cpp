@@ -242,4 +242,28 @@ Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns) {
                   table.source));
 }
 
+void set_unseen_categories_apart(const Table& table, Encoder& encoder) {
+  // Where new categories are more common than this, they are nothing unusual.
+  constexpr double ordinary_chance = 0.05;
+  const ColumnIndex by_name(table);
+  for (std::size_t k = 0; k < encoder.columns.size(); ++k) {
+    const ColumnSpec& spec = encoder.columns[k];
+    ColumnCoding& coding = encoder.codings[k];
+    if (spec.type != ColumnType::category || coding.terms.empty()) continue;
+    Counts counts;
+    for (const std::string& label : read_labels(by_name[spec.name], spec.rules)) ++counts[label];
+    // As Good and Turing did, this takes the rows that are alone in their category for new ones.
+    std::size_t new_rows = 1;
+    for (const auto& [label, count] : counts) {
+      if (count == 1 || !std::ranges::binary_search(coding.terms, label)) new_rows += count;
+    }
+    const double chance = static_cast<double>(new_rows) / static_cast<double>(table.size() + 1);
+    if (chance >= ordinary_chance) continue;
+    // The squared distance to each category becomes 1 + apart². Two categories have 2 between them.
+    const double apart = std::min(ordinary_chance / chance, largest_encoded_number / 2);
+    const auto features = static_cast<double>(coding.terms.size());
+    coding.unseen = (1 + std::sqrt(1 + features * apart * apart)) / features;
+  }
+}
+
 }  // namespace gramian

@@ -191,6 +191,23 @@ void get_learned_parts(const Sections& sections, Encoder& encoder) {
   require(numbers.all_taken(), "warps");
 }
 
+/// What only the encoder of a detector has.
+void put_unseen(const Encoder& encoder, Sections& sections) {
+  Doubles values;
+  for (const ColumnCoding& coding : encoder.codings) values.push_back(coding.unseen);
+  if (std::ranges::any_of(values, [](double value) { return value > 0; }))
+    sections["encoder.unseen"] = std::move(values);
+}
+
+void get_unseen(const Sections& sections, Encoder& encoder) {
+  if (!sections.contains("encoder.unseen")) return;
+  const auto& values = sized_section<Doubles>(sections, "encoder.unseen", encoder.columns.size());
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    require(values[k] >= 0 && values[k] <= largest_encoded_number, "unseen categories");
+    encoder.codings[k].unseen = values[k];
+  }
+}
+
 }  // namespace
 
 void put_rules(const std::vector<CellRules>& rules, const std::string& prefix, Sections& sections) {
@@ -266,6 +283,7 @@ void put_encoder(const Encoder& encoder, Sections& sections) {
   put_rules(rules, "encoder.rules", sections);
   if (encoder.indexed) put_indexed(*encoder.indexed, sections);
   put_learned_parts(encoder, sections);
+  put_unseen(encoder, sections);
 }
 
 Encoder get_encoder(const Sections& sections) {
@@ -306,6 +324,7 @@ Encoder get_encoder(const Sections& sections) {
   require(terms.all_taken() && periods.all_taken() && weights.all_taken(), "lists");
   if (sections.contains("encoder.indexed.indices")) encoder.indexed = get_indexed(sections);
   get_learned_parts(sections, encoder);
+  get_unseen(sections, encoder);
   require(encoder.feature_count() > 0, "columns");
   return encoder;
 }

@@ -86,6 +86,8 @@ void judge(const PartTrainer& trainer, const Validation& validation, Recipe& rec
   choice.rows = truth.size();
   choice.scores = {{learned_name, metric.score(learned)}, {"svm", metric.score(svm)}};
   recipe.is_learned = std::isnan(lead.size) || lead.size <= lead.error;
+  recipe.validation_rows = validation.rows;
+  recipe.validation_values = (recipe.is_learned ? validation.learned : validation.svm).values;
   const std::string of_learned = format_score(choice.scores[0].second);
   const std::string of_svm = format_score(choice.scores[1].second);
   std::string verdict;

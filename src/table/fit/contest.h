@@ -15,6 +15,9 @@ struct Recipe {
   Choice tuned = {};  ///< For the learned kernel, the search of the machine that it beat.
   MachineChoice choice = {};
   std::vector<std::string> cuts = {};  ///< What the deadline cut short, for the user.
+  /// The contest's validation rows, and what the winner predicted for them.
+  std::vector<Index> validation_rows = {};
+  std::vector<double> validation_values = {};
 };
 
 /// Chooses the machine and its parameters from these rows alone. Where the request leaves it open,

@@ -23,7 +23,9 @@ Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
       scores.emplace_back(metric.name, score);
   }
   Matrix confusion = classes ? confusion_matrix(rows) : Matrix();
-  return {std::move(truth), std::move(predicted), std::move(scores), std::move(confusion)};
+  NamedValues<double> coverage = coverage_of(predicted, truth, weights);
+  return {std::move(truth), std::move(predicted), std::move(scores), std::move(confusion),
+          std::move(coverage)};
 }
 
 std::string format_score(double score) {
@@ -32,7 +34,8 @@ std::string format_score(double score) {
 }
 
 Evaluation TableModel::evaluate(const Table& table, const Context& context,
-                                const std::string& weight_column) const {
+                                const std::string& weight_column,
+                                std::optional<double> confidence_level) const {
   check_lengths(table);
   const TableModelData& model = data();
   std::vector<Warning> warnings;
@@ -56,8 +59,12 @@ Evaluation TableModel::evaluate(const Table& table, const Context& context,
                      table.locate(static_cast<std::size_t>(unseen - truth.begin())))});
   }
   std::erase_if(truth, [](double value) { return std::isnan(value); });
+  const auto predict_for = [&](const Table& scored) {
+    return confidence_level ? predict_with_confidence(scored, *confidence_level, context)
+                            : predict(scored, context);
+  };
   TablePredictions predicted =
-      rows.size() == table.size() ? predict(table, context) : predict(table.select(rows), context);
+      rows.size() == table.size() ? predict_for(table) : predict_for(table.select(rows));
   append(warnings, predicted.warnings);
   return evaluate_predictions(model.task, std::move(truth), std::move(predicted),
                               gather(weights, rows));

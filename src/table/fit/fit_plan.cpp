@@ -68,7 +68,7 @@ void check_request(const FitRequest& request, TableTask task) {
             "nu replaces C, so give only one");
   if (task != TableTask::anomaly) return;
   refuse_if(!svm, "--task anomaly needs --machine svm");
-  refuse_if(!space.c.empty(), "--task anomaly has no C; nu is the share of rows to flag");
+  refuse_if(!space.c.empty(), "--task anomaly has no C; nu is the share of normal rows to flag");
   refuse_if(space.kernels.size() > 1 || space.gamma.size() > 1 || space.nu.size() > 1,
             "--task anomaly has no score to tune by, so give at most one kernel, gamma and nu");
 }
@@ -198,8 +198,8 @@ void plan_anomalies(const Table& table, const TableColumn* target, DetailedPlan&
   rows_with_target(table, *target, rules, plan.targets, unlabelled);
   for (const Warning& warning : unlabelled)
     plan.warnings.push_back({warning.kind, "in scoring, " + warning.message});
-  plan.task_reason +=
-      fmt::format("; the target only serves scoring, with \"{}\" as normal", plan.normal_label);
+  plan.task_reason += fmt::format(
+      "; the target only serves scoring and calibration, with \"{}\" as normal", plan.normal_label);
 }
 
 /// Checks the classes' factors, and leaves out the rows of those that have 0.

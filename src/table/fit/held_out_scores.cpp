@@ -31,17 +31,19 @@ bool are_all_equal(const std::vector<double>& values) {
 
 }  // namespace
 
-void HeldOutScores::add(const Prepared& part, const TableModelData& model,
-                        std::span<const Index> rows, const Context& context) {
+TablePredictions HeldOutScores::add(const Prepared& part, const TableModelData& model,
+                                    std::span<const Index> rows, const Context& context) {
   const DetailedPlan& plan = trainer_.plan();
   folds_.push_back({TableModel(model), {rows.begin(), rows.end()}});
   rows_.insert(rows_.end(), rows.begin(), rows.end());
-  append(trainer_.predict(model, rows, context), model_);
+  TablePredictions predicted = trainer_.predict(model, rows, context);
+  append(predicted, model_);
   usual_.resize(rows_.size(),
                 best_constant(plan, part.rows, gather(plan.weights, part.rows), false).values[0]);
   const TablePredictions constant = best_constant(plan, part.rows, part.problem.data.weights,
                                                   plan.metric.kind == MetricKind::mae);
   while (constant_.values.size() < rows_.size()) append(constant, constant_);
+  return predicted;
 }
 
 bool HeldOutScores::add_linear(const Prepared& part, std::span<const Index> rows, Deadline deadline,
@@ -56,7 +58,7 @@ bool HeldOutScores::add_linear(const Prepared& part, std::span<const Index> rows
   });
 }
 
-void HeldOutScores::write(TableFit& fit) const {
+void HeldOutScores::write(TableFit& fit, const Context& context) const {
   const DetailedPlan& plan = trainer_.plan();
   if (rows_.empty()) {
     if (plan.targets.empty()) return;
@@ -70,7 +72,16 @@ void HeldOutScores::write(TableFit& fit) const {
   const std::vector<double> truth = gather(plan.targets, rows_);
   const std::vector<double> weights = gather(plan.weights, rows_);
   fit.folds = folds_;
-  fit.held_out = evaluate_predictions(plan.task, truth, model_, weights);
+  TablePredictions predicted = model_;
+  // Some folds of a detector may have had too few rows for p-values.
+  if (predicted.p_values.size() < rows_.size()) predicted.p_values.clear();
+  if (const TableModelData& model = fit.model.data();
+      plan.task != TableTask::anomaly && model.calibration &&
+      model.calibration->ranks.bound_at_level(usual_confidence_level)) {
+    add_confidence(model, trainer_.encode(model.encoder, rows_), usual_confidence_level, predicted,
+                   context);
+  }
+  fit.held_out = evaluate_predictions(plan.task, truth, std::move(predicted), weights);
   if (plan.task != TableTask::anomaly) warn_if_useless(fit.warnings);
   const Metric first = metrics_for(plan.task != TableTask::regression)[0];
   if (fit.held_out->scores[0].first != first.name) return;

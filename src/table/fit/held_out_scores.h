@@ -13,15 +13,17 @@ class HeldOutScores {
  public:
   explicit HeldOutScores(const PartTrainer& trainer) : trainer_(trainer) {}
 
-  /// `model` must have learnt only from the part, and `rows` must not be in it.
-  void add(const Prepared& part, const TableModelData& model, std::span<const Index> rows,
-           const Context& context);
+  /// `model` must have learnt only from the part, and `rows` must not be in it. Gives the
+  /// model's predictions for them.
+  TablePredictions add(const Prepared& part, const TableModelData& model,
+                       std::span<const Index> rows, const Context& context);
   /// For the same part and rows. Says whether there was time for it.
   bool add_linear(const Prepared& part, std::span<const Index> rows, Deadline deadline,
                   const Context& context);
 
-  /// Sets the fit's held-out scores and baselines, and warns of a model that is of no use.
-  void write(TableFit& fit) const;
+  /// Sets the fit's held-out scores and baselines, and warns of a model that is of no use. The
+  /// calibration of the fit's model gives the held-out rows their intervals or sets.
+  void write(TableFit& fit, const Context& context) const;
 
  private:
   void warn_if_useless(std::vector<Warning>& warnings) const;

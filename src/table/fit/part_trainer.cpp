@@ -156,6 +156,7 @@ Prepared PartTrainer::encode_part(std::span<const Index> rows) const {
   const Table cells = table_.select(rows);
   Prepared part = {fit_encoder(cells, plan_.specs), {plan_.task, plan_.machine()}};
   part.rows.assign(rows.begin(), rows.end());
+  if (plan_.task == TableTask::anomaly) set_unseen_categories_apart(cells, part.encoder);
   std::vector<Warning> about_own_rows;
   part.problem.data.rows = part.encoder.encode(cells, about_own_rows);
   part.problem.data.weights = weights(rows);
@@ -280,6 +281,8 @@ TablePredictions PartTrainer::predict(const TableModelData& model, std::span<con
 void append(const TablePredictions& more, TablePredictions& all) {
   append(more.values, all.values);
   append(more.probabilities, all.probabilities);
+  append(more.anomaly_scores, all.anomaly_scores);
+  append(more.p_values, all.p_values);
 }
 
 }  // namespace gramian

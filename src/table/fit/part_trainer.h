@@ -12,6 +12,9 @@
 
 namespace gramian {
 
+/// With times, only the latest periods calibrate a model. Earlier ones have too little before them.
+constexpr std::size_t most_periods_to_calibrate = 2;
+
 /// Some of the table's rows, with all that is learnt from them before any machine.
 struct Prepared {
   Encoder encoder;
@@ -38,6 +41,7 @@ class PartTrainer {
   /// How much the rows count in training and in choices, with the classes weighted as was
   /// asked for. Empty if they all count once.
   [[nodiscard]] std::vector<double> weights(std::span<const Index> rows) const;
+  [[nodiscard]] RowLinks links(std::span<const Index> rows) const { return links_.select(rows); }
   /// As RowLinks::blocks(), for a standard error.
   [[nodiscard]] std::vector<Index> blocks(std::span<const Index> rows) const;
 

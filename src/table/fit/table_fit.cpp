@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "model/warnings.h"
+#include "table/fit/anomaly_boundary.h"
+#include "table/fit/calibration_folds.h"
 #include "table/fit/contest.h"
 #include "table/fit/fit_facts.h"
 #include "table/fit/held_out_scores.h"
@@ -23,13 +25,17 @@ constexpr std::size_t most_rows_to_score_in_haste = 5000;
 /// The share of a time limit that may go to choosing a machine and its parameters.
 constexpr double time_to_choose = 0.4;
 
-/// The splits for the held-out scores.
-std::vector<Split> splits_to_check(const PartTrainer& trainer) {
+/// The splits for the held-out scores and the calibration.
+std::vector<Split> outer_splits(const PartTrainer& trainer) {
   const DetailedPlan& plan = trainer.plan();
   if (plan.targets.empty() || plan.rows.size() < fewest_rows_to_hold_out) return {};
+  return trainer.splits(plan.rows, plan.links.times.empty() ? parts : parts - 1);
+}
+
+/// Those of the splits that give the held-out scores.
+std::vector<Split> splits_to_check(const DetailedPlan& plan, std::vector<Split> splits) {
   // Of five periods only the last is tested, since the others have too little before them.
   const bool by_time = !plan.links.times.empty();
-  std::vector<Split> splits = trainer.splits(plan.rows, by_time ? parts - 1 : parts);
   const std::size_t most =
       plan.task == TableTask::regression ? most_regression_rows_to_rotate : most_rows_to_rotate;
   if ((by_time || plan.rows.size() > most) && !splits.empty()) splits.resize(1);
@@ -39,17 +45,25 @@ std::vector<Split> splits_to_check(const PartTrainer& trainer) {
 class TableFitter {
  public:
   TableFitter(const PartTrainer& trainer, Deadline deadline, FitProgress& progress)
-      : trainer_(trainer), deadline_(deadline), progress_(progress), scores_(trainer) {}
+      : trainer_(trainer),
+        deadline_(deadline),
+        progress_(progress),
+        scores_(trainer),
+        calibration_(trainer) {}
 
   TableFit run(std::vector<Warning> warnings) {
     const Recipe recipe = check_and_choose();
-    progress_.begin("training on all rows", 1);
-    TrainedModel trained = train_in_time(trainer_, trainer_.whole(), recipe, std::move(fallback_),
-                                         deadline_, context_);
+    progress_.begin("training on all rows", 0.9);
+    TrainedModel trained = train(trainer_.whole(), recipe, std::move(fallback_), deadline_);
     for (const std::string& what : recipe.cuts) note_cut(what);
     if (trained.was_hurried) note_cut("the learning of the kernel");
     if (trained.rows < plan_.rows.size())
       note_cut(fmt::format("training, to {} of {} rows", trained.rows, plan_.rows.size()));
+    if (plan_.task != TableTask::anomaly) {
+      progress_.begin("calibrating", 1);
+      if (!calibration_.complete(splits_, recipe, deadline_, context_)) note_cut("the calibration");
+      trained.model.calibration = calibration_.calibrate(trained.model, context_);
+    }
     if (!recipe.is_learned) add_warnings(recipe.tuned.tuning.warnings, warnings);
     add_warnings(trained.model.machine.warnings, warnings);
     const std::string cuts = fmt::format("{}", fmt::join(cuts_, "; "));
@@ -62,16 +76,26 @@ class TableFitter {
                     {},
                     std::move(warnings),
                     recipe.choice};
-    scores_.write(fit);
+    scores_.write(fit, context_);
     trained.model.facts = facts_of(trainer_, fit, trained.rows, cuts, context_);
     fit.model = TableModel(std::move(trained.model));
     return fit;
   }
 
  private:
+  TrainedModel train(const Prepared& part, const Recipe& recipe, std::optional<TrainedModel> so_far,
+                     Deadline deadline) {
+    if (plan_.task != TableTask::anomaly)
+      return train_in_time(trainer_, part, recipe, std::move(so_far), deadline, context_);
+    TrainedModel trained =
+        train_detector(trainer_, part, recipe, std::move(so_far), deadline, context_);
+    if (trained.lacks_folds) note_cut("the calibration");
+    return trained;
+  }
+
   /// Scores the whole procedure on held-out rows, and gives the recipe for the final model.
   Recipe check_and_choose() {
-    const std::vector<Split> splits = splits_to_check(trainer_);
+    const std::vector<Split> splits = splits_to_check(plan_, splits_);
     const bool rotates = splits.size() > 1;
     const Deadline for_rotation = deadline_.share(0.5);
     std::optional<Recipe> recipe;
@@ -83,7 +107,7 @@ class TableFitter {
       const double share = rotates ? 1 / static_cast<double>(splits.size() + 1 - k) : 0.7;
       const auto part = trainer_.prepare(splits[k].train);
       if (!part) continue;
-      recipe = check(*part, splits[k].test, share);
+      recipe = check(*part, k, share);
       if (rotates && !recipe->cuts.empty()) note_cut("the choice of the models that were scored");
     }
     if (recipe && !rotates && plan_.task != TableTask::anomaly) return *recipe;
@@ -99,18 +123,18 @@ class TableFitter {
   }
 
   /// Fits a model from nothing on the part, and notes its answers for the held-out rows.
-  Recipe check(const Prepared& part, std::vector<Index> held_out, double share) {
+  Recipe check(const Prepared& part, std::size_t split, double share) {
+    std::vector<Index> held_out = splits_[split].test;
     Recipe recipe =
         choose_recipe(trainer_, part, deadline_.share(time_to_choose), progress_, share / 2);
     progress_.begin("scoring on held-out rows", share / 2);
-    TrainedModel trained =
-        train_in_time(trainer_, part, recipe, {}, deadline_.share(0.9), context_);
+    TrainedModel trained = train(part, recipe, {}, deadline_.share(0.9));
     if (trained.was_hurried) note_cut("the learning of the kernel");
     if (trained.rows < part.rows.size()) {
       note_cut(fmt::format("the training of the model that was scored, to {} rows", trained.rows));
       held_out = trainer_.sample(held_out, most_rows_to_score_in_haste);
     }
-    scores_.add(part, trained.model, held_out, context_);
+    calibration_.add(split, recipe, held_out, scores_.add(part, trained.model, held_out, context_));
     fallback_.reset();
     if (deadline_.time() && trained.model.classes == plan_.classes) fallback_ = std::move(trained);
     if (plan_.task == TableTask::anomaly) return recipe;
@@ -129,7 +153,9 @@ class TableFitter {
   const Deadline deadline_;
   FitProgress& progress_;
   const Context& context_ = progress_.context();
+  const std::vector<Split> splits_ = outer_splits(trainer_);
   HeldOutScores scores_;
+  CalibrationFolds calibration_;
   /// The model that was scored, which is the result if there is no time for a larger one.
   std::optional<TrainedModel> fallback_;
   std::vector<std::string> cuts_;

@@ -68,6 +68,8 @@ void check_shape(const TableModelData& model) {
                 threshold->probability > 0 && threshold->probability < 1,
             "the threshold is not a probability of one of two classes");
   }
+  require(!model.calibration || model.calibration->is_valid(model.encoder.feature_count()),
+          "the calibration is malformed");
   const Rows& centres = model.machine.centres();
   require(!is_precomputed(model.machine.kernel()) && !centres.is_text() &&
               (centres.size() == 0 || centres.columns() == model.encoder.feature_count()),
@@ -178,11 +180,13 @@ TablePredictions TableModelData::predict_encoded(const Rows& rows, const Context
     favour_decided(made.labels, made.probabilities);
   }
   if (threshold) apply_threshold(*threshold, made.probabilities, made.labels);
-  if (task != TableTask::anomaly) made.decision_values = {};
-  return {std::move(made.labels),
-          std::move(made.probabilities),
-          {},
-          std::move(made.decision_values.values)};
+  TablePredictions predicted = {std::move(made.labels), std::move(made.probabilities)};
+  if (task != TableTask::anomaly) return predicted;
+  predicted.anomaly_scores = std::move(made.decision_values.values);
+  if (!calibration) return predicted;
+  for (const double score : predicted.anomaly_scores)
+    predicted.p_values.push_back(calibration->ranks.p_value(score));
+  return predicted;
 }
 
 const TableColumn* TableModelData::find_target(const Table& table) const {

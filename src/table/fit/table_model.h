@@ -7,6 +7,7 @@
 #include "gramian/table.h"
 #include "model/predictor.h"
 #include "table/encode/encoder.h"
+#include "table/fit/table_calibration.h"
 #include "table/fit/target_scale.h"
 
 namespace gramian {
@@ -26,6 +27,7 @@ struct TableModelData {
   std::string normal_label = {};
   CellRules target_rules = {};
   std::optional<Threshold> threshold = {};
+  std::optional<TableCalibration> calibration = {};
 
   [[nodiscard]] TablePredictions predict_encoded(const Rows& rows, const Context& context) const;
   /// Null if the model has no target, or the table lacks it.

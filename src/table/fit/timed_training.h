@@ -13,6 +13,7 @@ struct TrainedModel {
   std::size_t rows = 0;
   double seconds = 0;
   bool was_hurried = false;  ///< Whether the deadline may have ended the learning of the kernel.
+  bool lacks_folds = false;  ///< Whether the deadline cut short the calibration of a detector.
 };
 
 /// Trains on the whole part if the deadline allows it, and otherwise on as large a sample as it

@@ -1,0 +1,182 @@
+#include "table/fit/anomaly_boundary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "data/arrays.h"
+#include "table/fit/repeated_rows.h"
+
+namespace gramian {
+namespace {
+
+constexpr std::size_t detector_folds = 5;
+/// With so many rows, a rate of 1% varies by about 0.07 points from fit to fit.
+constexpr std::size_t enough_normal_rows = 20000;
+/// The share of the time that is left which may go to the detector itself. The rest is for folds.
+constexpr double time_for_detector = 0.5;
+/// A boundary this far out is where the kernel has all but faded.
+constexpr double faded_reach = 0.9;
+constexpr int most_widenings = 4;
+
+/// Puts the scores of different machines on one scale. A machine's sums grow with its rows, and so
+/// does its rho. The reach of a row is 0 on the machine's own boundary, and 1 where the kernel has
+/// faded to nothing.
+class Reach {
+ public:
+  explicit Reach(const TableModelData& model)
+      : tolerance_(std::get<Model>(model.machine.model).data().tolerance),
+        rho_(std::max(std::abs(std::get<Model>(model.machine.model).data().rho[0]), tolerance_)) {}
+
+  [[nodiscard]] double of(double score) const { return (score + tolerance_) / rho_; }
+  [[nodiscard]] double score_at(double reach) const { return reach * rho_ - tolerance_; }
+
+ private:
+  double tolerance_;
+  double rho_;
+};
+
+/// Without those that the target marks as anomalies.
+std::vector<Index> normal_rows(const DetailedPlan& plan, std::vector<Index> rows) {
+  if (!plan.targets.empty()) std::erase_if(rows, [&](Index row) { return plan.targets[row] == 1; });
+  return rows;
+}
+
+struct HeldOutReaches {
+  std::vector<Index> rows;
+  std::vector<double> reaches;
+  bool was_cut = false;
+};
+
+HeldOutReaches hold_out_normal_rows(const PartTrainer& trainer, const Prepared& part,
+                                    const Recipe& recipe, Deadline deadline,
+                                    const Context& context) {
+  HeldOutReaches found;
+  if (part.rows.size() < fewest_rows_to_hold_out) return found;
+  const bool by_time = !part.problem.links.times.empty();
+  std::vector<Split> splits = part.problem.splits(by_time ? detector_folds - 1 : detector_folds,
+                                                  trainer.plan().request.seed);
+  if (by_time) splits.resize(std::min(splits.size(), most_periods_to_calibrate));
+  for (const Split& split : splits) {
+    if (found.was_cut || found.rows.size() >= enough_normal_rows) break;
+    found.was_cut = !deadline.attempt(context, [&](const Context& timed) {
+      const auto fold = trainer.prepare(gather(part.rows, split.train));
+      const std::vector<Index> rows = normal_rows(trainer.plan(), gather(part.rows, split.test));
+      if (!fold || rows.empty()) return;
+      const TableModelData model = trainer.train(*fold, recipe.tuned.chosen, timed);
+      const TablePredictions predicted = trainer.predict(model, rows, timed);
+      for (const double score : predicted.anomaly_scores)
+        found.reaches.push_back(Reach(model).of(score));
+      append(rows, found.rows);
+    });
+  }
+  return found;
+}
+
+/// Requires a row.
+TableCalibration calibrate_detector(const PartTrainer& trainer, const TableModelData& model,
+                                    const HeldOutReaches& held_out, double nu,
+                                    const Context& context) {
+  UnseenRows unseen = {.features = trainer.encode(model.encoder, held_out.rows),
+                       .predicted = {},
+                       .weights = gather(trainer.plan().weights, held_out.rows),
+                       .links = trainer.links(held_out.rows)};
+  std::vector<double>& scores = unseen.predicted.anomaly_scores =
+      model.predict_encoded(unseen.features, context).anomaly_scores;
+  const Reach reach(model);
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    // A row inside the boundary is no support vector, so the machine would be the same without it.
+    // Its own score is then an exact held-out score, unless a group or a time ties it to others.
+    const bool is_inside = reach.of(scores[row]) < 0 && held_out.reaches[row] < 0;
+    if (!is_inside || !trainer.plan().links.empty())
+      scores[row] = reach.score_at(held_out.reaches[row]);
+  }
+  return calibrate_table_model(model, unseen, 1 - nu, context);
+}
+
+/// With too few rows for nu, the boundary lies just beyond them all.
+double boundary_for(const ScoreRanks& ranks, double nu) {
+  return ranks.bound(nu).value_or(ranks.scores.back());
+}
+
+/// Makes the score that is now `boundary` 0. So the score stays an expansion, and its sign decides.
+void move_boundary(TableModelData& model, double boundary) {
+  ModelData machine = std::get<Model>(model.machine.model).data();
+  machine.rho[0] -= boundary;
+  model.machine.model = Model(std::move(machine));
+  if (!model.calibration) return;
+  for (double& score : model.calibration->ranks.scores) score -= boundary;
+}
+
+void warn_of_rate(TableModelData& model, std::string message) {
+  model.machine.warnings.push_back({Warning::Kind::data, std::move(message)});
+}
+
+void set_boundary(TableModelData& model, TableCalibration calibration, double nu) {
+  const ScoreRanks& ranks = calibration.ranks;
+  const double boundary = boundary_for(ranks, nu);
+  if (!ranks.bound(nu)) {
+    warn_of_rate(model,
+                 fmt::format("there are too few rows for a false-alarm rate of {}, which "
+                             "needs {:.0f}: there are {}, so the rate is about {:.2g}",
+                             nu, units_needed(1 - nu), evidence_text(ranks), ranks.tails.back()));
+  }
+  if (boundary >= Reach(model).score_at(1)) {
+    warn_of_rate(model,
+                 "too many normal rows lie beyond the kernel's reach, so it may flag no row at "
+                 "all; give a smaller --gamma or a larger --nu");
+  }
+  model.calibration = std::move(calibration);
+  move_boundary(model, boundary);
+}
+
+/// Only a gamma that the fit chose may be changed.
+bool widen(const Prepared& part, Recipe& recipe) {
+  Trial& trial = recipe.tuned.chosen;
+  if (trial.gamma == 0 || !part.space.gamma.empty()) return false;
+  trial.gamma /= 4;
+  return true;
+}
+
+}  // namespace
+
+TrainedModel train_detector(const PartTrainer& trainer, const Prepared& part, Recipe recipe,
+                            std::optional<TrainedModel> so_far, Deadline deadline,
+                            const Context& context) {
+  const double nu = recipe.tuned.chosen.options.nu;
+  const std::size_t rows_so_far = so_far ? so_far->rows : 0;
+  TrainedModel trained = train_in_time(trainer, part, recipe, std::move(so_far),
+                                       deadline.share(time_for_detector), context);
+  if (trained.rows == rows_so_far) return trained;  // Its boundary is set already.
+  const Prepared used = trainer.prepare(trainer.sample(part.rows, trained.rows)).value_or(part);
+  HeldOutReaches held_out = hold_out_normal_rows(trainer, used, recipe, deadline, context);
+  trained.lacks_folds = held_out.was_cut;
+  if (held_out.rows.empty()) {
+    warn_of_rate(
+        trained.model,
+        fmt::format("{} to hold any out, so more than a share {} of new normal rows may "
+                    "be flagged, and there are no p-values",
+                    held_out.was_cut ? "there was no time" : "there are too few rows", nu));
+    return trained;
+  }
+  TableCalibration calibration = calibrate_detector(trainer, trained.model, held_out, nu, context);
+  // With heavy tails, a narrow kernel cannot tell the outermost normal rows from any beyond them.
+  for (int round = 0; round < most_widenings && !trained.lacks_folds; ++round) {
+    if (Reach(trained.model).of(boundary_for(calibration.ranks, nu)) < faded_reach ||
+        !widen(used, recipe)) {
+      break;
+    }
+    trained.lacks_folds = !deadline.attempt(context, [&](const Context& timed) {
+      held_out = hold_out_normal_rows(trainer, used, recipe, {}, timed);
+      TableModelData wider = trainer.train(used, recipe.tuned.chosen, timed);
+      calibration = calibrate_detector(trainer, wider, held_out, nu, timed);
+      trained.model = std::move(wider);
+    });
+  }
+  set_boundary(trained.model, std::move(calibration), nu);
+  return trained;
+}
+
+}  // namespace gramian
