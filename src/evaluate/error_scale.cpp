@@ -1,7 +1,6 @@
 #include "evaluate/error_scale.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -20,18 +19,21 @@ namespace {
 constexpr std::size_t most_rows_for_a_scale = 6000;
 constexpr std::size_t fewest_rows_for_a_curve = 10;
 constexpr std::size_t rows_between_knots = 20;
-constexpr std::size_t most_knot_intervals = 12;
-constexpr int most_ramps = 40;
+constexpr std::size_t most_knot_intervals = 32;
+constexpr int most_ramps = 20;
+constexpr int sweeps_of_refitting = 3;
 /// An error counts as at most so many times its expected size, so that a few cannot rule the fit.
 constexpr double largest_error_ratio = 4;
 /// No error counts as less than this share of the mean. Exact predictions would have no logarithm.
 constexpr double least_error_share = 1e-3;
 /// The square of the standard errors by which a ramp must help, on a feature that has a curve.
-constexpr double evidence_for_a_ramp = 4;
+constexpr double evidence_for_a_ramp = 6;
 /// Both sides of the prediction start with so many errors of the expected size.
 constexpr double even_sided_errors = 20;
 /// No factor is beyond the exponential of this, or below its inverse.
 constexpr double largest_log_factor = 20;
+/// A fit stays far below this, and a sum of such heights cannot overflow.
+constexpr double largest_height = 1e6;
 
 /// Where a value lies among knots.
 struct KnotPlace {
@@ -108,6 +110,13 @@ struct Ramp {
   }
 };
 
+/// A row's height on a ramp mixes those of its two knots, so sums by knot serve every ramp.
+struct KnotSums {
+  double rows = 0;
+  double surprise = 0;
+  double mixing = 0;  ///< How far the rows up to the next knot lie from both.
+};
+
 /// Gradient boosting of the logarithm of the errors' size, under the gamma distribution's loss.
 /// Each round adds the ramp that fits best, until none is better than chance would make it.
 class ScaleBooster {
@@ -126,7 +135,7 @@ class ScaleBooster {
   ErrorScale run(const Runtime& runtime) {
     if (count_ == 0) return {};
     // The best of many useless features gains about twice the logarithm of their number.
-    const double evidence_for_a_curve = 5 + 2 * std::log(static_cast<double>(features_.size() + 1));
+    const double evidence_for_a_curve = 7 + 2 * std::log(static_cast<double>(features_.size() + 1));
     for (int round = 0; round < most_ramps; ++round) {
       runtime.check_stop();
       const double variance = update_surprises();
@@ -143,7 +152,9 @@ class ScaleBooster {
         chosen = &feature;
       }
       if (chosen == nullptr) break;
+      ramps_.emplace_back(chosen, best);
       add(*chosen, best);
+      refit_ramps();
     }
     ErrorScale scale = {side_size(true), side_size(false)};
     for (const auto& [feature, curve] : curves_) scale.curves.push_back(curve);
@@ -170,15 +181,8 @@ class ScaleBooster {
     return squares / count_;
   }
 
-  /// By least squares on the surprises. A row's height mixes those of its two knots, so sums by
-  /// knot serve every ramp.
-  [[nodiscard]] Ramp best_ramp(const ScaleFeature& feature) const {
-    struct Sums {
-      double rows = 0;
-      double surprise = 0;
-      double mixing = 0;  ///< How far the rows up to the next knot lie from both.
-    };
-    std::array<Sums, most_knot_intervals + 2> sums = {};
+  [[nodiscard]] std::vector<KnotSums> sums_for(const ScaleFeature& feature) const {
+    std::vector<KnotSums> sums(feature.knots.size());
     const auto count_in = [&sums](KnotPlace place, double rows, double surprise) {
       sums[place.knot].rows += rows * (1 - place.onward);
       sums[place.knot + 1].rows += rows * place.onward;
@@ -186,7 +190,7 @@ class ScaleBooster {
       sums[place.knot + 1].surprise += surprise * place.onward;
       sums[place.knot].mixing += rows * place.onward * (1 - place.onward);
     };
-    Sums listed;
+    KnotSums listed;
     for (const auto& [row, place] : feature.entries) {
       count_in(place, uses_[row], surprises_[row]);
       listed.rows += uses_[row];
@@ -194,29 +198,52 @@ class ScaleBooster {
     }
     // The other rows are at 0, and all the surprises add up to nothing.
     count_in({feature.knots, 0}, count_ - listed.rows, -listed.surprise);
+    return sums;
+  }
+
+  /// By least squares on the surprises.
+  [[nodiscard]] Ramp fit_ramp(const std::vector<KnotSums>& sums, std::size_t first,
+                              std::size_t last) const {
+    Ramp ramp = {first, last};
+    double sum = 0;
+    double squares = 0;
+    double product = 0;
+    for (std::size_t knot = first; knot < sums.size(); ++knot) {
+      const double height = ramp.height(knot);
+      const double rise = ramp.height(knot + 1) - height;
+      sum += sums[knot].rows * height;
+      squares += sums[knot].rows * height * height - sums[knot].mixing * rise * rise;
+      product += sums[knot].surprise * height;
+    }
+    const double spread = squares - sum * sum / count_;
+    // A ramp that sets only a few rows apart would follow their luck.
+    if (2 * spread < fewest_rows_for_a_curve) return ramp;
+    ramp.size = product / spread;
+    ramp.gain = product * ramp.size;
+    return ramp;
+  }
+
+  [[nodiscard]] Ramp best_ramp(const ScaleFeature& feature) const {
+    const std::vector<KnotSums> sums = sums_for(feature);
     Ramp best;
-    const std::size_t knots = feature.knots.size();
-    for (Ramp ramp; ramp.first + 1 < knots; ++ramp.first) {
-      for (ramp.last = ramp.first + 1; ramp.last < knots; ++ramp.last) {
-        double sum = 0;
-        double squares = 0;
-        double product = 0;
-        for (std::size_t knot = ramp.first; knot < knots; ++knot) {
-          const double height = ramp.height(knot);
-          const double rise = ramp.height(knot + 1) - height;
-          sum += sums[knot].rows * height;
-          squares += sums[knot].rows * height * height - sums[knot].mixing * rise * rise;
-          product += sums[knot].surprise * height;
-        }
-        const double spread = squares - sum * sum / count_;
-        // A ramp that sets only a few rows apart would follow their luck.
-        if (2 * spread < fewest_rows_for_a_curve) continue;
-        ramp.size = product / spread;
-        ramp.gain = product * ramp.size;
+    for (std::size_t first = 0; first < sums.size(); ++first) {
+      for (std::size_t last = first + 1; last < sums.size(); ++last) {
+        const Ramp ramp = fit_ramp(sums, first, last);
         if (ramp.gain > best.gain) best = ramp;
       }
     }
     return best;
+  }
+
+  /// Fits the sizes of all the chosen ramps again. Otherwise each would stop short by as much as
+  /// it takes to show that more is needed, and noisy rows would be covered too seldom.
+  void refit_ramps() {
+    for (int sweep = 0; sweep < sweeps_of_refitting; ++sweep) {
+      for (const auto& [feature, ramp] : ramps_) {
+        update_surprises();
+        add(*feature, fit_ramp(sums_for(*feature), ramp.first, ramp.last));
+      }
+    }
   }
 
   void add(const ScaleFeature& feature, const Ramp& ramp) {
@@ -254,6 +281,7 @@ class ScaleBooster {
   double level_ = 0;
   std::vector<double> logs_;       ///< The sum of the curves, for each row.
   std::vector<double> surprises_;  ///< An error over its expected size, less 1.
+  std::vector<std::pair<const ScaleFeature*, Ramp>> ramps_;
   std::map<std::size_t, ScaleCurve> curves_;
 };
 
@@ -303,7 +331,8 @@ bool ErrorScale::is_valid(std::size_t features) const {
            curve.heights.size() == curve.knots.size() && all_finite(curve.knots) &&
            std::isfinite(curve.knots.back() - curve.knots.front()) &&
            std::ranges::adjacent_find(curve.knots, std::greater_equal()) == curve.knots.end() &&
-           std::ranges::all_of(curve.heights, [](double h) { return std::abs(h) <= most_ramps; });
+           std::ranges::all_of(curve.heights,
+                               [](double h) { return std::abs(h) <= largest_height; });
   };
   return std::isfinite(above) && std::isfinite(below) && above > 0 && below > 0 &&
          std::ranges::all_of(curves, is_sound);

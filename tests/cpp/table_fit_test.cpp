@@ -500,7 +500,7 @@ TEST(TableSections, KeepTheCalibrationAndRefuseADamagedOne) {
   for (std::size_t row = 0; row < table.size(); ++row)
     table.columns[2].numbers[row] += table.columns[1].numbers[row] * (row % 2 == 0 ? 1e5 : -1e5);
   const TableFit made = fit(
-      table, {.target = "y", .machine = MachineKind::ridge, .space = {.c = {10}, .gamma = {0.1}}});
+      table, {.target = "y", .machine = MachineKind::ridge, .space = {.gamma = {0.1}, .c = {10}}});
   EXPECT_EQ(made.held_out.value_or(Evaluation()).predicted.intervals.rows, 100U);
   const Sections whole = sections_of(made.model);
   EXPECT_EQ(get_table_model(whole).predict_with_confidence(table, 0.8).intervals.values,

@@ -45,7 +45,11 @@ def write_libsvm_data():
 
 
 # The pages whose shell commands are run, each with a function that writes the files they read.
-SHELL_PAGES = {"guide/tables.md": write_tables, "guide/libsvm.md": write_libsvm_data}
+SHELL_PAGES = {
+    "guide/tables.md": write_tables,
+    "guide/uncertainty.md": write_tables,
+    "guide/libsvm.md": write_libsvm_data,
+}
 
 
 def examples_of(name):

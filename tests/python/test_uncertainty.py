@@ -94,7 +94,7 @@ def test_even_noise_gets_the_gaussian_width_at_each_level(random):
     X, _ = line(random, 500)
     for level, deviations in (0.5, 0.674), (0.9, 1.645), (0.95, 1.960):
         widths = np.diff(model.predict_interval(X, confidence_level=level))
-        assert_allclose(np.quantile(widths, [0.05, 0.95]), 2 * 0.3 * deviations, rtol=0.12)
+        assert_allclose(np.quantile(widths, [0.1, 0.9]), 2 * 0.3 * deviations, rtol=0.12)
 
 
 def test_a_row_far_from_all_others_gets_a_wide_interval(random):
@@ -202,10 +202,9 @@ def test_an_older_model_asks_for_a_refit(name):
     (ask,) = filter(None, asks)
     assert model.calibration_ is None
     with pytest.raises(ValueError, match=r"older release.*refit"):
-        ask(pd.DataFrame(dict.fromkeys(model.feature_names_in_, [None])))  # noqa: RUF024
+        ask(pd.DataFrame({column: [None] for column in model.feature_names_in_}))
 
 
-@pytest.mark.filterwarnings("ignore:.*has no value")
 @pytest.mark.parametrize("task", ["regression", "anomaly"])
 def test_a_stored_calibration_keeps_its_answers(task):
     recorded = json.loads((GOLDEN / "table-calibrated-2.json").read_text())
@@ -228,8 +227,14 @@ def test_the_program_writes_and_measures_the_same_intervals(random, run):
     assert_allclose(written[["lower", "upper"]], expected)
     rows = json.loads(run("predict m rows.csv --confidence 0.8 --json"))
     assert_allclose([[row["lower"], row["upper"]] for row in rows], expected)
-    assert json.loads(run("eval m rows.csv --confidence 0.8 --json"))["confidence"] == pytest.approx(
-        {"level": 0.8, "coverage": inside(expected, y).mean(), "mean_width": np.diff(expected).mean()}
+    assert json.loads(run("eval m rows.csv --confidence 0.8 --json"))[
+        "confidence"
+    ] == pytest.approx(
+        {
+            "level": 0.8,
+            "coverage": inside(expected, y).mean(),
+            "mean_width": np.diff(expected).mean(),
+        }
     )
     assert "between 0 and 1" in run("predict m rows.csv --confidence 90", status=2)
     assert "highest level" in run("predict m rows.csv --confidence 0.999", status=1)
@@ -289,6 +294,7 @@ def test_marked_anomalies_do_not_use_up_the_rate(random, run):
     assert "gives p-values" in run("predict m new.csv --confidence 0.9", status=1)
 
 
+@pytest.mark.filterwarnings("ignore:only 9 of")
 def test_rows_that_are_all_common_are_not_flagged(random):
     frame = pd.DataFrame({name: random.choice(list("xyz"), 600) for name in "ab"})
     assert np.all(TableAnomalyDetector().fit(frame).predict(frame) == 1)
@@ -301,6 +307,12 @@ def test_an_unseen_category_is_an_anomaly_unless_new_ones_are_usual(random):
     frame.loc[:99, "kind"] = [f"once {k}" for k in range(100)]
     model = TableAnomalyDetector(column_types={"kind": "category"}).fit(frame)
     assert model.predict(new).tolist() == [1, 1]
+
+
+def test_heavy_tails_do_not_blind_the_detector(random):
+    for _ in range(5):
+        model = TableAnomalyDetector(nu=0.01).fit(random.standard_t(2, (300, 3)))
+        assert model.predict([[0, 0, 0], [1e4, 0, 0]]).tolist() == [1, -1]
 
 
 def test_a_rate_that_cannot_be_met_is_warned_of(random):

@@ -1,13 +1,13 @@
 """The intervals, sets and p-values that the table estimators and loaded models share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from numbers import Real
 from typing import Any, TypeAlias
 
 from gramian import _core
 from gramian._engine.types import Array, Doubles
 
-Answer: TypeAlias = tuple[Doubles, Sequence[_core.EngineWarning]]
+Answer: TypeAlias = tuple[Doubles, list[_core.EngineWarning]]
 Question: TypeAlias = Callable[[_core.TableModel, _core.Table, _core.Call], Answer]
 
 

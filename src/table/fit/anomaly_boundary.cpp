@@ -12,13 +12,18 @@
 namespace gramian {
 namespace {
 
-constexpr std::size_t detector_folds = 5;
+/// A machine of fewer rows finds new rows stranger, which puts the boundary too far out. That
+/// matters most on small tables, where many folds cost little.
+constexpr std::size_t fewest_detector_folds = 5;
+constexpr std::size_t most_detector_folds = 20;
 /// With so many rows, a rate of 1% varies by about 0.07 points from fit to fit.
 constexpr std::size_t enough_normal_rows = 20000;
 /// The share of the time that is left which may go to the detector itself. The rest is for folds.
 constexpr double time_for_detector = 0.5;
-/// A boundary this far out is where the kernel has all but faded.
-constexpr double faded_reach = 0.9;
+/// The kernel is widened if it has faded to this share at the boundary.
+constexpr double faint_share = 0.1;
+/// At this share, rows beyond the boundary can hardly be told from those on it.
+constexpr double vanished_share = 1e-3;
 constexpr int most_widenings = 4;
 
 /// Puts the scores of different machines on one scale. A machine's sums grow with its rows, and so
@@ -32,6 +37,10 @@ class Reach {
 
   [[nodiscard]] double of(double score) const { return (score + tolerance_) / rho_; }
   [[nodiscard]] double score_at(double reach) const { return reach * rho_ - tolerance_; }
+  /// A kernel that does not fade, as the linear one, may reach far beyond 1.
+  [[nodiscard]] bool has_faded(double score, double share) const {
+    return std::abs(1 - of(score)) <= share;
+  }
 
  private:
   double tolerance_;
@@ -42,6 +51,17 @@ class Reach {
 std::vector<Index> normal_rows(const DetailedPlan& plan, std::vector<Index> rows) {
   if (!plan.targets.empty()) std::erase_if(rows, [&](Index row) { return plan.targets[row] == 1; });
   return rows;
+}
+
+std::vector<Split> detector_splits(const Prepared& part, std::uint64_t seed) {
+  if (part.problem.links.times.empty()) {
+    return part.problem.splits(std::clamp(enough_normal_rows / part.rows.size(),
+                                          fewest_detector_folds, most_detector_folds),
+                               seed);
+  }
+  std::vector<Split> periods = part.problem.splits(fewest_detector_folds - 1, seed);
+  periods.resize(std::min(periods.size(), most_periods_to_calibrate));
+  return periods;
 }
 
 struct HeldOutReaches {
@@ -55,11 +75,7 @@ HeldOutReaches hold_out_normal_rows(const PartTrainer& trainer, const Prepared& 
                                     const Context& context) {
   HeldOutReaches found;
   if (part.rows.size() < fewest_rows_to_hold_out) return found;
-  const bool by_time = !part.problem.links.times.empty();
-  std::vector<Split> splits = part.problem.splits(by_time ? detector_folds - 1 : detector_folds,
-                                                  trainer.plan().request.seed);
-  if (by_time) splits.resize(std::min(splits.size(), most_periods_to_calibrate));
-  for (const Split& split : splits) {
+  for (const Split& split : detector_splits(part, trainer.plan().request.seed)) {
     if (found.was_cut || found.rows.size() >= enough_normal_rows) break;
     found.was_cut = !deadline.attempt(context, [&](const Context& timed) {
       const auto fold = trainer.prepare(gather(part.rows, split.train));
@@ -79,10 +95,10 @@ HeldOutReaches hold_out_normal_rows(const PartTrainer& trainer, const Prepared& 
 TableCalibration calibrate_detector(const PartTrainer& trainer, const TableModelData& model,
                                     const HeldOutReaches& held_out, double nu,
                                     const Context& context) {
-  UnseenRows unseen = {.features = trainer.encode(model.encoder, held_out.rows),
-                       .predicted = {},
-                       .weights = gather(trainer.plan().weights, held_out.rows),
-                       .links = trainer.links(held_out.rows)};
+  UnseenRows unseen;
+  unseen.features = trainer.encode(model.encoder, held_out.rows);
+  unseen.weights = gather(trainer.plan().weights, held_out.rows);
+  unseen.links = trainer.links(held_out.rows);
   std::vector<double>& scores = unseen.predicted.anomaly_scores =
       model.predict_encoded(unseen.features, context).anomaly_scores;
   const Reach reach(model);
@@ -123,7 +139,7 @@ void set_boundary(TableModelData& model, TableCalibration calibration, double nu
                              "needs {:.0f}: there are {}, so the rate is about {:.2g}",
                              nu, units_needed(1 - nu), evidence_text(ranks), ranks.tails.back()));
   }
-  if (boundary >= Reach(model).score_at(1)) {
+  if (Reach(model).has_faded(boundary, vanished_share)) {
     warn_of_rate(model,
                  "too many normal rows lie beyond the kernel's reach, so it may flag no row at "
                  "all; give a smaller --gamma or a larger --nu");
@@ -164,7 +180,7 @@ TrainedModel train_detector(const PartTrainer& trainer, const Prepared& part, Re
   TableCalibration calibration = calibrate_detector(trainer, trained.model, held_out, nu, context);
   // With heavy tails, a narrow kernel cannot tell the outermost normal rows from any beyond them.
   for (int round = 0; round < most_widenings && !trained.lacks_folds; ++round) {
-    if (Reach(trained.model).of(boundary_for(calibration.ranks, nu)) < faded_reach ||
+    if (!Reach(trained.model).has_faded(boundary_for(calibration.ranks, nu), faint_share) ||
         !widen(used, recipe)) {
       break;
     }

@@ -21,8 +21,9 @@ UnseenRows select_unseen(const UnseenRows& all, std::vector<Index> rows, bool wi
   const std::size_t unranked = with_unranked ? all.unranked : 0;
   for (std::size_t row = all.features.size() - unranked; row < all.features.size(); ++row)
     rows.push_back(static_cast<Index>(row));
-  TablePredictions predicted = {.values = gather(all.predicted.values, rows),
-                                .anomaly_scores = gather(all.predicted.anomaly_scores, rows)};
+  TablePredictions predicted;
+  predicted.values = gather(all.predicted.values, rows);
+  predicted.anomaly_scores = gather(all.predicted.anomaly_scores, rows);
   if (const Matrix& chances = all.predicted.probabilities; chances.rows > 0) {
     predicted.probabilities = zeros(rows.size(), chances.columns);
     for (std::size_t k = 0; k < rows.size(); ++k)
