@@ -68,7 +68,7 @@ std::vector<double> knots_for(std::vector<double> values, bool has_zeros) {
   for (std::size_t k = 0; k <= intervals; ++k)
     knots.push_back(values[outer + k * (values.size() - 1 - 2 * outer) / intervals]);
   std::ranges::sort(knots);
-  knots.erase(std::ranges::unique(knots).begin(), knots.end());
+  knots.erase(std::unique(knots.begin(), knots.end()), knots.end());
   return knots;
 }
 
