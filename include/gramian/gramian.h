@@ -5,6 +5,7 @@
 #include "gramian/data.h"
 #include "gramian/error.h"
 #include "gramian/expansion.h"
+#include "gramian/explain.h"
 #include "gramian/feature_maps.h"
 #include "gramian/kernel.h"
 #include "gramian/learn_kernel.h"
