@@ -43,6 +43,14 @@ constexpr const char* predict_notes =
 Example:
   gramian predict my.model new.csv --proba > predictions.csv)";
 
+constexpr const char* explain_notes =
+    R"(Each column gets its Shapley value: how far it moves the answer from `base`.
+They add up to `total`, which is the prediction, the anomaly score, the log odds
+of the second of two classes, or the log probability of each of more classes.
+
+Example:
+  gramian explain my.model new.csv --keep id > reasons.csv)";
+
 constexpr const char* check_notes = R"(A table is encoded and scaled as `fit` would do it.
 The exit status is 3 if the kernel is refuted.
 
@@ -237,18 +245,38 @@ void add_fit(CLI::App& app, Command& command) {
   app.footer(fit_notes);
 }
 
+void add_keep(Flags& flags, Command& command) {
+  flags.repeated("--keep", "COLUMN", "Copy this column to the output; may be repeated",
+                 [&](const std::string& name) { command.kept.push_back(name); });
+}
+
+void add_verbatim(Flags& flags, Command& command) {
+  flags.toggle("--verbatim", "Put no ' before a cell that a spreadsheet would run as a formula",
+               [&] { command.verbatim = true; });
+}
+
 void add_predict(CLI::App& app, Command& command) {
   add_model(app, command);
   add_data(app, command);
   Flags flags(app, "Options");
   flags.toggle("--proba", "Add a column probability_CLASS for each class",
                [&] { command.probabilities = true; });
-  flags.repeated("--keep", "COLUMN", "Copy this column to the output; may be repeated",
-                 [&](const std::string& name) { command.kept.push_back(name); });
+  add_keep(flags, command);
   add_threshold(flags, command.request);
-  flags.toggle("--verbatim", "Put no ' before a cell that a spreadsheet would run as a formula",
-               [&] { command.verbatim = true; });
+  add_verbatim(flags, command);
   app.footer(predict_notes);
+}
+
+void add_explain(CLI::App& app, Command& command) {
+  add_model(app, command);
+  add_data(app, command);
+  Flags flags(app, "Options");
+  flags.value("--background", "FILE", "The rows to compare with (default: 50 rows of training)",
+              store(command.background));
+  add_keep(flags, command);
+  add_threshold(flags, command.request);
+  add_verbatim(flags, command);
+  app.footer(explain_notes);
 }
 
 void add_eval(CLI::App& app, Command& command) {
@@ -299,6 +327,7 @@ void add_commands(CLI::App& program, Command& command) {
   };
   add("fit", "Train, tune and score a model on a table", add_fit, run_fit);
   add("predict", "Write a prediction for each row, as CSV", add_predict, run_predict);
+  add("explain", "Write each column's share in each prediction, as CSV", add_explain, run_explain);
   add("eval", "Score a model on rows whose target is known", add_eval, run_eval);
   add("info", "Describe a model file", add_info, run_info);
   add("check", "Test a kernel or a matrix for Mercer's condition", add_check, run_check);
@@ -336,7 +365,7 @@ std::optional<Command> read_command(int argc, char** argv) {
     refuse(program, error.what());
   }
   if (command.run == nullptr) {
-    refuse(program, "name a command: fit, predict, eval, info, check or plot");
+    refuse(program, "name a command: fit, predict, explain, eval, info, check or plot");
   }
   if (command.run != run_info && program.get_subcommands()[0]->count("DATA") == 0) {
     if (::isatty(STDIN_FILENO) != 0) refuse(program, "DATA is required");

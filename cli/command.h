@@ -29,9 +29,10 @@ struct Command {
   std::string model;
   std::optional<std::string> output;
   std::optional<std::string> report;
+  std::optional<std::string> background;
   TableOptions reading;
   FitRequest request;
-  std::vector<std::string> kept;  ///< Columns that `predict` copies to its output.
+  std::vector<std::string> kept;  ///< Columns that are copied to the output.
   Context context;
   bool json = false;
   bool probabilities = false;
@@ -43,6 +44,7 @@ std::optional<Command> read_command(int argc, char** argv);
 
 ExitStatus run_fit(const Command& command);
 ExitStatus run_predict(const Command& command);
+ExitStatus run_explain(const Command& command);
 ExitStatus run_eval(const Command& command);
 ExitStatus run_info(const Command& command);
 ExitStatus run_check(const Command& command);

@@ -20,6 +20,7 @@ void check_outputs(const Command& command) {
     inputs.push_back({command.data == standard_stream ? "/dev/stdin" : command.data, "data"});
   }
   if (!command.model.empty()) inputs.push_back({command.model, "model"});
+  if (command.background) inputs.push_back({*command.background, "background"});
   std::vector<std::filesystem::path> outputs;
   for (const auto& path : {command.output, command.report}) {
     if (path && *path != standard_stream) outputs.emplace_back(*path);

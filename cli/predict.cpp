@@ -11,13 +11,13 @@
 #include "gramian/front/files.h"
 #include "gramian/front/text.h"
 #include "results.h"
+#include "row_output.h"
 #include "terminal.h"
 
 namespace gramian::cli {
 namespace {
 
 constexpr std::size_t batch_rows = 16384;
-constexpr std::size_t most_later_warnings = 20;
 
 /// The text around the numbers, which makes the output CSV or a JSON array.
 struct Layout {
@@ -43,16 +43,11 @@ Names kept_names(const Table& table, const TableModel& model, const Command& com
   if (command.probabilities && !command.json) {
     for (const std::string& name : model.classes()) taken.insert("probability_" + name);
   }
-  Names names;
-  for (const std::string& list : command.kept) {
-    for (const std::string_view given : split_names(list, table)) {
-      const std::string& name = table.column(given).name;
-      if (taken.contains(name)) {
-        throw InputError(fmt::format(
-            "--keep cannot copy {}, since the output has a column of that name", quote_word(name)));
-      }
-      if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
-    }
+  Names names = kept_columns(table, command);
+  for (const std::string& name : names) {
+    if (!taken.contains(name)) continue;
+    throw InputError(fmt::format(
+        "--keep cannot copy {}, since the output has a column of that name", quote_word(name)));
   }
   return names;
 }
@@ -60,17 +55,7 @@ Names kept_names(const Table& table, const TableModel& model, const Command& com
 Layout csv_layout(const TableModel& model, const Names& kept, const Command& command) {
   Layout layout = {.opening = "prediction", .after_row = "\n"};
   const bool on_terminal = ::isatty(STDOUT_FILENO) != 0;
-  layout.quote = [on_terminal, &command, has_warned = false](const std::string& cell) mutable {
-    const std::string text = on_terminal ? printable(cell) : cell;
-    if (command.verbatim || !is_formula(text)) return csv_field(text);
-    if (!std::exchange(has_warned, true)) {
-      print_warnings(
-          {{.message = fmt::format("kept cells such as {} are written with a ' before them, "
-                                   "so that no spreadsheet runs them; --verbatim leaves that out",
-                                   quote_word(cell))}});
-    }
-    return csv_field('\'' + text);
-  };
+  layout.quote = csv_quoter(command, "kept cells");
   for (const std::string& name : model.classes()) {
     const std::string label = on_terminal ? printable(name) : name;
     const bool guarded = !command.verbatim && is_formula(label);
@@ -130,29 +115,6 @@ void append_rows(const Layout& layout, const TablePredictions& predicted,
   }
 }
 
-/// Prints the warnings of batch after batch, without flooding the terminal on a long file.
-class BatchWarnings {
- public:
-  void print(const std::vector<Warning>& warnings, bool of_first_batch) {
-    for (const Warning& warning : warnings) {
-      if (printed_.contains(warning.message)) continue;
-      if (!of_first_batch && ++later_ > most_later_warnings) continue;
-      printed_.insert(warning.message);
-      print_warnings({warning});
-    }
-  }
-
-  void print_rest() const {
-    if (later_ <= most_later_warnings) return;
-    print_warnings({{.message = fmt::format("{} more warnings about later rows are not shown",
-                                            later_ - most_later_warnings)}});
-  }
-
- private:
-  std::set<std::string> printed_;
-  std::size_t later_ = 0;
-};
-
 }  // namespace
 
 ExitStatus run_predict(const Command& command) {
@@ -162,10 +124,7 @@ ExitStatus run_predict(const Command& command) {
     throw InputError(
         fmt::format("--proba needs classes, but {} is a regression model", command.model));
   }
-  TableOptions reading = model.reading_options(command.reading);
-  // A prediction for a line of totals spoils no other, and keeps the output in step with the input.
-  if (reading.doubtful_rows == DoubtfulRows::refuse) reading.doubtful_rows = DoubtfulRows::warn;
-  TableReader reader(open_data(command), reading);
+  TableReader reader(open_data(command), row_reading(model, command));
   ProgressBar progress("predicting");
   Table batch = reader.read(batch_rows);
   const Names names = kept_names(batch, model, command);

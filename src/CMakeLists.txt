@@ -3,7 +3,7 @@ set(vector_sources
   gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp
   solver/inner_smo.cpp solver/scan.cpp
   solver/linear/vector_ops.cpp
-  linalg/matrix_ops.cpp learn/learned/batch_ops.cpp)
+  linalg/matrix_ops.cpp learn/learned/batch_ops.cpp analysis/explain/factor_ops.cpp)
 
 # One of the three libraries, from all the sources under its folders.
 function(gramian_add_library name)

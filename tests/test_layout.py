@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 LIBRARIES = {
     "core": "base data kernel gram solver linalg model evaluate analysis learn tune cluster",
     "files": "io/stream io/libsvm store",
-    "tables": "table/cells table/read table/encode table/fit report",
+    "tables": "table/cells table/read table/encode table/fit table/explain report",
 }
 LAYERS = " ".join(LIBRARIES.values()).split()
 # A public header counts as a part of the lowest layer that may include it. The others are open to

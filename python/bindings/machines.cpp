@@ -25,6 +25,10 @@ nb::class_<Machine> bind_machine(nb::module_& module, const char* name,
 
 void bind_expansion(nb::module_& module) {
   nb::class_<Expansion>(module, "Expansion")
+      .def("with_parts",
+           [](const Expansion& self, const Kernel& kernel, const Rows& centres) {
+             return Expansion(kernel, centres, self.coefficients(), self.offsets());
+           })
       .def("kernel", [](const Expansion& self) { return self.kernel(); })
       .def("centres", [](const Expansion& self) { return self.centres(); })
       .def("coefficients", [](const Expansion& self) { return to_array(self.coefficients()); })

@@ -69,6 +69,7 @@ void bind_model(nb::module_& module) {
       .def("rho", array_part<&ModelData::rho>)
       .def("probability_a", array_part<&ModelData::probability_a>)
       .def("probability_b", array_part<&ModelData::probability_b>)
+      .def("expansion", [](const Model& model) { return model.expansion(); })
       .def("has_probabilities", &Model::has_probabilities)
       .def("with_sorted_classes", &Model::with_sorted_classes, WithoutGil())
       .def("predict", predict)

@@ -44,4 +44,5 @@ NB_MODULE(_core, module) {
   bind_analysis(module);
   bind_table_model(module);
   bind_table_fit(module);
+  bind_explain(module);
 }

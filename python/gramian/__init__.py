@@ -13,6 +13,8 @@ from gramian._estimators.perceptron import KernelPerceptron
 from gramian._estimators.regressors import SVR, NuSVR
 from gramian._estimators.ridge import KernelRidge
 from gramian._estimators.transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
+from gramian._explaining.explanation import Explanation
+from gramian._explaining.models import explain
 from gramian._files import load, load_libsvm_model, save, save_libsvm_model
 from gramian._learning import learn_kernel
 from gramian._mercer import MercerReport, check_kernel
@@ -25,6 +27,7 @@ __version__ = _core.version
 __all__ = [
     "SVC",
     "SVR",
+    "Explanation",
     "KernelLogisticRegression",
     "KernelPCA",
     "KernelPerceptron",
@@ -45,6 +48,7 @@ __all__ = [
     "TunedSVC",
     "TunedSVR",
     "check_kernel",
+    "explain",
     "kernels",
     "learn_kernel",
     "load",

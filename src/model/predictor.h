@@ -24,7 +24,8 @@ using AnyModel = std::variant<Model, PerceptronModel, RidgeModel, LogisticModel>
 /// A fitted machine of any kind: an expansion, and the rule that turns its values into answers.
 ///
 /// Code above this type asks it for answers and never evaluates an expansion itself. So a model
-/// that routes each row to one of several expansions needs only its own case in here.
+/// that routes each row to one of several expansions needs only its own case in here, and one in
+/// table/explain.
 struct Predictor {
   AnyModel model;
   std::vector<double> classes = {};  ///< Empty unless it classifies.
@@ -51,7 +52,7 @@ struct Predictor {
   /// Makes it give probabilities, by a sigmoid on the decision value of each class pair.
   void set_sigmoids(std::vector<Sigmoid> by_pair);
 
- private:
+  /// For explanations, which take the functions apart.
   [[nodiscard]] const Expansion& expansion() const;
 };
 

@@ -120,6 +120,11 @@ class KernelFunctions:
         weakref.finalize(pointers, _lent_tables.pop, key)
         return _core.Rows.view(pointers)
 
+    def kept_items(self, rows: _core.Rows) -> Data | None:
+        """The items that the rows point to, or None unless they are all in one table."""
+        selections = list(_selections(rows))
+        return self._items(selections[0]) if len(selections) == 1 else None
+
     def _pointers(self, key: int, X: Data) -> Doubles:
         pointers = np.full((inputs.count_rows(X), 2), float(key))
         pointers[:, 1] = np.arange(len(pointers))

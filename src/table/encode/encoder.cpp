@@ -376,6 +376,10 @@ std::size_t Encoder::feature_count() const {
   return count;
 }
 
+std::size_t Encoder::width(std::size_t column) const {
+  return width_of(columns[column], codings[column]);
+}
+
 std::vector<Feature> Encoder::features() const {
   std::vector<Feature> all;
   for (std::size_t k = 0; k < columns.size(); ++k) {

@@ -66,6 +66,8 @@ struct Encoder {
   std::vector<Warp> warps = {};  ///< None, or one for each feature. They are applied last.
 
   [[nodiscard]] std::size_t feature_count() const;
+  /// How many features one of `columns` has.
+  [[nodiscard]] std::size_t width(std::size_t column) const;
   [[nodiscard]] std::vector<Feature> features() const;
   /// Where the features of each column of categories lie.
   [[nodiscard]] std::vector<OneHotFeatures> categories() const;

@@ -9,6 +9,7 @@
 #include "data/duplicates.h"
 #include "evaluate/folds.h"
 #include "gramian/error.h"
+#include "table/fit/background.h"
 #include "table/fit/learned_model.h"
 #include "table/fit/repeated_rows.h"
 
@@ -243,6 +244,7 @@ TableModelData PartTrainer::model_of(const Prepared& part, Encoder encoder, Pred
   classes.reserve(part.classes.size());
   for (const double place : part.classes)
     classes.push_back(plan_.classes[static_cast<std::size_t>(place)]);
+  Rows background = encode(encoder, background_rows(plan_, part.rows));
   return {.task = plan_.task,
           .target = plan_.request.target,
           .classes = std::move(classes),
@@ -253,7 +255,8 @@ TableModelData PartTrainer::model_of(const Prepared& part, Encoder encoder, Pred
           .target_scale = target,
           .normal_label = plan_.normal_label,
           .target_rules = plan_.target_rules,
-          .threshold = plan_.threshold};
+          .threshold = plan_.threshold,
+          .background = std::move(background)};
 }
 
 Rows PartTrainer::encode(const Encoder& encoder, std::span<const Index> rows) const {

@@ -72,6 +72,10 @@ void check_shape(const TableModelData& model) {
   require(!is_precomputed(model.machine.kernel()) && !centres.is_text() &&
               (centres.size() == 0 || centres.columns() == model.encoder.feature_count()),
           "the machine does not take the encoder's features");
+  require(
+      model.background.size() == 0 || (!model.background.is_text() &&
+                                       model.background.columns() == model.encoder.feature_count()),
+      "the background does not have the encoder's features");
 }
 
 }  // namespace

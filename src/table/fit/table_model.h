@@ -26,6 +26,8 @@ struct TableModelData {
   std::string normal_label = {};
   CellRules target_rules = {};
   std::optional<Threshold> threshold = {};
+  /// Encoded training rows, which explanations compare with. Older models have none.
+  Rows background = {};
 
   [[nodiscard]] TablePredictions predict_encoded(const Rows& rows, const Context& context) const;
   /// Null if the model has no target, or the table lacks it.

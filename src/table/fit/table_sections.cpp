@@ -112,6 +112,7 @@ void put_model(const TableModel& model, Sections& sections) {
     sections["table.threshold"] =
         Doubles{static_cast<double>(data.threshold->positive), data.threshold->probability};
   }
+  if (data.background.size() > 0) put_rows(data.background, "table.background", sections);
   put_rules({data.target_rules}, "table.target_rules", sections);
   put_string_rows(data.classes, "table.classes", sections);
   Doubles sigmoids;
@@ -145,6 +146,8 @@ TableModel get_table_model(const Sections& sections) {
       .normal_label = section<std::string>(sections, "table.normal_label"),
       .target_rules = get_rules(sections, "table.target_rules", 1)[0],
       .threshold = get_threshold(sections)};
+  if (sections.contains("table.background.shape") || sections.contains("table.background.values"))
+    model.background = get_rows(sections, "table.background");
   model.machine.classes = class_places(model.classes.size());
   return TableModel(std::move(model));
 }

@@ -1,0 +1,167 @@
+"""gramian.explain for table models, against every coalition of the original columns."""
+
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import gramian
+from coalitions import shapley_values
+from gramian import TableAnomalyDetector, TableClassifier, TableRegressor, explain
+
+GOLDEN = Path(__file__).parents[1] / "golden"
+SVM = {"machine": "svm", "C": 1, "gamma": 0.2}
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def houses(rows=90):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "size": random.normal(50, 10, rows).round(2),
+            "colour": random.choice(["red", "green", "blue"], rows),
+            "rooms": random.integers(1, 6, rows),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, rows), "D"),
+        }
+    )
+    y = X["size"] + 3 * X["rooms"] * (X["colour"] == "red") + random.normal(0, 4, rows)
+    X.loc[::7, "size"] = np.nan
+    return X, y.to_numpy()
+
+
+def by_coalitions(function, rows, background):
+    def on_cells(cells):
+        return function(pd.DataFrame(cells, columns=rows.columns).astype(rows.dtypes))
+
+    return shapley_values(on_cells, rows.to_numpy(object), background.to_numpy(object))
+
+
+def total(explanation):
+    return explanation.base_values + explanation.values.sum(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [
+        (TableRegressor(machine="learned"), "predict"),
+        (TableRegressor(epsilon=1, **SVM), "predict"),
+        (TableRegressor(machine="ridge", kernel="matern", C=1), "predict"),
+        (TableAnomalyDetector(gamma=0.2), "decision_function"),
+        (TableClassifier(machine="learned"), "decision_function"),
+        (TableClassifier(machine="learned", threshold=0.3, pos_label=10), "decision_function"),
+    ],
+)
+def test_the_original_columns_match_all_coalitions(model, method):
+    X, y = houses()
+    model.fit(X, np.where(y > 55, 10, 9) if isinstance(model, TableClassifier) else y)
+    function = getattr(model, method)
+    found = explain(model, X[:3], X[2:8])
+    assert found.exact
+    assert found.feature_names == list(X)
+    assert_allclose(found.values, by_coalitions(function, X[:3], X[2:8]), atol=1e-8)
+    assert_allclose(found.base_values, function(X[2:8]).mean(), atol=1e-8)
+
+
+@pytest.mark.parametrize("machine", ["svm", "ridge", "perceptron", "logistic"])
+@pytest.mark.parametrize("labels", [["b", "B"], ["9", "10"], ["9", "10", "100"]])
+def test_classes_add_up_to_the_decision_function(machine, labels):
+    X, y = houses()
+    y = np.array(labels)[np.argsort(np.argsort(y)) * len(labels) // len(y)]
+    model = TableClassifier(machine=machine, gamma=0.2, C=None if machine == "perceptron" else 1)
+    scores = model.fit(X, y).decision_function(X)
+    found = explain(model, X)
+    assert_allclose(total(found), scores, atol=1e-9)
+    # The base values must not hide what the columns should account for.
+    if len(labels) == 2:
+        assert np.mean(abs(found.base_values - np.median(found.base_values)) < 1e-6) > 0.8
+        return
+    assert found.output_names == sorted(labels)
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    least = 1 - 1e-9 if machine == "logistic" else 0.9
+    for k in range(3):
+        assert np.corrcoef(found.values[:, :, k].sum(axis=1), centred[:, k])[0, 1] > least
+
+
+@pytest.mark.parametrize("width", [4, 9])
+def test_a_model_of_the_square_root_is_explained_in_the_targets_units(width, tmp_path):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(300, width))).add_prefix("c")
+    y = np.exp(X["c0"] + X.sum(axis=1) / 4 + random.normal(0, 0.1, 300))
+    model = TableRegressor(machine="learned").fit(X, y)
+    gramian.save(model, tmp_path / "model")
+    assert b"table.target_squaring" in (tmp_path / "model").read_bytes()
+    found = explain(model, X[:3], X[3:8])
+    assert found.exact == (width == 4)
+    assert_allclose(found.base_values, model.predict(X[3:8]).mean())
+    gaps = abs(found.values - by_coalitions(model.predict, X[:3], X[3:8]))
+    assert (gaps <= 4 * found.standard_errors + 1e-9).all()
+    assert found.standard_errors.max() < 0.02 * abs(found.values).max()
+
+
+def reviews():
+    random = np.random.default_rng(0)
+    filler = [first + second for first in "bcdfghklmnprst" for second in ("ane", "ise", "out")]
+    good = random.random(120) < 0.5
+    texts = [
+        " ".join([*random.choice(filler, 5), "splendid" if is_good else "dreadful"])
+        for is_good in good
+    ]
+    return pd.DataFrame({"length": random.normal(size=120), "review": texts}), good
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf", "cosine"])
+def test_the_words_that_mattered_are_named(kernel):
+    X, good = reviews()
+    model = TableClassifier(kernel=kernel, C=1, column_types={"review": "text"}).fit(X, good)
+    found = explain(model, X[:6])
+    assert found.exact == (kernel != "cosine") == (found.word_standard_errors is None)
+    assert_allclose(total(found), model.decision_function(X[:6]))
+    for row, text, is_good in zip(found, X["review"], good, strict=False):
+        words = row.words["review"]
+        assert set(words) == {*text.split(), "(absent words)"}
+        assert sum(words.values()) == pytest.approx(row.values[1])
+        leader = next(word for word in words if word != "(absent words)")
+        assert leader == ("splendid" if is_good else "dreadful")
+        assert (words[leader] > 0) == is_good
+
+
+def test_the_kmers_of_a_sequence_are_its_words():
+    random = np.random.default_rng(0)
+    letters = random.choice(list("ACGT"), (120, 12))
+    X = pd.DataFrame({"dna": ["".join(row) for row in letters]})
+    y = letters[:, 4] == "G"
+    model = TableClassifier(kernel="linear", C=10, column_types={"dna": "sequence"}).fit(X, y)
+    assert next(iter(explain(model, X[y][:1]).words[0]["dna"])) == "5:G"
+
+
+def test_the_stored_background_stands_for_the_weighted_rows_and_is_saved(tmp_path):
+    X, y = houses(400)
+    weights = np.where(y > 60, 10, 1)
+    model = TableRegressor(epsilon=1, **SVM).fit(X, y, sample_weight=weights)
+    found = explain(model, X[:2])
+    weighted = np.average(model.predict(X), weights=weights)
+    assert abs(found.base_values[0] - weighted) < 0.2 * abs(model.predict(X).mean() - weighted)
+    gramian.save(model, tmp_path / "model")
+    for copy in gramian.load(tmp_path / "model"), pickle.loads(pickle.dumps(model)):
+        assert_array_equal(explain(copy, X[:2]).values, found.values)
+
+
+def test_columns_match_by_name_and_an_ignored_one_gets_nothing():
+    X, y = houses()
+    model = TableRegressor(epsilon=1, column_types={"colour": "ignored"}, **SVM).fit(X, y)
+    found = explain(model, X[1:4])
+    assert found.values.shape == (3, 4)
+    assert not found.values[:, 1].any()
+    assert found.data[0].tolist() == X.iloc[1].tolist()
+    shuffled = pl.DataFrame({name: X[name][1:4].tolist() for name in ("day", "rooms", "size")})
+    assert_array_equal(explain(model, shuffled).values, found.values)
+    with pytest.raises(ValueError, match="rooms"):
+        explain(model, X, X.drop(columns="rooms"))
+    with pytest.raises(ValueError, match="no rows"):
+        explain(model, X, X[:0])
