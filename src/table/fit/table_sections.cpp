@@ -113,6 +113,7 @@ void put_model(const TableModel& model, Sections& sections) {
         Doubles{static_cast<double>(data.threshold->positive), data.threshold->probability};
   }
   if (data.background.size() > 0) put_rows(data.background, "table.background", sections);
+  if (data.calibration) put_calibration(*data.calibration, sections);
   put_rules({data.target_rules}, "table.target_rules", sections);
   put_string_rows(data.classes, "table.classes", sections);
   Doubles sigmoids;
@@ -148,6 +149,7 @@ TableModel get_table_model(const Sections& sections) {
       .threshold = get_threshold(sections)};
   if (sections.contains("table.background.shape") || sections.contains("table.background.values"))
     model.background = get_rows(sections, "table.background");
+  model.calibration = get_calibration(sections);
   model.machine.classes = class_places(model.classes.size());
   return TableModel(std::move(model));
 }
