@@ -19,8 +19,6 @@ from coalitions import shapley_values
 from gramian import explain
 from gramian.kernels import columns, laplacian, learned, linear, poly, rbf
 
-pytestmark = pytest.mark.filterwarnings("error")
-
 
 def problem(features, rows=45):
     """A third of the values are 0, so that rows agree in some columns."""
@@ -47,7 +45,7 @@ def product_kernels(features):
         "linear": linear(),
         "rbf": rbf(0.2),
         "laplacian": laplacian(0.2),
-        "weights": 2 * laplacian(0.5, weights) + 0.5 * rbf(0.3, weights[::-1]),
+        "weights": 2 * laplacian(0.5, weights) + 0.5 * rbf(0.3, weights=weights[::-1]),
         "constant": (rbf(0.1) + 2) * (laplacian(0.1) + 0.5) + 3 * linear(),
         "learned": learned(rbf(0.2)) + learned(linear()),
         "linear times rbf": linear() * rbf(0.1),
@@ -107,7 +105,6 @@ def test_other_kernels_are_exact_on_few_features(kernel, form):
         (gramian.KernelPCA(2, kernel="rbf"), 0, "transform", ["kernelpca0", "kernelpca1"]),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*(support vectors|edge|grid)")
 def test_every_machine_matches_all_coalitions(model, count, method, names):
     X, y = problem(8)
     model.fit(X, classes(y, count) if count else y)

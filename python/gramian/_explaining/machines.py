@@ -28,12 +28,13 @@ def explain_machine(
 ) -> Explanation:
     """Does what ``gramian.explain`` does."""
     check_is_fitted(model)
-    call = calls.make_call(model)
     functions: _core.Expansion | _core.LinearModel
     if isinstance(model, LinearMachine):
+        call = calls.make_call(calls.Resources(model.n_jobs))
         functions = _linear_functions(model)
         count = len(functions.intercepts())
     else:
+        call = calls.make_call(model)
         functions = _expansion(model, X, call)
         count = len(functions.offsets())
     rows = _rows(model, X)
