@@ -122,7 +122,7 @@ TEST(Explain, TheFormulaAgreesWithBothWaysToEvaluateCoalitions) {
     const Expansion function = wavy_expansion(Kernel::parse("rbf + 2*laplacian + 1"), is_sparse);
     const RowFunction of_rows = [&](const Rows& some, const Runtime&) { return function(some); };
     const Rows rows = rows_with_zeros(2, 2, is_sparse);
-    const Rows background = rows_with_zeros(3, 3, is_sparse);
+    const Rows background = rows_with_zeros(is_sparse ? 3 : 9, 3, is_sparse);
     const auto expect_equal = [](const Explanation& one, const Explanation& other) {
       for (std::size_t k = 0; k < one.values[0].values.size(); ++k) {
         EXPECT_NEAR(one.values[0].values[k], other.values[0].values[k], 1e-12);

@@ -59,17 +59,19 @@ def product_kernels(features):
 
 
 # On 11 features only the formula is exact, since the coalitions are no longer enumerated.
-@pytest.mark.parametrize("features", [8, 11])
+# On few features, a background of more than a few rows is pooled.
+@pytest.mark.parametrize(("features", "others"), [(8, 3), (11, 3), (8, 9), (9, 8)])
 @pytest.mark.parametrize("name", product_kernels(8))
-def test_product_kernels_match_all_coalitions(name, features):
+def test_product_kernels_match_all_coalitions(name, features, others):
     X, y = problem(features)
+    background = X[1 : 1 + others]
     kernel = product_kernels(features)[name]
     model = gramian.KernelRidge(kernel=kernel).fit(X, y)
-    explanation = explain(model, X[:2], X[1:4])
-    assert_exact(explanation, model.predict, X[:2], X[1:4])
+    explanation = explain(model, X[:2], background)
+    assert_exact(explanation, model.predict, X[:2], background)
     on_sparse = gramian.KernelRidge(kernel=kernel).fit(sparse.csr_array(X), y)
     for fitted, form in (on_sparse, sparse.csr_array), (on_sparse, np.array), (model, sparse.csr_array):
-        assert_allclose(explain(fitted, form(X[:2]), X[1:4]).values, explanation.values, atol=1e-6)
+        assert_allclose(explain(fitted, form(X[:2]), background).values, explanation.values, atol=1e-6)
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
@@ -184,17 +186,19 @@ def test_wide_sparse_rows_have_values_only_where_they_differ():
     assert not np.delete(found.values, places, axis=1).any()
 
 
-def test_a_long_background_is_used_whole():
-    X, y = problem(11, rows=300)
+@pytest.mark.parametrize("features", [4, 11])
+def test_a_long_background_is_used_whole(features):
+    X, y = problem(features, rows=300)
     model = gramian.KernelRidge(kernel="laplacian").fit(X, y)
-    parts = [explain(model, X[:2], part).values for part in np.split(X, 10)]
+    parts = [explain(model, X[:2], part).values for part in np.split(X, 50)]
     assert_allclose(explain(model, X[:2], X).values, np.mean(parts, axis=0), atol=1e-12)
 
 
 @pytest.mark.filterwarnings("ignore:.*sampled")
 @pytest.mark.parametrize("kernel", ["rbf + poly", "matern"])
-def test_a_row_depends_neither_on_its_companions_nor_on_the_threads(kernel):
-    X, y = problem(14, rows=300)
+@pytest.mark.parametrize("features", [5, 14])
+def test_a_row_depends_neither_on_its_companions_nor_on_the_threads(kernel, features):
+    X, y = problem(features, rows=300)
     model = gramian.KernelRidge(kernel=kernel, n_jobs=1).fit(X, y)
     together = explain(model, X[:20])
     assert_allclose(together.base_values + together.values.sum(axis=1), model.predict(X[:20]))
@@ -204,14 +208,14 @@ def test_a_row_depends_neither_on_its_companions_nor_on_the_threads(kernel):
 
 @pytest.mark.parametrize("others", [1, 60])
 def test_sampled_values_say_so_and_have_honest_errors(others):
-    X, y = problem(11, rows=100)
+    X, y = problem(11, rows=160)
     X += np.random.default_rng(1).normal(0, 0.1, X.shape)
-    rows, background = X[:40], X[40 : 40 + others]
+    rows, background = X[:100], X[100 : 100 + others]
     # It is the same function, but the engine cannot see that it is a product.
-    hidden = gramian.KernelRidge(kernel="normalize(rbf(gamma=0.1))").fit(X, y)
+    hidden = gramian.KernelRidge(kernel="normalize(rbf(gamma=0.1))").fit(X[::5], y[::5])
     with pytest.warns(UserWarning, match="sampled"):
         found = explain(hidden, rows, background)
-    truth = explain(gramian.KernelRidge(kernel=rbf(0.1)).fit(X, y), rows, background)
+    truth = explain(gramian.KernelRidge(kernel=rbf(0.1)).fit(X[::5], y[::5]), rows, background)
     assert not found.exact
     assert "sampled" in repr(found)
     assert_allclose(found.values.sum(axis=1), truth.values.sum(axis=1), atol=1e-9)

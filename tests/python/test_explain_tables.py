@@ -2,7 +2,9 @@
 
 import json
 import pickle
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -150,6 +152,17 @@ def test_the_stored_background_stands_for_the_weighted_rows_and_is_saved(tmp_pat
     gramian.save(model, tmp_path / "model")
     for copy in gramian.load(tmp_path / "model"), pickle.loads(pickle.dumps(model)):
         assert_array_equal(explain(copy, X[:2]).values, found.values)
+
+
+def test_shap_gets_columns_that_it_can_sort(monkeypatch):
+    X, y = houses()
+    X.loc[1, "colour"] = None
+    found = explain(TableRegressor(epsilon=1, **SVM).fit(X, y), X[:3])
+    monkeypatch.setitem(sys.modules, "shap", SimpleNamespace(Explanation=lambda _, **rest: rest))
+    data = found.to_shap()["data"]
+    assert data[:, 1].tolist() == [X["colour"][0], "(missing)", X["colour"][2]]
+    assert_array_equal(data[:, 0].astype(float), X["size"][:3])
+    assert found[2].to_shap()["data"].tolist() == data[2].tolist()
 
 
 def test_columns_match_by_name_and_an_ignored_one_gets_nothing():

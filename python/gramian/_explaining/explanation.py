@@ -3,12 +3,14 @@
 import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from gramian import _core
 from gramian._engine.types import Array, Doubles
+from gramian._tables.columns import is_missing
 
 # For one row: from a column of text, to each of its words, to a number or one for each output.
 RowWords: TypeAlias = dict[str, dict[str, float | Doubles]]
@@ -67,10 +69,13 @@ class Explanation:
     def to_shap(self) -> Any:
         """Give the same values as a ``shap.Explanation``, for shap's plots. It imports shap."""
         shap = importlib.import_module("shap")
+        data = self.data
+        if data.dtype == object:
+            data = np.apply_along_axis(_sortable, 0, np.atleast_2d(data)).reshape(data.shape)
         return shap.Explanation(
             self.values,
             base_values=self.base_values,
-            data=self.data,
+            data=data,
             feature_names=self.feature_names,
             output_names=self.output_names,
             error_std=None if self.exact else self.standard_errors,
@@ -159,6 +164,13 @@ def from_engine(
     return Explanation(
         values, outputs.arrange(base), data, feature_names, outputs.names, errors, found.is_exact
     )
+
+
+def _sortable(cells: Array) -> Array:
+    """shap's plots sort and colour a column, so it must be all numbers or all text."""
+    if all(isinstance(cell, Real | None) for cell in cells):
+        return cells.astype(np.float64).astype(object)
+    return np.array(["(missing)" if is_missing(cell) else str(cell) for cell in cells], object)
 
 
 def _count(number: int, noun: str) -> str:

@@ -15,9 +15,9 @@ namespace gramian {
 namespace {
 
 /// A draw is a random order of the players and its reverse, whose errors largely cancel. Every row
-/// of the background gets as many draws, and needs two for its variance.
+/// of the background gets as many draws, and needs a few for its variance.
 constexpr std::size_t least_draws = 100;
-constexpr std::size_t least_draws_for_each = 2;
+constexpr std::size_t least_draws_for_each = 3;
 constexpr std::size_t most_payoffs_at_once = std::size_t{1} << 15;
 
 /// Each row has draws of its own, which do not depend on its place among the rows.

@@ -11,11 +11,15 @@ namespace gramian {
 namespace {
 
 /// So many rows share the factors of the background.
-constexpr std::size_t rows_in_block = 16;
+constexpr std::size_t rows_in_block = 32;
 /// The background is taken a part at a time, so that its factors stay in the cache.
-constexpr std::size_t most_rows_in_part = 32;
+constexpr std::size_t most_rows_in_part = 64;
 constexpr std::size_t most_factor_values = std::size_t{1} << 19;
 constexpr std::size_t most_shares_in_block = std::size_t{1} << 21;
+/// Pooling the background costs 2^features for each of its rows, and then as much for each row that
+/// is explained. Integrating costs features² for each pair of those rows.
+constexpr std::size_t most_features_to_pool = 10;
+constexpr std::size_t least_rows_to_pool = 8;
 
 std::vector<Entries> entries_of(const Rows& rows, std::size_t begin, std::size_t end) {
   std::vector<Entries> all;
@@ -84,14 +88,16 @@ class BlockSums {
         game_(game),
         block_(block),
         runtime_(runtime),
-        by_differences_(game.features.are_columns && sums.centres.is_sparse()) {
+        pools_(game.features.count <= most_features_to_pool && !game.features.has_texts &&
+               game.background.size() >= least_rows_to_pool),
+        by_differences_(!pools_ && game.features.are_columns && sums.centres.is_sparse()) {
     for (const Players& players : block.players) {
       totals_.push_back(zeros(players.size(), sums.offsets.size()));
     }
   }
 
   std::vector<Matrix> run(std::size_t first_tile, std::size_t end_tile) && {
-    if (terms_.empty()) return std::move(totals_);
+    if (terms_.empty() || game_.features.count == 0) return std::move(totals_);
     const std::size_t part = rows_in_part();
     for (std::size_t first = 0; first < game_.background.size(); first += part) {
       take_part(first, std::min(first + part, game_.background.size()));
@@ -127,6 +133,7 @@ class BlockSums {
   }
 
   void add_term(const ProductTerm& term) {
+    const bool pools = pools_ && term.dots.empty();
     for (std::size_t r = 0; r < block_.rows.size(); ++r) {
       runtime_.check_stop();
       if (by_differences_) {
@@ -134,13 +141,16 @@ class BlockSums {
         continue;
       }
       const Players& players = block_.players[r];
+      const std::size_t length = players.size() * term.series.size * tile_centres;
       // Without texts all rows have the same players, so the background's factors are kept.
       if (r == 0 || game_.features.has_texts) write(term, players, part_, absent_);
+      if (r == 0 && pools)
+        shares_.pool(term, players.size(), {absent_.data(), part_.size() * length});
       write(term, players, {&block_.rows[r], 1}, present_);
       shares_.start(term, players.size());
-      for (std::size_t u = 0; u < part_.size(); ++u) {
-        shares_.add(contrasts_[r * part_.size() + u], present_.data(),
-                    absent_.data() + u * players.size() * term.series.size * tile_centres);
+      if (pools) shares_.set_against_pool(players.size(), present_.data());
+      for (std::size_t u = 0; !pools && u < part_.size(); ++u) {
+        shares_.add(contrasts_[r * part_.size() + u], present_.data(), &absent_[u * length]);
       }
       for (std::size_t p = 0; p < players.size(); ++p) {
         shares_.weigh(p, tile_, row_of(totals_[r], p));
@@ -176,6 +186,7 @@ class BlockSums {
   const Game& game_;
   const RowBlock& block_;
   const Runtime& runtime_;
+  const bool pools_;
   const bool by_differences_;
   std::vector<Matrix> totals_;  ///< For each row: players × functions.
   std::vector<Entries> part_;

@@ -96,36 +96,121 @@ double spread_of(std::span<const FactorPair> pairs) {
   return hn::GetLane(hn::MaxOfLanes(Tag<double>(), largest));
 }
 
-/// The product of the others is that of the players before, times that of the players after.
-/// Dividing the whole product by a factor would fail where the factor has underflowed.
-void add_node_of_numbers(const double* outside, std::span<const FactorPair> pairs,
-                         QuadratureNode node, double* integrals, double* before) {
-  const Doubles t = splat<double>(node.place);
-  Doubles product[chains];
-  GRAMIAN_UNROLL
-  for (std::size_t c = 0; c < chains; ++c) product[c] = load(outside + c * step);
-  for (std::size_t k = 0; k < pairs.size(); ++k) {
-    const FactorPair pair = pairs[k];
-    GRAMIAN_UNROLL
-    for (std::size_t c = 0; c < chains; ++c) {
-      store(product[c], before + k * tile_centres + c * step);
-      product[c] = hn::Mul(product[c], blend(pair, c * step, t));
+/// Polynomials in u = 2t - 1, by their coefficients from the constant up.
+struct Line {
+  Doubles c0;
+  Doubles c1;
+};
+
+struct Parabola {
+  Doubles c0;
+  Doubles c1;
+  Doubles c2;
+};
+
+/// A player's t · present + (1 - t) · absent. Past the last player it is 1.
+HWY_INLINE Line line_of(std::span<const FactorPair> pairs, std::size_t k, std::size_t at) {
+  if (k >= pairs.size()) return {splat<double>(1), splat<double>(0)};
+  const Doubles absent = load(pairs[k].absent + at);
+  const Doubles slope = hn::Mul(splat<double>(0.5), hn::Sub(load(pairs[k].present + at), absent));
+  return {hn::Add(absent, slope), slope};
+}
+
+HWY_INLINE Parabola times(const Line& a, const Line& b) {
+  return {hn::Mul(a.c0, b.c0), hn::MulAdd(a.c0, b.c1, hn::Mul(a.c1, b.c0)), hn::Mul(a.c1, b.c1)};
+}
+
+HWY_INLINE Doubles combine(const Parabola& p, Doubles first, Doubles second, Doubles third) {
+  return hn::MulAdd(p.c0, first, hn::MulAdd(p.c1, second, hn::Mul(p.c2, third)));
+}
+
+/// Some of a rule's nodes with u > 0. Each also stands for its mirror image at -u.
+struct MirroredNodes {
+  static constexpr std::size_t most = 6;
+  std::size_t count;
+  double u[most];
+  double square[most];
+  double weight[most];
+};
+
+/// Adds these nodes' part of the integrals, for the vector of centres that starts at `at`.
+///
+/// The players go in fours, whose product is one polynomial. Its even and odd parts serve both u
+/// and -u. The product of the other fours is that of those before, times that of those after.
+/// Dividing the whole product instead would fail where a factor has underflowed.
+void add_nodes_of_numbers(const double* outside, std::span<const FactorPair> pairs,
+                          const MirroredNodes& nodes, std::size_t at, double* integrals,
+                          double* work) {
+  // For each four and each node, `work` holds its value at u and -u, and the products before it.
+  const std::size_t stride = nodes.count * 4 * step;
+  for (std::size_t q = 0; q < nodes.count; ++q) {
+    store(load(outside + at), work + (4 * q + 2) * step);
+    store(load(outside + at), work + (4 * q + 3) * step);
+  }
+  std::size_t k = 0;
+  for (; k < pairs.size(); k += 4, work += stride) {
+    const Parabola a = times(line_of(pairs, k, at), line_of(pairs, k + 1, at));
+    const Parabola b = times(line_of(pairs, k + 2, at), line_of(pairs, k + 3, at));
+    const Doubles c0 = hn::Mul(a.c0, b.c0);
+    const Doubles c1 = hn::MulAdd(a.c0, b.c1, hn::Mul(a.c1, b.c0));
+    const Doubles c2 = combine(a, b.c2, b.c1, b.c0);
+    const Doubles c3 = hn::MulAdd(a.c1, b.c2, hn::Mul(a.c2, b.c1));
+    const Doubles c4 = hn::Mul(a.c2, b.c2);
+    for (std::size_t q = 0; q < nodes.count; ++q) {
+      const Doubles u = splat<double>(nodes.u[q]);
+      const Doubles square = splat<double>(nodes.square[q]);
+      const Doubles even = hn::MulAdd(hn::MulAdd(c4, square, c2), square, c0);
+      const Doubles odd = hn::MulAdd(c3, square, c1);
+      const Doubles right = hn::MulAdd(odd, u, even);
+      const Doubles left = hn::NegMulAdd(odd, u, even);
+      double* const own = work + 4 * q * step;
+      store(right, own);
+      store(left, own + step);
+      store(hn::Mul(right, load(own + 2 * step)), own + stride + 2 * step);
+      store(hn::Mul(left, load(own + 3 * step)), own + stride + 3 * step);
     }
   }
-  GRAMIAN_UNROLL
-  for (std::size_t c = 0; c < chains; ++c) product[c] = splat<double>(node.weight);
-  for (std::size_t k = pairs.size(); k-- > 0;) {
-    const FactorPair pair = pairs[k];
+  Doubles after[MirroredNodes::most][2];
+  for (std::size_t q = 0; q < nodes.count; ++q) {
+    after[q][0] = after[q][1] = splat<double>(nodes.weight[q]);
+  }
+  while (k > 0) {
+    k -= 4;
+    work -= stride;
+    // The integrals of 1, u, u² and u³ times the product of the other fours.
+    Doubles m0 = splat<double>(0);
+    Doubles m1 = m0;
+    Doubles m2 = m0;
+    Doubles m3 = m0;
+    for (std::size_t q = 0; q < nodes.count; ++q) {
+      const double* const own = work + 4 * q * step;
+      const Doubles right = hn::Mul(after[q][0], load(own + 2 * step));
+      const Doubles left = hn::Mul(after[q][1], load(own + 3 * step));
+      after[q][0] = hn::Mul(after[q][0], load(own));
+      after[q][1] = hn::Mul(after[q][1], load(own + step));
+      const Doubles even = hn::Add(right, left);
+      const Doubles odd = hn::Mul(hn::Sub(right, left), splat<double>(nodes.u[q]));
+      m0 = hn::Add(m0, even);
+      m1 = hn::Add(m1, odd);
+      m2 = hn::MulAdd(even, splat<double>(nodes.square[q]), m2);
+      m3 = hn::MulAdd(odd, splat<double>(nodes.square[q]), m3);
+    }
+    const Line lines[4] = {line_of(pairs, k, at), line_of(pairs, k + 1, at),
+                           line_of(pairs, k + 2, at), line_of(pairs, k + 3, at)};
     GRAMIAN_UNROLL
-    for (std::size_t c = 0; c < chains; ++c) {
-      const std::size_t at = k * tile_centres + c * step;
-      store(hn::MulAdd(load(before + at), product[c], load(integrals + at)), integrals + at);
-      product[c] = hn::Mul(product[c], blend(pair, c * step, t));
+    for (std::size_t j = 0; j < 4; ++j) {
+      if (k + j >= pairs.size()) break;
+      const Parabola far = j < 2 ? times(lines[2], lines[3]) : times(lines[0], lines[1]);
+      const Line& partner = lines[j ^ 1U];
+      double* const integral = integrals + (k + j) * tile_centres + at;
+      store(hn::MulAdd(partner.c0, combine(far, m0, m1, m2),
+                       hn::MulAdd(partner.c1, combine(far, m1, m2, m3), load(integral))),
+            integral);
     }
   }
 }
 
-/// The same steps, with products of polynomials.
+/// One node's part of the integrals, a player at a time, with products of series.
 void add_node_of_series(const Series& series, const double* outside,
                         std::span<const FactorPair> pairs, QuadratureNode node, double* integrals,
                         double* before) {
@@ -153,11 +238,23 @@ void add_node_of_series(const Series& series, const double* outside,
 void integrate(const Series& series, const double* outside, std::span<const FactorPair> pairs,
                std::span<const QuadratureNode> rule, double* integrals, double* work) {
   std::fill_n(integrals, pairs.size() * series.size * tile_centres, 0.0);
-  for (const QuadratureNode node : rule) {
-    if (series.size == 1) {
-      add_node_of_numbers(outside, pairs, node, integrals, work);
-    } else {
+  if (series.size > 1) {
+    for (const QuadratureNode node : rule) {
       add_node_of_series(series, outside, pairs, node, integrals, work);
+    }
+    return;
+  }
+  const std::size_t half = (rule.size() + 1) / 2;
+  for (std::size_t first = 0; first < half; first += MirroredNodes::most) {
+    MirroredNodes nodes = {std::min(half - first, MirroredNodes::most), {}, {}, {}};
+    for (std::size_t q = 0; q < nodes.count; ++q) {
+      const bool is_own_mirror = 2 * (first + q) + 1 == rule.size();
+      nodes.u[q] = 2 * rule[first + q].place - 1;
+      nodes.square[q] = nodes.u[q] * nodes.u[q];
+      nodes.weight[q] = rule[first + q].weight / (is_own_mirror ? 2 : 1);
+    }
+    for (std::size_t at = 0; at < tile_centres; at += step) {
+      add_nodes_of_numbers(outside, pairs, nodes, at, integrals, work);
     }
   }
 }
@@ -224,6 +321,86 @@ void subset_sums(const double* weights, std::span<const FactorPair> pairs, doubl
   }
 }
 
+/// Tabulates the product of the factors of each subset of these players. Returns their number.
+std::size_t tabulate_products(const double* factors, std::size_t players, double* table) {
+  std::fill_n(table, tile_centres, 1.0);
+  std::size_t count = 1;
+  for (std::size_t player = 0; player < players; ++player, count *= 2) {
+    for (std::size_t k = 0; k < count; ++k) {
+      multiply_numbers(table + k * tile_centres, factors + player * tile_centres,
+                       table + (count + k) * tile_centres);
+    }
+  }
+  return count;
+}
+
+/// The products of all subsets, each as that of a subset of the low players and one of the high.
+struct HalfTables {
+  HalfTables(const double* factors, std::size_t players, double* work)
+      : low(work),
+        lows(tabulate_products(factors, players / 2, low)),
+        high(low + lows * tile_centres),
+        highs(
+            tabulate_products(factors + players / 2 * tile_centres, players - players / 2, high)) {}
+
+  double* low;
+  std::size_t lows;
+  double* high;
+  std::size_t highs;
+};
+
+void subset_products(const double* factors, std::size_t players, double* sums, double* work) {
+  const HalfTables tables(factors, players, work);
+  for (std::size_t h = 0; h < tables.highs; ++h) {
+    Doubles high[chains];
+    GRAMIAN_UNROLL
+    for (std::size_t c = 0; c < chains; ++c)
+      high[c] = load(tables.high + h * tile_centres + c * step);
+    for (std::size_t l = 0; l < tables.lows; ++l, sums += tile_centres) {
+      GRAMIAN_UNROLL
+      for (std::size_t c = 0; c < chains; ++c) {
+        const Doubles low = load(tables.low + l * tile_centres + c * step);
+        store(hn::MulAdd(high[c], low, load(sums + c * step)), sums + c * step);
+      }
+    }
+  }
+}
+
+void subsets_with_each(const double* factors, std::size_t players, const double* weights,
+                       double* sums, double* work) {
+  const HalfTables tables(factors, players, work);
+  const double* const last = weights + (tables.lows * tables.highs - 1) * tile_centres;
+  // For each subset of one half, sums over the subsets of the other half.
+  const auto add_half = [&](const double* own, std::size_t owns, std::size_t own_step,
+                            const double* other, std::size_t others, std::size_t other_step,
+                            double* own_sums) HWY_ATTR {
+    for (std::size_t bits = 1; bits < owns; ++bits) {
+      Doubles sum[chains];
+      GRAMIAN_UNROLL
+      for (std::size_t c = 0; c < chains; ++c) sum[c] = splat<double>(0);
+      for (std::size_t k = 0; k < others; ++k) {
+        const double* const weight = last - (bits * own_step + k * other_step) * tile_centres;
+        GRAMIAN_UNROLL
+        for (std::size_t c = 0; c < chains; ++c) {
+          sum[c] = hn::MulAdd(load(other + k * tile_centres + c * step), load(weight + c * step),
+                              sum[c]);
+        }
+      }
+      for (std::size_t rest = bits; rest != 0; rest &= rest - 1) {
+        double* const out = own_sums + std::countr_zero(rest) * tile_centres;
+        GRAMIAN_UNROLL
+        for (std::size_t c = 0; c < chains; ++c) {
+          const Doubles product = load(own + bits * tile_centres + c * step);
+          store(hn::MulAdd(sum[c], product, load(out + c * step)), out + c * step);
+        }
+      }
+    }
+  };
+  add_half(tables.low, tables.lows, 1, tables.high, tables.highs, tables.lows, sums);
+  add_half(tables.high, tables.highs, tables.lows, tables.low, tables.lows, 1,
+           sums + players / 2 * tile_centres);
+}
+
 }  // namespace
 }  // namespace gramian::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -238,6 +415,8 @@ HWY_EXPORT(integrate);
 HWY_EXPORT(add_last_coefficients);
 HWY_EXPORT(walk_sums);
 HWY_EXPORT(subset_sums);
+HWY_EXPORT(subset_products);
+HWY_EXPORT(subsets_with_each);
 
 void decay_all(std::span<double> values) { HWY_DYNAMIC_DISPATCH(decay_values)(values); }
 
@@ -269,6 +448,15 @@ void add_walk_sums(const double* weights, std::span<const FactorPair> pairs, dou
 void add_subset_sums(const double* weights, std::span<const FactorPair> pairs, double* sums,
                      double* work) {
   HWY_DYNAMIC_DISPATCH(subset_sums)(weights, pairs, sums, work);
+}
+
+void add_subset_products(const double* factors, std::size_t players, double* sums, double* work) {
+  HWY_DYNAMIC_DISPATCH(subset_products)(factors, players, sums, work);
+}
+
+void add_subsets_with_each(const double* factors, std::size_t players, const double* weights,
+                           double* sums, double* work) {
+  HWY_DYNAMIC_DISPATCH(subsets_with_each)(factors, players, weights, sums, work);
 }
 
 }  // namespace gramian

@@ -31,7 +31,7 @@ void multiply_by_factors(const Series& series, const double* factors,
 double largest_spread(std::span<const FactorPair> pairs);
 
 /// Writes, for each pair, `outside` · ∫ Π (t · present + (1 - t) · absent) dt over the other pairs.
-/// `work` has room for a factor for each pair, and three more.
+/// `work` has room for 4 · (pairs + 6) factors.
 void integrate_others(const Series& series, const double* outside,
                       std::span<const FactorPair> pairs, std::span<const QuadratureNode> rule,
                       double* integrals, double* work);
@@ -50,6 +50,16 @@ void add_walk_sums(const double* weights, std::span<const FactorPair> pairs, dou
 /// The same for every subset, with those players present whose bits are set in k.
 void add_subset_sums(const double* weights, std::span<const FactorPair> pairs, double* sums,
                      double* work);
+
+/// For each subset of the players, by its bits, adds the product of their factors to a factor of
+/// `sums`. The factors are plain numbers. `work` has room for as many as `sums`, and one more.
+void add_subset_products(const double* factors, std::size_t players, double* sums, double* work);
+
+/// For each player, adds to its factor of `sums` a sum over the subsets that it is in: of their
+/// product, times the factor that `weights` has for the players who are not in them. `work` is as
+/// above.
+void add_subsets_with_each(const double* factors, std::size_t players, const double* weights,
+                           double* sums, double* work);
 
 }  // namespace gramian
 

@@ -1,7 +1,11 @@
 #include "analysis/explain/tile_shares.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
+#include <utility>
+
+#include "kernel/kernel_node.h"
 
 namespace gramian {
 namespace {
@@ -17,7 +21,7 @@ void TileShares::start(const ProductTerm& term, std::size_t players) {
   sums_.reserve(players * tile_centres);
   std::fill_n(sums_.data(), players * tile_centres, 0.0);
   common_.reserve(length_);
-  work_.reserve((players + 3) * length_);
+  work_.reserve(4 * (players + 6) * length_);
   texts_.reserve(players * length_);  // A text takes two factors, and has at least two players.
 }
 
@@ -53,6 +57,50 @@ void TileShares::add(const Contrast& contrast, const double* present, const doub
     if (contrast.team(k).size() == 1) continue;
     for (const Index player : contrast.team(k)) enter(player, words_);
     play(words_, &features_.integrals[k * length_]);
+  }
+}
+
+void TileShares::pool(const ProductTerm& term, std::size_t players,
+                      std::span<const double> absent) {
+  const std::size_t subsets = std::size_t{1} << players;
+  pooled_.reserve(subsets * tile_centres);
+  work_.reserve((subsets + 1) * tile_centres);
+  std::fill_n(pooled_.data(), subsets * tile_centres, 0.0);
+  for (std::size_t at = 0; at < absent.size(); at += players * tile_centres) {
+    add_subset_products(&absent[at], players, pooled_.data(), work_.data());
+  }
+  for (std::size_t c = 0; c < tile_centres; ++c) {
+    none_absent_[c] = term.weight * pooled_[c];
+    all_absent_[c] = term.weight * pooled_[(subsets - 1) * tile_centres + c];
+  }
+  // A coalition's payoff counts for its members with one weight, and against the others with
+  // another. That is as if it counted for its members with both, and against everyone with the
+  // second.
+  const auto count = static_cast<int>(players);
+  std::vector<double> weights(players + 1);
+  for (int size = 0; size < count; ++size) {
+    const double weight = term.weight / (count * binomial(count - 1, size));
+    weights[size] += weight;
+    weights[size + 1] += weight;
+  }
+  for (std::size_t bits = 0; bits < subsets; ++bits) {
+    const double weight = weights[count - std::popcount(bits)];
+    for (std::size_t c = 0; c < tile_centres; ++c) pooled_[bits * tile_centres + c] *= weight;
+  }
+}
+
+void TileShares::set_against_pool(std::size_t players, const double* present) {
+  add_subsets_with_each(present, players, pooled_.data(), sums_.data(), work_.data());
+  // What counts against everyone follows from the total that the values must have.
+  for (std::size_t c = 0; c < tile_centres; ++c) {
+    double sum = 0;
+    double all_present = none_absent_[c];
+    for (std::size_t p = 0; p < players; ++p) {
+      sum += sums_[p * tile_centres + c];
+      all_present *= present[p * tile_centres + c];
+    }
+    const double excess = (sum - (all_present - all_absent_[c])) / static_cast<double>(players);
+    for (std::size_t p = 0; p < players; ++p) sums_[p * tile_centres + c] -= excess;
   }
 }
 

@@ -21,6 +21,14 @@ class TileShares {
   /// that is explained, and for that of the background.
   void add(const Contrast& contrast, const double* present, const double* absent);
 
+  /// With few players, each coalition's absent factors can be summed over the background once, for
+  /// all rows. It takes the players' factors for one row of the background after the other. They
+  /// must be plain numbers.
+  void pool(const ProductTerm& term, std::size_t players, std::span<const double> absent);
+
+  /// After start(), takes the place of add() for all the rows of the pool.
+  void set_against_pool(std::size_t players, const double* present);
+
   /// Adds a player's sums, times the tile's coefficients, to its share in each function.
   void weigh(std::size_t player, const CentreTile& tile, std::span<double> shares) const;
 
@@ -43,6 +51,9 @@ class TileShares {
   Buffer<double> common_;
   Buffer<double> texts_;
   Buffer<double> work_;
+  Buffer<double> pooled_;  ///< For each subset of absent players, with its Shapley weight.
+  CentreTile::Values none_absent_ = {};
+  CentreTile::Values all_absent_ = {};
 };
 
 }  // namespace gramian
