@@ -123,6 +123,8 @@ class BlockSums {
     part_ = entries_of(game_.background, begin, end);
     contrasts_.clear();
     differences_.clear();
+    const auto is_pooled = [this](const ProductTerm* term) { return pools_ && term->dots.empty(); };
+    if (std::ranges::all_of(terms_, is_pooled)) return;
     for (std::size_t r = 0; r < block_.rows.size(); ++r) {
       for (const Entries& other : part_) {
         if (by_differences_) differences_.push_back(Players::of_differences(block_.rows[r], other));

@@ -127,6 +127,7 @@ HWY_INLINE Doubles combine(const Parabola& p, Doubles first, Doubles second, Dou
 /// Some of a rule's nodes with u > 0. Each also stands for its mirror image at -u.
 struct MirroredNodes {
   static constexpr std::size_t most = 6;
+  bool are_first;  ///< Whether the integrals are yet to be written.
   std::size_t count;
   double u[most];
   double square[most];
@@ -203,9 +204,9 @@ void add_nodes_of_numbers(const double* outside, std::span<const FactorPair> pai
       const Parabola far = j < 2 ? times(lines[2], lines[3]) : times(lines[0], lines[1]);
       const Line& partner = lines[j ^ 1U];
       double* const integral = integrals + (k + j) * tile_centres + at;
-      store(hn::MulAdd(partner.c0, combine(far, m0, m1, m2),
-                       hn::MulAdd(partner.c1, combine(far, m1, m2, m3), load(integral))),
-            integral);
+      const Doubles part = hn::MulAdd(partner.c0, combine(far, m0, m1, m2),
+                                      hn::Mul(partner.c1, combine(far, m1, m2, m3)));
+      store(nodes.are_first ? part : hn::Add(part, load(integral)), integral);
     }
   }
 }
@@ -237,8 +238,8 @@ void add_node_of_series(const Series& series, const double* outside,
 
 void integrate(const Series& series, const double* outside, std::span<const FactorPair> pairs,
                std::span<const QuadratureNode> rule, double* integrals, double* work) {
-  std::fill_n(integrals, pairs.size() * series.size * tile_centres, 0.0);
   if (series.size > 1) {
+    std::fill_n(integrals, pairs.size() * series.size * tile_centres, 0.0);
     for (const QuadratureNode node : rule) {
       add_node_of_series(series, outside, pairs, node, integrals, work);
     }
@@ -246,7 +247,7 @@ void integrate(const Series& series, const double* outside, std::span<const Fact
   }
   const std::size_t half = (rule.size() + 1) / 2;
   for (std::size_t first = 0; first < half; first += MirroredNodes::most) {
-    MirroredNodes nodes = {std::min(half - first, MirroredNodes::most), {}, {}, {}};
+    MirroredNodes nodes = {first == 0, std::min(half - first, MirroredNodes::most), {}, {}, {}};
     for (std::size_t q = 0; q < nodes.count; ++q) {
       const bool is_own_mirror = 2 * (first + q) + 1 == rule.size();
       nodes.u[q] = 2 * rule[first + q].place - 1;

@@ -65,13 +65,16 @@ Index Players::of(Index column) const {
 
 Contrast::Contrast(const Players& players, const Entries& row, const Entries& other) {
   std::vector<std::pair<Index, Index>> by_team;
+  by_team.reserve(std::min(players.size(), row.size() + other.size()));
   std::vector<char> differs(players.size());
   for_each_difference(row, other, [&](Index column, double, double) {
     const Index player = players.of(column);
     if (std::exchange(differs[player], 1) != 0) return;
     by_team.emplace_back(players.by_column.empty() ? player : players.by_column[column], player);
   });
-  std::ranges::sort(by_team);
+  if (!std::ranges::is_sorted(by_team)) std::ranges::sort(by_team);
+  differing.reserve(by_team.size());
+  team_starts.reserve(by_team.size() + 1);
   for (std::size_t k = 0; k < by_team.size(); ++k) {
     if (k == 0 || by_team[k].first != by_team[k - 1].first) team_starts.push_back(k);
     differing.push_back(by_team[k].second);

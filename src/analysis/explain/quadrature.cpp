@@ -7,7 +7,7 @@
 namespace gramian {
 namespace {
 
-constexpr double quadrature_tolerance = 1e-13;
+constexpr double quadrature_tolerance = 1e-11;
 
 /// The Legendre polynomial of this degree at x, and its slope.
 std::pair<double, double> legendre(std::size_t degree, double x) {

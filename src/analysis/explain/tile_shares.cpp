@@ -28,11 +28,22 @@ void TileShares::start(const ProductTerm& term, std::size_t players) {
 void TileShares::add(const Contrast& contrast, const double* present, const double* absent) {
   if (contrast.differing.empty()) return;
   const Series& series = term_->series;
-  const auto enter = [&](Index player, Round& round) {
-    const auto place = static_cast<std::size_t>(player);
-    round.pairs.push_back({present + place * length_, absent + place * length_});
-    round.sums.push_back(&sums_[place * tile_centres]);
+  const auto seat = [&, length = length_, sums = sums_.data()](std::span<const Index> players,
+                                                               Round& round) {
+    round.pairs.resize(players.size());
+    round.sums.resize(players.size());
+    for (std::size_t k = 0; k < players.size(); ++k) {
+      const auto place = static_cast<std::size_t>(players[k]);
+      round.pairs[k] = {present + place * length, absent + place * length};
+      round.sums[k] = sums + place * tile_centres;
+    }
   };
+  CentreTile::write_constant(*term_, common_.data());
+  multiply_by_factors(series, present, contrast.agreeing, common_.data(), work_.data());
+  seat(contrast.differing, features_);
+  if (contrast.teams() == contrast.differing.size()) return play(features_, common_.data());
+
+  // The words of a text give up their seats to their product.
   double* next_product = texts_.data();
   const auto product_of = [&](std::span<const Index> team, const double* factors) {
     std::copy_n(factors + static_cast<std::size_t>(team[0]) * length_, length_, next_product);
@@ -41,21 +52,18 @@ void TileShares::add(const Contrast& contrast, const double* present, const doub
   };
   for (std::size_t k = 0; k < contrast.teams(); ++k) {
     const std::span<const Index> team = contrast.team(k);
-    if (team.size() == 1) {
-      enter(team[0], features_);
-    } else {
-      features_.pairs.push_back({product_of(team, present), product_of(team, absent)});
-      features_.sums.push_back(nullptr);
-    }
+    const std::size_t first = contrast.team_starts[k];
+    const bool is_alone = team.size() == 1;
+    features_.pairs[k] = is_alone ? features_.pairs[first]
+                                  : FactorPair{product_of(team, present), product_of(team, absent)};
+    features_.sums[k] = is_alone ? features_.sums[first] : nullptr;
   }
-  CentreTile::write_constant(*term_, common_.data());
-  multiply_by_factors(series, present, contrast.agreeing, common_.data(), work_.data());
+  features_.pairs.resize(contrast.teams());
   play(features_, common_.data());
-  if (contrast.teams() == contrast.differing.size()) return;
   // These are Owen values: the words share a product in which the other features are a constant.
   for (std::size_t k = 0; k < contrast.teams(); ++k) {
     if (contrast.team(k).size() == 1) continue;
-    for (const Index player : contrast.team(k)) enter(player, words_);
+    seat(contrast.team(k), words_);
     play(words_, &features_.integrals[k * length_]);
   }
 }
@@ -115,8 +123,6 @@ void TileShares::play(Round& round, const double* outside) {
   integrate_others(series, outside, round.pairs, quadrature_.rule(nodes), round.integrals.data(),
                    work_.data());
   add_shares(series, round.pairs, round.integrals.data(), round.sums);
-  round.pairs.clear();
-  round.sums.clear();
 }
 
 void TileShares::weigh(std::size_t player, const CentreTile& tile, std::span<double> shares) const {
