@@ -73,10 +73,15 @@ void CentreTile::add_up(const Players& players, const Entries& row, Measure meas
   for (const auto& [column, value] : row) {
     add_columns_before(column);
     Values centres = {};
-    for (; entry != entries_.end() && entry->column == column; ++entry) {
-      centres[entry->centre] = entry->value;
+    if (entries_.end() - entry >= std::ssize(centres) && entry[tile_centres - 1].column == column) {
+      // Every centre has this column, as dense ones do.
+      for (double& centre : centres) centre = measure(column, value, (entry++)->value);
+    } else {
+      for (; entry != entries_.end() && entry->column == column; ++entry) {
+        centres[entry->centre] = entry->value;
+      }
+      for (double& centre : centres) centre = measure(column, value, centre);
     }
-    for (double& centre : centres) centre = measure(column, value, centre);
     double* const own = sums_of(column);
     for (std::size_t c = 0; c < tile_centres; ++c) own[c] += centres[c];
   }
