@@ -61,11 +61,15 @@ def main() -> None:
     options = parser.parse_args()
     print(
         "| Features | Kernel | Support vectors | gramian, ms a row | KernelExplainer, ms a row "
-        f"| Speed-up | Largest difference | At least {TARGET} times |\n|--:|---|--:|--:|--:|--:|--:|---|"
+        f"| Speed-up | Largest difference | At least {TARGET} times |"
     )
+    print("|--:|---|--:|--:|--:|--:|--:|---|")
     with threadpool_limits(options.threads):
         for features, kernel in CASES:
-            print(compare(features, kernel, options.rows, options.repeats, options.threads), flush=True)
+            print(
+                compare(features, kernel, options.rows, options.repeats, options.threads),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -70,13 +70,27 @@ def test_product_kernels_match_all_coalitions(name, features, others):
     explanation = explain(model, X[:2], background)
     assert_exact(explanation, model.predict, X[:2], background)
     on_sparse = gramian.KernelRidge(kernel=kernel).fit(sparse.csr_array(X), y)
-    for fitted, form in (on_sparse, sparse.csr_array), (on_sparse, np.array), (model, sparse.csr_array):
-        assert_allclose(explain(fitted, form(X[:2]), background).values, explanation.values, atol=1e-6)
+    for fitted, form in (
+        (on_sparse, sparse.csr_array),
+        (on_sparse, np.array),
+        (model, sparse.csr_array),
+    ):
+        assert_allclose(
+            explain(fitted, form(X[:2]), background).values, explanation.values, atol=1e-6
+        )
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 @pytest.mark.parametrize(
-    "kernel", ["matern", "cosine", "normalize(poly)", "chi2 + intersection", "poly(64, 0.001, 1)", rbf_kernel]
+    "kernel",
+    [
+        "matern",
+        "cosine",
+        "normalize(poly)",
+        "chi2 + intersection",
+        "poly(64, 0.001, 1)",
+        rbf_kernel,
+    ],
 )
 def test_other_kernels_are_exact_on_few_features(kernel, form):
     X, y = problem(8)
@@ -91,7 +105,12 @@ def test_other_kernels_are_exact_on_few_features(kernel, form):
         (gramian.SVC(), 2, "decision_function", None),
         (gramian.NuSVC(kernel="linear"), 2, "decision_function", None),
         (gramian.SVC(kernel=rbf_kernel), 2, "decision_function", None),
-        (gramian.SVC(decision_function_shape="ovo"), 3, "decision_function", ["a vs c", "a vs d", "c vs d"]),
+        (
+            gramian.SVC(decision_function_shape="ovo"),
+            3,
+            "decision_function",
+            ["a vs c", "a vs d", "c vs d"],
+        ),
         (gramian.TunedSVC(C=[1, 2], gamma=[0.1]), 2, "decision_function", None),
         (gramian.OneClassSVM(), 0, "decision_function", None),
         (gramian.SVR(), 0, "predict", None),

@@ -1,8 +1,11 @@
 """gramian.explain for table models, against every coalition of the original columns."""
 
 import json
+import os
 import pickle
+import subprocess
 import sys
+import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,12 +14,14 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import dump_svmlight_file
 
 import gramian
 from coalitions import shapley_values
 from gramian import TableAnomalyDetector, TableClassifier, TableRegressor, explain
 
 GOLDEN = Path(__file__).parents[1] / "golden"
+PROGRAM = Path(__file__).parents[2] / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
 SVM = {"machine": "svm", "C": 1, "gamma": 0.2}
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -178,3 +183,38 @@ def test_columns_match_by_name_and_an_ignored_one_gets_nothing():
         explain(model, X, X.drop(columns="rooms"))
     with pytest.raises(ValueError, match="no rows"):
         explain(model, X, X[:0])
+
+
+@pytest.mark.parametrize("name", ["svm", "ridge", "perceptron", "anomaly"])
+def test_a_model_of_the_first_release_compares_with_its_centres(name):
+    model = gramian.load(GOLDEN / f"table-{name}-1.gramian")
+    X = pd.DataFrame(json.loads((GOLDEN / "table-1.json").read_text())["rows"])[:3]
+    found, estimator = explain(model, X), model.as_estimator()
+    assert found.feature_names == model.feature_names_in_.tolist()
+    assert found.values.any()
+    function = getattr(estimator, "decision_function", estimator.predict)
+    assert_allclose(total(explain(estimator, X)), function(X))
+    assert_allclose(np.sort(abs(total(found)).ravel()), np.sort(abs(function(X)).ravel()))
+
+
+def test_a_stored_background_keeps_loading_and_a_damaged_one_is_refused(tmp_path):
+    path = GOLDEN / "table-background-2.gramian"
+    # It was fitted on y = 3a - b, with a = 0 ... 19 and b = a modulo 4.
+    found = explain(gramian.load(path), pd.DataFrame({"a": [10.5], "b": [3.5]}))
+    assert_allclose([*found.base_values, *found.values[0]], [27, 3, -2], atol=1e-3)
+    body = path.read_bytes()[:-4].replace(b"table.background.shape", b"table.background.shapf")
+    (tmp_path / "model").write_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
+    with pytest.raises(ValueError, match=r"table\.background\.shape"):
+        gramian.load(tmp_path / "model")
+
+
+def test_a_model_of_libsvm_text_takes_a_matrix(tmp_path):
+    X = np.random.default_rng(0).normal(size=(30, 4)) * [1, 0, 1, 1]
+    dump_svmlight_file(X, X[:, 0] * X[:, 2], str(tmp_path / "train"), zero_based=False)
+    flags = ["--machine", "ridge", "-C", "1", "--gamma", "0.3", "-o", tmp_path / "model"]
+    subprocess.run([PROGRAM, "fit", tmp_path / "train", *flags], check=True, capture_output=True)
+    model = gramian.load(tmp_path / "model")
+    found = explain(model, X[:2], X[2:6])
+    used = [int(name.removeprefix("feature ")) - 1 for name in found.feature_names]
+    assert_array_equal(found.data, X[:2, used])
+    assert_allclose(found.values, shapley_values(model.predict, X[:2], X[2:6])[:, used], atol=1e-9)

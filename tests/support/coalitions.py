@@ -1,6 +1,5 @@
-"""Shapley and Owen values from their definitions, by evaluating every coalition."""
+"""Shapley values from their definition, by evaluating every coalition."""
 
-import itertools
 from math import comb
 
 import numpy as np
@@ -32,17 +31,3 @@ def subsets(players):
 def shapley_values(function, rows, background):
     masks = subsets(rows.shape[1])
     return np.array([from_payoffs(mean_payoffs(function, row, background, masks)) for row in rows])
-
-
-def owen_values(function, row, background, teams):
-    """A team is a list of players, and a player is a list of columns. Gives a list for each team."""
-    values = [np.zeros(len(team)) for team in teams]
-    orders = list(itertools.permutations(range(len(teams))))
-    for order in orders:
-        before = np.zeros(len(row), dtype=bool)
-        for k in order:
-            owns = np.array([np.isin(np.arange(len(row)), player) for player in teams[k]])
-            masks = subsets(len(owns)) @ owns | before
-            values[k] += from_payoffs(mean_payoffs(function, row, background, masks)) / len(orders)
-            before |= owns.any(axis=0)
-    return values

@@ -31,7 +31,15 @@ def fit(gramian, write_csv):
 
 def test_a_linear_model_has_its_known_values_in_every_batch(gramian, fit, write_csv):
     a, b = np.random.default_rng(0).normal(size=(2, 300)).round(3)
-    fit({"a": a[:40], "b": b[:40], "y": 3 * a[:40] - b[:40]}, "--machine", "ridge", "-k", "linear", "-C", 1e7)
+    fit(
+        {"a": a[:40], "b": b[:40], "y": 3 * a[:40] - b[:40]},
+        "--machine",
+        "ridge",
+        "-k",
+        "linear",
+        "-C",
+        1e7,
+    )
     write_csv("new.csv", {"b": b, "id": [f"{k:03}" for k in range(300)], "a": a})
     write_csv("usual.csv", {"a": [0, 2], "b": [1, 1]})
     command = ("explain", "model", "new.csv", "--background", "usual.csv", "--keep", "id,a")

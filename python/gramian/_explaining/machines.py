@@ -82,7 +82,9 @@ def _expansion(model: Any, X: Data, call: _core.Call) -> _core.Expansion:
     functions = KernelFunctions(expansion.kernel(), model._kernel_functions.by_name)
     functions.takes_items = False
     on_numbers = expansion.with_parts(functions.bind(expansion.kernel(), owned=False), centres)
-    if not np.allclose(on_numbers(rows, call), expansion(model._prediction_rows(X), call), atol=1e-5):
+    if not np.allclose(
+        on_numbers(rows, call), expansion(model._prediction_rows(X), call), atol=1e-5
+    ):
         raise ValueError(_NOT_NUMBERS)
     return on_numbers
 

@@ -42,7 +42,9 @@ def explain_table_estimator(model: TableEstimator, X: Any, background: Any) -> E
     keys = [f"x{key}" if model._numbered else str(key) for key in model.column_types_]
     places = [model._names.index(name) for name in found.feature_names]
     outputs = _outputs(model, getattr(model, "_class_order", None))
-    own = _with_words(found, outputs, _cells(columns, names, model._names), [keys[k] for k in places])
+    own = _with_words(
+        found, outputs, _cells(columns, names, model._names), [keys[k] for k in places]
+    )
 
     def widened(values: Doubles) -> Doubles:
         wide = np.zeros((len(values), len(keys), *values.shape[2:]))
