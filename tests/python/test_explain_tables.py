@@ -133,7 +133,7 @@ def test_the_words_that_mattered_are_named(kernel):
         words = row.words["review"]
         assert set(words) == {*text.split(), "(absent words)"}
         assert sum(words.values()) == pytest.approx(row.values[1])
-        leader = next(word for word in words if word != "(absent words)")
+        leader = next(iter(words))
         assert leader == ("splendid" if is_good else "dreadful")
         assert (words[leader] > 0) == is_good
 

@@ -45,8 +45,8 @@ class Explanation:
         False if the values were sampled.
     words : list of dict, or None
         For a table model with texts or sequences: ``words[row][column][word]`` is that word's share
-        in the column's value. The largest come first. The key "(absent words)" stands for all the
-        words that the row lacks.
+        in the column's value. The largest come first. The last key, "(absent words)", stands for
+        all the words that the row lacks.
     word_standard_errors : list of dict, or None
         Shaped as ``words``, if those were sampled.
     """

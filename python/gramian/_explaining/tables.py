@@ -116,7 +116,7 @@ def _with_words(
     def by_row(number_of: Callable[[_core.WordValue], Doubles]) -> list[RowWords]:
         result: list[RowWords] = [{} for _ in rows]
         for own, words in zip(result, rows, strict=True):
-            for word in words:
+            for word in sorted(words, key=lambda word: not word.word):
                 number = number_of(word)[0]
                 column = own.setdefault(names[word.feature], {})
                 column[word.word or ABSENT_WORDS] = number if number.ndim else float(number)
