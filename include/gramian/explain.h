@@ -32,8 +32,8 @@ struct Explanation {
   /// Shaped as `values` if those were sampled, and empty if they are exact.
   std::vector<Matrix> standard_errors = {};
   /// Rows × functions, and only from a table model. It is what the step from scores to
-  /// probabilities adds, which belongs to no feature. With more than two classes, that step makes
-  /// the probabilities sum to 1. Otherwise it is only rounding in most rows.
+  /// probabilities adds, which belongs to no feature. It is only rounding for regression, anomalies
+  /// and logistic regression.
   Matrix adjustments = {};
   std::vector<std::string> feature_names = {};  ///< Only from a table model: the columns it uses.
   /// Only from a table model: the target, "anomaly", the second of two classes, or every class.
@@ -84,7 +84,7 @@ struct TableExplainOptions {
 /// - for regression, the prediction;
 /// - for anomalies, TablePredictions::anomaly_scores, which are positive for an anomaly;
 /// - for two classes, the log odds of the second, less those of the threshold;
-/// - for more, the logarithm of each class's probability.
+/// - for more, each class's mean log odds against all the classes.
 ///
 /// Throws as TableModel::predict() does. It is a part of the library for tables.
 Explanation explain(const TableModel& model, const Table& table,

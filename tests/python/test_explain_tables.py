@@ -14,6 +14,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 from sklearn.datasets import dump_svmlight_file
 
 import gramian
@@ -89,10 +90,11 @@ def test_classes_add_up_to_the_decision_function(machine, labels):
         assert np.mean(abs(found.base_values - np.median(found.base_values)) < 1e-6) > 0.8
         return
     assert found.output_names == sorted(labels)
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    least = 1 - 1e-9 if machine == "logistic" else 0.9
+    assert_allclose(softmax(scores, axis=1), model.predict_proba(X), atol=1e-12)
+    if machine == "logistic":
+        assert_allclose(np.ptp(found.base_values, axis=0), 0, atol=1e-9)
     for k in range(3):
-        assert np.corrcoef(found.values[:, :, k].sum(axis=1), centred[:, k])[0, 1] > least
+        assert np.corrcoef(found.values[:, :, k].sum(axis=1), scores[:, k])[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("width", [4, 9])

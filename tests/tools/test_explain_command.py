@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
 QUICK = ("--machine", "ridge", "-C", 10, "--gamma", 0.2)
 
@@ -65,7 +66,9 @@ def test_many_classes_have_a_line_each_and_no_name_is_confused(gramian, fit):
     assert [line["prediction"] for line in lines[::3]] == [p["prediction"] for p in predicted]
     probabilities = numbers(predicted, "probability_=A1", "probability_mid", "probability_top")
     sums = numbers(lines, "base_", "base", "'=1+1").sum(axis=1)
-    assert_allclose(np.exp(sums), probabilities.ravel(), atol=1e-12)
+    assert_allclose(
+        softmax(np.reshape(sums, probabilities.shape), axis=1), probabilities, atol=1e-12
+    )
     assert ",=1+1," in gramian("explain", "model", "train.csv", "--verbatim").stdout
 
 

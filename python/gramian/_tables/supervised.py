@@ -219,7 +219,7 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
         return logarithms
 
     def decision_function(self, X: TableData) -> Doubles:
-        """Give scores that rank the rows as the probabilities do, whichever machine won.
+        """Give the probabilities as log odds, whichever machine won.
 
         Parameters
         ----------
@@ -230,10 +230,12 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
         -------
         scores : ndarray of shape (n_samples,) or (n_samples, n_classes)
             For two classes, the log odds of ``classes_[1]`` less those of the threshold, so that a
-            positive score predicts that class. For more, ``predict_log_proba``.
+            positive score predicts that class. For more, each class's mean log odds against all
+            the classes, whose softmax is ``predict_proba``.
         """
         logarithms = self.predict_log_proba(X)
         if len(self.classes_) > 2:
+            logarithms -= logarithms.mean(axis=1, keepdims=True)
             return logarithms
         positive, threshold = self._model.threshold() or (1, 0.5)
         sign = 1 if positive == self._class_order[1] else -1

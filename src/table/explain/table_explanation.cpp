@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "analysis/explain/shapley.h"
@@ -132,7 +133,14 @@ Matrix answers_of(const TableModelData& model, const Rows& rows, const Context& 
   for (double& value : logs.values) {
     value = std::log(std::max(value, std::numeric_limits<double>::min()));
   }
-  if (logs.columns > 2) return std::move(logs);
+  if (logs.columns > 2) {
+    for (std::size_t row = 0; row < logs.rows; ++row) {
+      const std::span own = row_of(logs, row);
+      const double mean = std::reduce(own.begin(), own.end()) / static_cast<double>(own.size());
+      for (double& value : own) value -= mean;
+    }
+    return std::move(logs);
+  }
   Matrix odds = zeros(rows.size(), 1);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     odds.values[row] = logs(row, 1) - logs(row, 0) - threshold_log_odds(model);
