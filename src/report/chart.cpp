@@ -7,32 +7,35 @@
 #include <utility>
 
 #include "report/markup.h"
-#include "table/cells/unicode_text.h"
+#include "report/text_width.h"
 
 namespace gramian::report {
 namespace {
 
 // In pixels.
-constexpr double top = 66;
-constexpr double margin = 20;
 constexpr double legend_width = 176;
 constexpr double line_height = 20;
-constexpr double letter_width = 6.6;
-constexpr double least_tick_spacing = 13;
+constexpr double least_tick_spacing = 15;
 constexpr double path_tolerance = 0.12;
+constexpr double letter_size = 12;
+constexpr double smallest_letter_size = 10;
 
-constexpr std::size_t longest_tick = 18;
-constexpr std::size_t longest_legend_entry = 22;
-constexpr std::size_t longest_note_line = 28;
+/// The room for one tick's text, and for one column of the legend.
+double tick_room(bool is_narrow) { return is_narrow ? 78 : 120; }
+double legend_room(bool is_narrow) { return is_narrow ? narrow_width / 2 - 6 : legend_width - 4; }
 
-std::size_t letters_in(double pixels, double font_size = 12) {
-  return static_cast<std::size_t>(std::max(pixels / letter_width * 12 / font_size, 1.0));
+std::vector<Tick> fitted_ticks(const Axis& axis, int count, bool is_narrow) {
+  std::vector<Tick> ticks = axis.ticks(count);
+  // A number that is cut would be another number.
+  if (axis.lanes.empty()) return ticks;
+  for (Tick& tick : ticks) tick.text = fit_text(tick.text, tick_room(is_narrow), letter_size);
+  return ticks;
 }
 
 double widest(const std::vector<Tick>& ticks) {
-  std::size_t letters = 0;
-  for (const Tick& tick : ticks) letters = std::max(letters, count_characters(tick.text));
-  return letter_width * static_cast<double>(std::min(letters, longest_tick));
+  double width = 0;
+  for (const Tick& tick : ticks) width = std::max(width, text_width(tick.text, letter_size));
+  return width;
 }
 
 /// Keeps every few lanes' ticks, so that their texts do not overlap.
@@ -74,25 +77,70 @@ bool is_dark(Colour colour) {
 
 }  // namespace
 
-Chart::Chart(Frame frame)
-    : frame_(std::move(frame)), x_ticks_(frame_.x.ticks(7)), y_ticks_(frame_.y.ticks(6)) {
-  left_ = margin + 28 + widest(y_ticks_);
-  right_ = frame_.width - (frame_.has_legend ? legend_width + margin : margin);
-  thin_out(x_ticks_, (right_ - left_) / 1.3);
-  slants_x_ticks_ = (widest(x_ticks_) + 6) * static_cast<double>(x_ticks_.size()) > right_ - left_;
-  bottom_ = frame_.height - 56 - (slants_x_ticks_ ? 0.7 * widest(x_ticks_) : 0);
-  thin_out(y_ticks_, bottom_ - top);
+Chart::Chart(Frame frame) : frame_(std::move(frame)), margin_(is_narrow() ? 2 : 20) {
+  write_heading();
+  foot_ = top_ + frame_.height;
+  y_ticks_ = fitted_ticks(y(), is_narrow() ? 5 : 6, is_narrow());
+  left_ = margin_ + 28 + widest(y_ticks_);
+  right_ = frame_.width - margin_ - (is_narrow() ? 8 : frame_.has_legend ? legend_width : 0);
+  choose_x_ticks();
+  bottom_ = foot_ - margin_ / 2 - 44 - (slants_x_ticks_ ? 0.71 * widest(x_ticks_) : 0);
+  thin_out(y_ticks_, bottom_ - top_);
+}
+
+void Chart::write_heading() {
+  top_ = margin_ / 2 + 6;
+  if (!frame_.shows_title) return;
+  const auto add = [this](std::string_view text, double size, const std::string& looks) {
+    // Bold letters are wider.
+    const double measured_size = size > letter_size ? 1.1 * size : size;
+    const double room = frame_.width - 2 * margin_;
+    std::vector<std::string> lines = {fit_text(text, room, measured_size)};
+    if (is_narrow()) lines = wrap_text(shorten(text, 110), room, measured_size);
+    for (const std::string& line : lines) {
+      heading_ += text_at(margin_, top_ + size - 2, line, looks);
+      top_ += 1.35 * size;
+    }
+  };
+  add(frame_.title, 16, R"(font-size="16" font-weight="600")");
+  add(frame_.subtitle, letter_size, fmt::format(R"(fill="{}" class="subtitle")", hex(muted)));
+  top_ += 12;
+}
+
+void Chart::choose_x_ticks() {
+  const double room = right_ - left_;
+  const auto is_crowded = [&] {
+    if (x_ticks_.size() < 2) return false;
+    const double step = std::abs(x().share(x_ticks_[1].value) - x().share(x_ticks_[0].value));
+    return widest(x_ticks_) + 8 > step * room;
+  };
+  // Where a scale's texts would touch, it has fewer ticks. Lanes are slanted instead.
+  for (int count = is_narrow() ? 5 : 7; count > 0; --count) {
+    x_ticks_ = fitted_ticks(x(), count, is_narrow());
+    if (!x().lanes.empty() || !is_crowded()) break;
+  }
+  slants_x_ticks_ = is_crowded();
+  if (slants_x_ticks_) {
+    left_ = std::max(left_, 0.71 * widest(x_ticks_));
+    thin_out(x_ticks_, (right_ - left_) / 1.4);
+  } else if (!x_ticks_.empty()) {
+    // The last text may reach past the axis, but not past the picture.
+    const Tick& last = x_ticks_.back();
+    const double beyond =
+        text_width(last.text, letter_size) / 2 - (1 - x().share(last.value)) * room;
+    right_ = std::min(right_, frame_.width - beyond - 1);
+  }
 }
 
 Point Chart::unit_size() const {
   return {(right_ - left_) / std::abs(x().high - x().low),
-          (bottom_ - top) / std::abs(y().high - y().low)};
+          (bottom_ - top_) / std::abs(y().high - y().low)};
 }
 
 Point Chart::pixel(Point point) const {
   const auto near = [](double share) { return share > -10 ? std::min(share, 10.0) : -10; };
   return {std::lerp(left_, right_, near(x().share(point.x))),
-          std::lerp(bottom_, top, near(y().share(point.y)))};
+          std::lerp(bottom_, top_, near(y().share(point.y)))};
 }
 
 void Chart::grid_lines() {
@@ -133,9 +181,9 @@ void Chart::cell(Point centre, Colour colour, std::string_view text, std::string
       R"(<rect class="cell" x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" )"
       "stroke=\"#fff\"><title>{}</title></rect>\n",
       place.x - size.x / 2, place.y - size.y / 2, size.x, size.y, hex(colour), escape(tooltip));
-  const double font_size = std::min(
-      {14.0, size.y - 2, 1.7 * (size.x - 3) / (static_cast<double>(count_characters(text)) + 0.1)});
-  if (text.empty() || font_size < 7.5) return;
+  if (text.empty()) return;
+  const double font_size = std::min({14.0, size.y - 2, (size.x - 2) / text_width(text, 1)});
+  if (font_size < smallest_letter_size) return;
   shapes_ += text_at(
       place.x, place.y + 0.35 * font_size, text,
       fmt::format(R"(text-anchor="middle" font-size="{:.1f}" fill="{}" pointer-events="none")",
@@ -143,16 +191,16 @@ void Chart::cell(Point centre, Colour colour, std::string_view text, std::string
 }
 
 void Chart::legend_entry(const std::string& symbol, std::string_view text) {
-  legend_ += fmt::format("<g transform=\"translate(9 {:.1f})\">{}</g>", legend_height_ + 8, symbol);
-  legend_ += text_at(25, legend_height_ + 12, shorten(text, longest_legend_entry));
-  legend_height_ += line_height;
+  legend_.push_back(
+      {fmt::format("<g transform=\"translate(9 8)\">{}</g>", symbol) +
+           text_at(25, 12, fit_text(text, legend_room(is_narrow()) - 25, letter_size)),
+       line_height});
 }
 
 void Chart::legend_heading(std::string_view text) {
-  if (legend_height_ > 0) legend_height_ += line_height / 2;
-  legend_ += text_at(0, legend_height_ + 12, shorten(text, longest_legend_entry + 2),
-                     R"(font-weight="600")");
-  legend_height_ += line_height;
+  legend_.push_back({text_at(0, 12, fit_text(text, legend_room(is_narrow()), 1.1 * letter_size),
+                             R"(font-weight="600")"),
+                     line_height, true});
 }
 
 void Chart::legend_circle(std::string_view text, double radius, const Paint& paint) {
@@ -169,32 +217,57 @@ void Chart::legend_patch(std::string_view text, const Paint& paint) {
 
 void Chart::legend_ramp(const Axis& values) {
   constexpr int steps = 40;
-  constexpr double step_height = 4;
-  const double foot = legend_height_ + 6 + steps * step_height;
+  const double step_height = is_narrow() ? 2.5 : 4;
+  const double foot = 6 + steps * step_height;
+  std::string shapes;
   for (int step = 0; step < steps; ++step) {
     // Each reaches under the one before, so that no seam shows.
-    legend_ += fmt::format(R"(<rect y="{:.1f}" width="14" height="{}" fill="{}"/>)",
-                           foot - (step + 1) * step_height, step_height + 1,
-                           hex(ramp((step + 0.5) / steps)));
+    shapes += fmt::format(R"(<rect y="{:.1f}" width="14" height="{}" fill="{}"/>)",
+                          foot - (step + 1) * step_height, step_height + 1,
+                          hex(ramp((step + 0.5) / steps)));
   }
-  for (const Tick& tick : values.ticks(5)) {
+  for (const Tick& tick : values.ticks(is_narrow() ? 3 : 5)) {
     const double y = foot - values.share(tick.value) * steps * step_height;
-    legend_ += fmt::format(R"(<path d="M14 {:.1f}h4" stroke="{}"/>)", y, hex(muted));
-    legend_ += muted_text(22, y + 4, tick.text, R"(font-size="11")");
+    shapes += fmt::format(R"(<path d="M14 {:.1f}h4" stroke="{}"/>)", y, hex(muted));
+    shapes += muted_text(22, y + 4, tick.text, R"(font-size="11")");
   }
-  legend_height_ = foot + line_height / 2;
+  legend_.push_back({shapes, foot + line_height / 2});
 }
 
 void Chart::legend_note(std::string_view text) {
-  legend_height_ += line_height / 2;
-  while (!text.empty()) {
-    const std::size_t end = text.size() <= longest_note_line
-                                ? text.size()
-                                : std::min(text.rfind(' ', longest_note_line), text.size());
-    legend_ += muted_text(0, legend_height_ + 11, text.substr(0, end), R"(font-size="11")");
-    legend_height_ += 15;
-    text.remove_prefix(std::min(end + 1, text.size()));
+  LegendItem note = {.shapes = "", .height = 6, .is_note = true};
+  const double room = is_narrow() ? frame_.width - 2 * margin_ : legend_room(false);
+  for (const std::string& line : wrap_text(text, room, 11)) {
+    note.shapes += muted_text(0, note.height + 11, line, R"(font-size="11")");
+    note.height += 15;
   }
+  legend_.push_back(std::move(note));
+}
+
+std::pair<std::string, double> Chart::legend() const {
+  std::string shapes;
+  const Point start = is_narrow() ? Point{margin_, foot_ + 6} : Point{right_ + margin_, top_};
+  Point next = start;
+  double lowest = foot_;
+  const auto place = [&](const LegendItem& item) {
+    shapes += fmt::format("<g transform=\"translate({:.1f} {:.1f})\">{}</g>\n", next.x, next.y,
+                          item.shapes);
+    next.y += item.height;
+    lowest = std::max(lowest, next.y + margin_);
+  };
+  // Beneath a narrow picture, the second heading begins a second column, and notes come last.
+  for (const LegendItem& item : legend_) {
+    if (item.is_heading && next.y > start.y) {
+      const bool moves_over = is_narrow() && next.x == start.x;
+      next = moves_over ? Point{narrow_width / 2, start.y} : Point{next.x, next.y + line_height / 2};
+    }
+    if (!is_narrow() || !item.is_note) place(item);
+  }
+  next = {start.x, lowest};
+  for (const LegendItem& item : legend_) {
+    if (is_narrow() && item.is_note) place(item);
+  }
+  return {fmt::format("<g class=\"legend\">\n{}</g>\n", shapes), std::ceil(lowest)};
 }
 
 std::string Chart::x_axis() const {
@@ -207,11 +280,11 @@ std::string Chart::x_axis() const {
             ? fmt::format(R"*(text-anchor="end" transform="rotate(-45 {:.1f} {:.1f})")*", at,
                           bottom_ + 12)
             : R"(text-anchor="middle")";
-    text += muted_text(at, bottom_ + 18, shorten(tick.text, longest_tick), placing);
+    text += muted_text(at, bottom_ + 18, tick.text, placing);
   }
   return fmt::format("<g class=\"x-axis\">{}{}</g>\n", text,
-                     text_at((left_ + right_) / 2, frame_.height - 16,
-                             shorten(x().label, letters_in(right_ - left_, 13)),
+                     text_at((left_ + right_) / 2, foot_ - margin_ / 2 - 6,
+                             fit_text(x().label, right_ - left_ + 16, 13),
                              R"(text-anchor="middle" font-size="13")"));
 }
 
@@ -220,37 +293,30 @@ std::string Chart::y_axis() const {
   for (const Tick& tick : y_ticks_) {
     const double at = pixel({x().low, tick.value}).y;
     text += fmt::format(R"(<path d="M{:.1f} {:.1f}h-4" stroke="{}"/>)", left_, at, hex(muted));
-    text += muted_text(left_ - 8, at + 4, shorten(tick.text, longest_tick), R"(text-anchor="end")");
+    text += muted_text(left_ - 8, at + 4, tick.text, R"(text-anchor="end")");
   }
   return fmt::format(
       "<g class=\"y-axis\">{}{}</g>\n", text,
-      text_at(-(top + bottom_) / 2, margin + 10, shorten(y().label, letters_in(bottom_ - top, 13)),
+      text_at(-(top_ + bottom_) / 2, margin_ + 11, fit_text(y().label, bottom_ - top_ + 12, 13),
               R"*(text-anchor="middle" font-size="13" transform="rotate(-90)")*"));
 }
 
 std::string Chart::svg() const {
-  const double height = std::max(frame_.height, top + legend_height_ + margin);
-  const double text_width = frame_.width - 2 * margin;
+  const auto [legend_shapes, height] = legend();
   const std::string area = fmt::format(R"(x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}")",
-                                       left_, top, right_ - left_, bottom_ - top);
+                                       left_, top_, right_ - left_, bottom_ - top_);
   std::string text = fmt::format(
       R"(<svg width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img" font-size="12" fill="{2}" )"
       "font-family=\"Helvetica, Arial, sans-serif\">\n<title>{3}</title>\n"
-      "<rect width=\"{0}\" height=\"{1}\" fill=\"#fff\"/>\n",
-      frame_.width, height, hex(ink), escape(frame_.title));
-  text += text_at(margin, 30, shorten(frame_.title, letters_in(text_width, 18)),
-                  R"(font-size="16" font-weight="600")");
-  text += muted_text(margin, 50, shorten(frame_.subtitle, letters_in(text_width, 11)),
-                     R"(class="subtitle")");
+      "<rect width=\"{0}\" height=\"{1}\" fill=\"#fff\"/>\n{4}",
+      frame_.width, height, hex(ink), escape(frame_.title), heading_);
   // An inner picture cuts off its shapes without an id, which would clash within a page.
   text += fmt::format(
       "<svg {} viewBox=\"{:.1f} {:.1f} {:.1f} {:.1f}\" fill-rule=\"evenodd\" "
       "stroke-linejoin=\"round\">\n{}</svg>\n",
-      area, left_, top, right_ - left_, bottom_ - top, shapes_);
+      area, left_, top_, right_ - left_, bottom_ - top_, shapes_);
   text += fmt::format("<rect {} fill=\"none\" stroke=\"{}\"/>\n", area, hex(rule));
-  return text + x_axis() + y_axis() +
-         fmt::format("<g class=\"legend\" transform=\"translate({:.1f} {})\">\n{}</g>\n</svg>\n",
-                     right_ + margin, top, legend_);
+  return text + x_axis() + y_axis() + legend_shapes + "</svg>\n";
 }
 
 std::string as_svg_file(std::string element) {

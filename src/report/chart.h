@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "report/axis.h"
@@ -21,14 +22,20 @@ struct Paint {
   bool dashed = false;
 };
 
+/// In pixels. A narrow picture fits a phone without shrinking, and has its legend beneath it.
+constexpr double narrow_width = 320;
+constexpr double wide_width = 820;
+
 struct Frame {
   std::string title;
   std::string subtitle;
   Axis x;
   Axis y;
-  double width = 820;
-  double height = 540;
+  double width = wide_width;
+  double height = 474;  ///< Of the axes and their labels.
   bool has_legend = true;
+  /// If not, the title is only for screen readers, and the page gives the picture a caption.
+  bool shows_title = true;
 };
 
 /// An SVG with two axes and a legend. Shapes are given in the axes' units, cut off at their ends,
@@ -39,6 +46,7 @@ class Chart {
 
   [[nodiscard]] const Axis& x() const { return frame_.x; }
   [[nodiscard]] const Axis& y() const { return frame_.y; }
+  [[nodiscard]] bool is_narrow() const { return frame_.width < wide_width; }
   /// The size in pixels of one unit along each axis.
   [[nodiscard]] Point unit_size() const;
 
@@ -60,7 +68,19 @@ class Chart {
   [[nodiscard]] std::string svg() const;
 
  private:
+  /// A part of the legend that stays together.
+  struct LegendItem {
+    std::string shapes;
+    double height = 0;
+    bool is_heading = false;
+    bool is_note = false;
+  };
+
+  void write_heading();
+  void choose_x_ticks();
   [[nodiscard]] Point pixel(Point point) const;
+  /// The legend, and how far down it reaches.
+  [[nodiscard]] std::pair<std::string, double> legend() const;
   [[nodiscard]] std::string x_axis() const;
   [[nodiscard]] std::string y_axis() const;
   void legend_entry(const std::string& symbol, std::string_view text);
@@ -69,12 +89,15 @@ class Chart {
   std::vector<Tick> x_ticks_;
   std::vector<Tick> y_ticks_;
   bool slants_x_ticks_ = false;
+  double margin_ = 0;
+  double top_ = 0;
+  double foot_ = 0;  ///< Under the label of the x axis.
   double left_ = 0;
   double right_ = 0;
   double bottom_ = 0;
+  std::string heading_;
   std::string shapes_;
-  std::string legend_;
-  double legend_height_ = 0;
+  std::vector<LegendItem> legend_;
 };
 
 std::string as_svg_file(std::string element);

@@ -40,28 +40,53 @@ Rows indexed_rows(const std::vector<Index>& indices, const std::vector<Point>& p
 }  // namespace
 
 std::optional<ColumnView> ColumnView::of(const Encoder& encoder) {
-  ColumnView view(encoder);
   if (encoder.indexed) {
-    if (encoder.indexed->unit_length || encoder.feature_count() > 2) return std::nullopt;
-    for (const Feature& feature : encoder.features()) {
+    const std::size_t count = encoder.feature_count();
+    if (encoder.indexed->unit_length || count == 0 || count > 2) return std::nullopt;
+    ColumnView view(&encoder);
+    view.features_ = encoder.features();
+    for (const Feature& feature : view.features_) {
       view.columns_.push_back({.name = feature.name, .first_feature = view.columns_.size()});
     }
+    return view;
   }
-  std::size_t features = 0;
+  std::vector<std::size_t> used;
   for (std::size_t i = 0; i < encoder.columns.size(); ++i) {
-    const ColumnSpec& column = encoder.columns[i];
-    const ColumnCoding& coding = encoder.codings[i];
-    if (column.type == ColumnType::ignored) continue;
-    const std::size_t count = Encoder{{column}, {coding}}.feature_count();
-    if (column.type == ColumnType::text || column.type == ColumnType::sequence || count == 0 ||
-        coding.terms.size() > most_lanes) {
+    if (encoder.columns[i].type != ColumnType::ignored) used.push_back(i);
+  }
+  return slice(encoder, used, {});
+}
+
+std::optional<ColumnView> ColumnView::slice(const Encoder& encoder,
+                                            const std::vector<std::size_t>& places, Table others) {
+  if (places.empty() || places.size() > 2) return std::nullopt;
+  const auto width = [&encoder](std::size_t i) {
+    return Encoder{{encoder.columns[i]}, {encoder.codings[i]}}.feature_count();
+  };
+  ColumnView view(&encoder);
+  for (const std::size_t place : places) {
+    const ColumnSpec& column = encoder.columns[place];
+    const ColumnCoding& coding = encoder.codings[place];
+    if (column.type == ColumnType::text || column.type == ColumnType::sequence ||
+        width(place) == 0 || coding.terms.size() > most_lanes) {
       return std::nullopt;
     }
-    view.columns_.push_back({column.name, column.type, coding.terms, features});
-    features += count;
+    std::size_t first_feature = 0;
+    for (std::size_t i = 0; i < place; ++i) first_feature += width(i);
+    view.columns_.push_back({column.name, column.type, coding.terms, first_feature});
+    std::erase_if(others.columns, [&](const TableColumn& own) { return own.name == column.name; });
   }
-  if (view.columns_.empty() || view.columns_.size() > 2) return std::nullopt;
   view.features_ = encoder.features();
+  view.others_ = std::move(others);
+  return view;
+}
+
+ColumnView ColumnView::of_features(const std::vector<std::string>& names) {
+  ColumnView view(nullptr);
+  for (const std::string& name : names) {
+    view.columns_.push_back({.name = name, .first_feature = view.features_.size()});
+    view.features_.push_back({name});
+  }
   return view;
 }
 
@@ -87,7 +112,15 @@ std::vector<Point> ColumnView::place(const Rows& rows) const {
 }
 
 Rows ColumnView::rows_at(const std::vector<Point>& points) const {
+  if (encoder_ == nullptr) {
+    std::vector<double> values;
+    for (const Point point : points) {
+      for (std::size_t d = 0; d < dimensions(); ++d) values.push_back(coordinate(point, d));
+    }
+    return Rows::dense(std::move(values), dimensions());
+  }
   Table table = {.source = "the picture"};
+  if (!others_.columns.empty()) table = others_.select(std::vector<Index>(points.size(), 0));
   std::vector<Warning> far_from_training;
   if (encoder_->indexed) {
     table.features = indexed_rows(encoder_->indexed->indices, points);

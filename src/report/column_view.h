@@ -16,6 +16,13 @@ class ColumnView {
   /// Nothing if there are more, or one is text. Keeps a reference to the encoder.
   static std::optional<ColumnView> of(const Encoder& encoder);
 
+  /// A slice through a model of more columns. `places` are one or two of the encoder's columns, and
+  /// the others are held at their values in `others`, which is one row.
+  static std::optional<ColumnView> slice(const Encoder& encoder,
+                                         const std::vector<std::size_t>& places, Table others);
+  /// For a model that takes one or two plain numbers.
+  static ColumnView of_features(const std::vector<std::string>& names);
+
   [[nodiscard]] std::size_t dimensions() const { return columns_.size(); }
 
   /// Where encoded rows lie. With one dimension, y is 0.
@@ -33,10 +40,11 @@ class ColumnView {
     std::size_t first_feature = 0;
   };
 
-  explicit ColumnView(const Encoder& encoder) : encoder_(&encoder) {}
+  explicit ColumnView(const Encoder* encoder) : encoder_(encoder) {}
   [[nodiscard]] double value_in(const Shown& column, const std::vector<Rows::Entry>& row) const;
 
-  const Encoder* encoder_;
+  const Encoder* encoder_;  ///< Null for plain numbers.
+  Table others_;
   std::vector<Feature> features_;
   std::vector<Shown> columns_;
 };

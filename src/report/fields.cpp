@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "data/arrays.h"
+#include "model/model_shape.h"
 
 namespace gramian::report {
 namespace {
@@ -38,10 +39,12 @@ std::vector<Point> grid_row(const Scene& scene, std::size_t row) {
 }
 
 /// By how much each class beats its closest rival.
-std::vector<double> leads_of(const TableModelData& model, std::span<const double> decisions) {
+std::vector<double> leads_of(const DrawnModel& model, std::span<const double> decisions) {
   std::vector<double> leads(model.classes.size(), std::numeric_limits<double>::infinity());
   for (const ClassPair pair : class_pairs(leads.size())) {
-    const double lead = model.machine.pair_decision(decisions, pair);
+    const double lead = model.decides_by_pairs  ? decisions[pair_number(pair, leads.size())]
+                        : decisions.size() == 1 ? -decisions[0]
+                                                : decisions[pair.first] - decisions[pair.second];
     leads[pair.first] = std::min(leads[pair.first], lead);
     leads[pair.second] = std::min(leads[pair.second], -lead);
   }
@@ -55,19 +58,19 @@ std::vector<Field> fields_of(const Scene& scene, std::vector<Matrix> grids) {
   return fields;
 }
 
-std::vector<Field> leads_over_columns(const TableModelData& model, const Scene& scene,
-                                      const ColumnView& view, const Context& context) {
+std::vector<Field> leads_over_columns(const DrawnModel& model, const Scene& scene,
+                                      const ColumnView& view) {
   std::vector<Matrix> grids(model.classes.size(), zeros(grid_rows, grid_columns));
   Matrix decisions;
   std::vector<double> predicted;
   for (std::size_t row = 0; row < grid_rows; ++row) {
     if (row == 0 || view.dimensions() == 2) {
       const Rows rows = view.rows_at(grid_row(scene, row));
-      decisions = model.machine.evaluate(rows, {.decision_values = true}, context).decision_values;
-      predicted = model.predict_encoded(rows, context).values;
+      decisions = model.decide(rows);
+      predicted = model.predict(rows);
     }
     for (std::size_t column = 0; column < grid_columns; ++column) {
-      const std::vector<double> leads = leads_of(model, {&decisions(column, 0), decisions.columns});
+      const std::vector<double> leads = leads_of(model, row_of(decisions, column));
       // The best lead says how far the nearest boundary is. Where no class beats every other, the
       // prediction settles whose region it is, and all of it lies within the margin.
       const double best = std::ranges::max(leads);
@@ -113,7 +116,7 @@ class PlaneDecisions {
   std::vector<Point> slopes_;
 };
 
-bool is_faithful(const TableModelData& model, const Scene& scene, const PlaneDecisions& plane) {
+bool is_faithful(const DrawnModel& model, const Scene& scene, const PlaneDecisions& plane) {
   std::vector<double> predicted(model.classes.size());
   std::vector<double> repeated(model.classes.size());
   for (std::size_t row = 0; row < scene.points.size(); ++row) {
@@ -128,11 +131,10 @@ bool is_faithful(const TableModelData& model, const Scene& scene, const PlaneDec
   return shortfall <= 0;
 }
 
-std::vector<Field> leads_over_components(const TableModelData& model, const Scene& scene,
-                                         const Context& context) {
+std::vector<Field> leads_over_components(const DrawnModel& model, const Scene& scene) {
   const PlaneDecisions plane(
       scene.points,
-      model.machine.evaluate(scene.rows, {.decision_values = true}, context).decision_values);
+      model.decide(scene.rows));
   if (!is_faithful(model, scene, plane)) return {};
   std::vector<Matrix> grids(model.classes.size(), zeros(grid_rows, grid_columns));
   for (std::size_t row = 0; row < grid_rows; ++row) {
@@ -143,6 +145,22 @@ std::vector<Field> leads_over_components(const TableModelData& model, const Scen
     }
   }
   return fields_of(scene, std::move(grids));
+}
+
+Field regression_field(const DrawnModel& model, const Scene& scene, const ColumnView& view) {
+  std::vector<Point> points;
+  for (std::size_t row = 0; row < grid_rows; ++row) append(grid_row(scene, row), points);
+  return {scene, {grid_rows, grid_columns, model.predict(view.rows_at(points))}};
+}
+
+Line regression_curve(const DrawnModel& model, const Scene& scene, const ColumnView& view) {
+  Line curve(curve_points);
+  for (std::size_t i = 0; i < curve_points; ++i) {
+    curve[i].x = scene.x.at((static_cast<double>(i) + 0.5) / curve_points);
+  }
+  const std::vector<double> heights = model.predict(view.rows_at(curve));
+  for (std::size_t i = 0; i < curve_points; ++i) curve[i].y = heights[i];
+  return curve;
 }
 
 }  // namespace
@@ -157,31 +175,16 @@ std::vector<Line> Field::above(double level) const {
   return lines;
 }
 
-std::vector<Field> class_leads(const TableModelData& model, const Scene& scene,
-                               const Context& context) {
-  if (model.classes.size() > most_classes) return {};
-  return scene.columns ? leads_over_columns(model, scene, *scene.columns, context)
-                       : leads_over_components(model, scene, context);
-}
-
-Field regression_field(const TableModelData& model, const Scene& scene, const Context& context) {
-  std::vector<Point> points;
-  for (std::size_t row = 0; row < grid_rows; ++row) {
-    for (const Point point : grid_row(scene, row)) points.push_back(point);
+Backdrop backdrop_of(const DrawnModel& model, const Scene& scene) {
+  if (model.task != TableTask::regression) {
+    if (model.classes.size() > most_classes) return {};
+    return {scene.columns ? leads_over_columns(model, scene, *scene.columns)
+                          : leads_over_components(model, scene)};
   }
-  const Rows rows = scene.columns.value().rows_at(points);
-  return {scene, {grid_rows, grid_columns, model.predict_encoded(rows, context).values}};
-}
-
-Line regression_curve(const TableModelData& model, const Scene& scene, const Context& context) {
-  Line curve(curve_points);
-  for (std::size_t i = 0; i < curve_points; ++i) {
-    curve[i].x = scene.x.at((static_cast<double>(i) + 0.5) / curve_points);
-  }
-  const std::vector<double> heights =
-      model.predict_encoded(scene.columns.value().rows_at(curve), context).values;
-  for (std::size_t i = 0; i < curve_points; ++i) curve[i].y = heights[i];
-  return curve;
+  if (!scene.columns) return {};
+  if (scene.columns->dimensions() == 1)
+    return {.curve = regression_curve(model, scene, *scene.columns)};
+  return {.field = regression_field(model, scene, *scene.columns)};
 }
 
 }  // namespace gramian::report

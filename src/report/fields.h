@@ -1,6 +1,7 @@
 #ifndef GRAMIAN_REPORT_FIELDS_H
 #define GRAMIAN_REPORT_FIELDS_H
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -25,17 +26,17 @@ class Field {
   Matrix values_;
 };
 
-/// For each class: in its region, its lead over its closest rival, which is 1 at a support vector
-/// classifier's margin; elsewhere, negative. In a projection these are the leads within the plane,
-/// and there are none if that would give a false idea of the model.
-std::vector<Field> class_leads(const TableModelData& model, const Scene& scene,
-                               const Context& context);
+/// What is painted behind a scene's rows. At most one of the three is there.
+struct Backdrop {
+  /// For each class: in its region, its lead over its closest rival, which is 1 at a support vector
+  /// classifier's margin; elsewhere, negative. In a projection these are the leads within the
+  /// plane, and there are none if that would give a false idea of the model.
+  std::vector<Field> leads = {};
+  std::optional<Field> field = {};  ///< A regression over two columns.
+  Line curve = {};                  ///< A regression over one.
+};
 
-/// Requires a scene of two columns.
-Field regression_field(const TableModelData& model, const Scene& scene, const Context& context);
-
-/// Requires a scene of one column.
-Line regression_curve(const TableModelData& model, const Scene& scene, const Context& context);
+Backdrop backdrop_of(const DrawnModel& model, const Scene& scene);
 
 }  // namespace gramian::report
 

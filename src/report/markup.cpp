@@ -69,6 +69,21 @@ std::string count_text(std::size_t count) {
                       : fmt::format("{},{:03}", count_text(count / 1000), count % 1000);
 }
 
+std::string rows_text(std::size_t count, std::string_view kind) {
+  return fmt::format("{} {}{}row{}", count_text(count), kind, kind.empty() ? "" : " ",
+                     count == 1 ? "" : "s");
+}
+
+std::string percent_text(double share) {
+  if (std::isnan(share)) return "–";
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  if (share < 1 && share >= 0.9995) return ">99.9%";
+  const bool is_near_end = std::abs(share - 0.5) > 0.405;
+  std::string text = fmt::format("{:.{}f}", 100 * share, is_near_end ? 1 : 0);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  return text + '%';
+}
+
 std::string number_text(double value, int digits) {
   if (std::isnan(value)) return "undefined";
   if (value == 0) return "0";

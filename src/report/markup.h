@@ -17,6 +17,12 @@ std::string shorten(std::string_view text, std::size_t length);
 /// Such as 12,345.
 std::string count_text(std::size_t count);
 
+/// Such as "1 row" and "1,200 held-out rows".
+std::string rows_text(std::size_t count, std::string_view kind = "");
+
+/// Such as 83%. A decimal is given near 0% and 100%, and neither is reached by rounding.
+std::string percent_text(double share);
+
 /// To some significant digits, and without an exponent where that is short enough.
 std::string number_text(double value, int digits);
 

@@ -1,7 +1,5 @@
 #include "report/scene.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -9,14 +7,11 @@
 
 #include "analysis/kernel_sample.h"
 #include "data/row_storage.h"
-#include "gramian/error.h"
 #include "gramian/pca.h"
 
 namespace gramian::report {
 namespace {
 
-/// More would hide each other, and make the file large.
-constexpr std::size_t most_points = 1500;
 constexpr double lane_spread = 0.6;
 
 /// A row's features, and its side: its class, or whether it lies above or below a regression.
@@ -28,16 +23,6 @@ RowKey key_of(const Rows& rows, std::size_t row, double side) {
   return key;
 }
 
-std::vector<double> sides_of_centres(const ModelData& svm) {
-  std::vector<double> sides;
-  for (std::size_t c = 0; c < svm.classes.size(); ++c) {
-    sides.insert(sides.end(), svm.support_counts[c], static_cast<double>(c));
-  }
-  if (!svm.classes.empty()) return sides;
-  for (const double weight : svm.coefficients.values) sides.push_back(weight > 0 ? 1 : -1);
-  return sides;
-}
-
 struct Support {
   std::vector<std::size_t> shown_rows = {};
   std::vector<Index> other_centres = {};
@@ -45,11 +30,10 @@ struct Support {
 
 /// Each support vector claims one equal row on its side, and in a regression the farthest, since
 /// rows with equal features need not all be support vectors.
-Support find_support(const TableModelData& model, const ModelData& svm, const Scene& scene) {
+Support find_support(const DrawnModel& model, const Scene& scene) {
   const bool has_sides = model.task != TableTask::anomaly && !scene.values_are_predicted;
   const bool by_residual = has_sides && model.task == TableTask::regression;
-  const double rounding = 4 * svm.tolerance * model.target_scale.scale;
-  const double tube = parameter_of(model, "epsilon").value_or(0) - rounding;
+  const double tube = model.epsilon - 4 * model.tolerance;
   std::map<RowKey, std::multimap<double, std::size_t, std::greater<>>> rows_by_key;
   for (std::size_t row = 0; row < scene.rows.size(); ++row) {
     const double value = has_sides ? scene.values[row] : 0;
@@ -64,11 +48,11 @@ Support find_support(const TableModelData& model, const ModelData& svm, const Sc
       if (distance >= tube) rows_by_key[key_of(scene.rows, row, side)].emplace(distance, row);
     }
   }
-  const std::vector<double> sides = sides_of_centres(svm);
+  const std::vector<double>& sides = model.support_sides;
   Support support;
   for (std::size_t centre = 0; centre < sides.size(); ++centre) {
     const auto equal =
-        rows_by_key.find(key_of(svm.support_vectors, centre, has_sides ? sides[centre] : 0));
+        rows_by_key.find(key_of(model.support_vectors, centre, has_sides ? sides[centre] : 0));
     if (equal == rows_by_key.end() || equal->second.empty()) {
       support.other_centres.push_back(static_cast<Index>(centre));
     } else {
@@ -97,11 +81,11 @@ std::vector<Point> project(const Expansion& transform, const Rows& rows, const C
 }
 
 /// Places the rows, then the `others`.
-void place_by_pca(const TableModelData& model, const Rows& others, std::uint64_t seed,
+void place_by_pca(const Kernel& kernel, const Rows& others, std::uint64_t seed,
                   const Context& context, Scene& scene) {
   // A pixel is far coarser than the default tolerance.
   const PcaOptions options = {
-      .kernel = model.machine.kernel(), .components = 2, .tolerance = 1e-4, .seed = seed};
+      .kernel = kernel, .components = 2, .tolerance = 1e-4, .seed = seed};
   const Expansion transform = train_pca(scene.rows, options, context).transform;
   scene.points = project(transform, scene.rows, context);
   for (const Point point : project(transform, others, context)) scene.points.push_back(point);
@@ -112,7 +96,7 @@ void place_by_pca(const TableModelData& model, const Rows& others, std::uint64_t
 }
 
 /// With one column: a regression's values go up the picture, and each class has a lane.
-void place_by_value(const TableModelData& model, Scene& scene) {
+void place_by_value(const DrawnModel& model, Scene& scene) {
   for (std::size_t row = 0; row < scene.values.size(); ++row) {
     const double value = scene.values[row];
     const bool is_known = !std::isnan(value) && (model.classes.empty() || value >= 0);
@@ -141,34 +125,22 @@ void spread_over_lanes(std::uint64_t seed, Scene& scene) {
 
 }  // namespace
 
-std::optional<double> parameter_of(const TableModelData& model, std::string_view name) {
-  for (const auto& [key, value] : model.parameters) {
-    if (key == name) return value;
-  }
-  return std::nullopt;
-}
+void set_scene(Scene& scene, const DrawnModel& model, const Kernel* kernel, std::uint64_t seed,
+               const Context& context) {
+  const std::size_t shown = scene.rows.size();
+  scene.predictions = model.predict(scene.rows);
+  scene.values_are_predicted = scene.values.empty();
+  if (scene.values_are_predicted) scene.values = scene.predictions;
 
-Scene set_scene(const TableModelData& model, const Table& table, std::uint64_t seed,
-                const Context& context) {
-  if (table.size() == 0) throw InputError(fmt::format("{}: there are no rows", table.source));
-  const Table shown = table.select(sample_of(all_indices(table.size()), most_points, seed));
-  Scene scene = {.columns = ColumnView::of(model.encoder)};
-  scene.rows = model.encoder.encode(shown, scene.warnings, model.target);
-  scene.predictions = model.predict_encoded(scene.rows, context).values;
-  scene.values_are_predicted = model.find_target(shown) == nullptr;
-  scene.values =
-      scene.values_are_predicted ? scene.predictions : model.read_target(shown, scene.warnings);
-
-  const auto* svm = std::get_if<Model>(&model.machine.model);
-  Support support = svm != nullptr ? find_support(model, svm->data(), scene) : Support();
+  Support support = find_support(model, scene);
   // Beside a sample of the training rows, all the support vectors would seem too many. And with one
   // column they have no height, since a model keeps no targets.
   const bool has_one_column = scene.columns && scene.columns->dimensions() == 1;
-  if (has_one_column || (shown.size() < table.size() && !support.shown_rows.empty())) {
+  if (has_one_column || (shown < scene.all_rows && !support.shown_rows.empty())) {
     support.other_centres.clear();
   }
   const Rows others =
-      model.machine.centres().select(sample_of(support.other_centres, most_points / 3, seed));
+      model.support_vectors.select(sample_of(support.other_centres, most_points / 3, seed));
 
   if (scene.columns) {
     scene.points = scene.columns->place(scene.rows);
@@ -180,14 +152,13 @@ Scene set_scene(const TableModelData& model, const Table& table, std::uint64_t s
       scene.y = scene.columns->axis(1, scene.points);
     }
   } else {
-    place_by_pca(model, others, seed, context, scene);
+    place_by_pca(*kernel, others, seed, context, scene);
   }
   spread_over_lanes(seed, scene);
-  scene.support.assign(scene.points.begin() + static_cast<std::ptrdiff_t>(shown.size()),
+  scene.support.assign(scene.points.begin() + static_cast<std::ptrdiff_t>(shown),
                        scene.points.end());
-  scene.points.resize(shown.size());
+  scene.points.resize(shown);
   for (const std::size_t row : support.shown_rows) scene.support.push_back(scene.points[row]);
-  return scene;
 }
 
 }  // namespace gramian::report
