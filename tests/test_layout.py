@@ -27,6 +27,8 @@ PUBLIC_LAYERS = {
     "model_file.h": "store",
     "table_reader.h": "table/cells",
     "table.h": "table/cells",
+    "front/pictures.h": "report",
+    "front/report.h": "report",
     "gramian.h": "report",
 }
 # The first layer that may use each of the libraries that the core does without.

@@ -9,7 +9,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "python" / "gramian"
 # "gramian" stands for the package's own __init__.py, which gathers the public names.
 LAYERS = (
-    "_core _engine kernels _base _estimators _tuning _tables _mercer _learning _files _old_modules "
+    "_core _engine kernels _base _estimators _tuning _tables _plotting _mercer _learning _files _old_modules "
     "gramian "
     "dask"
 ).split()

@@ -42,6 +42,7 @@ NB_MODULE(_core, module) {
   bind_machines(module);
   bind_linear(module);
   bind_analysis(module);
+  bind_report(module);
   bind_table_model(module);
   bind_table_fit(module);
 }

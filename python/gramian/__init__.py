@@ -16,6 +16,7 @@ from gramian._estimators.transformers import Nystroem, RandomFourierFeatures, Sp
 from gramian._files import load, load_libsvm_model, save, save_libsvm_model
 from gramian._learning import learn_kernel
 from gramian._mercer import MercerReport, check_kernel
+from gramian._plotting import plot
 from gramian._tables.anomalies import TableAnomalyDetector
 from gramian._tables.supervised import TableClassifier, TableRegressor
 from gramian._tuning.estimators import TunedSVC, TunedSVR
@@ -49,6 +50,7 @@ __all__ = [
     "learn_kernel",
     "load",
     "load_libsvm_model",
+    "plot",
     "save",
     "save_libsvm_model",
 ]

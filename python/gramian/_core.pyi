@@ -317,6 +317,48 @@ def fit_table(
     call: Call,
     /,
 ) -> TableFit: ...
+
+class Report:
+    @staticmethod
+    def of_fit(table: Table, fit: TableFit, /) -> Report: ...
+    @staticmethod
+    def of_rows(model: TableModel, table: Table, call: Call, /) -> Report: ...
+    def write(
+        self,
+        respell: Callable[[str], str],
+        threshold_code: Callable[[int, float], str],
+        names: dict[str, str],
+        call: Call,
+        /,
+    ) -> tuple[str, str]: ...
+    def picture(self, names: dict[str, str], call: Call, /) -> str: ...
+
+class DrawnModel:
+    target: str
+    classes: list[str]
+    description: str
+    decides_by_pairs: bool
+    has_margins: bool
+    epsilon: float
+    tolerance: float
+    shows_rows: bool
+    def __init__(self, task: str, /) -> None: ...
+    def set_support(self, vectors: Rows, sides: _Doubles, /) -> None: ...
+    def draw(
+        self,
+        predict: Callable[[_Doubles], _Doubles],
+        decide: Callable[[_Doubles], _Doubles],
+        names: list[str],
+        rows: Rows,
+        values: _Doubles,
+        /,
+    ) -> str: ...
+
+def draw_table(
+    model: TableModel, table: Table, names: dict[str, str], call: Call, /
+) -> tuple[str, list[EngineWarning]]: ...
+def count_centres(model: TableModel, /) -> int: ...
+def save_text(path: _Path, text: str, /) -> None: ...
 def load_libsvm_model(path: _Path, zero_based: bool, /) -> Model: ...
 def save_libsvm_model(model: Model, path: _Path, zero_based: bool, /) -> None: ...
 

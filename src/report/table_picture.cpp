@@ -47,18 +47,6 @@ DrawnModel drawn_model(const TableModelData& model, const TablePicture::Options&
   return drawn;
 }
 
-Picture table_picture_file(const TableModel& model, const Table& table, const ColumnNames& names,
-                           std::uint64_t seed, const Context& context) {
-  check_lengths(table);
-  const TablePicture picture(model.data(), table,
-                             {.columns = ColumnView::of(model.data().encoder),
-                              .all_rows = table.size(),
-                              .names = names,
-                              .seed = seed},
-                             context);
-  return {as_svg_file(picture.svg(wide_width)), picture.warnings()};
-}
-
 }  // namespace
 
 TablePicture::TablePicture(const TableModelData& model, const Table& table, const Options& options,
@@ -79,18 +67,26 @@ std::string TablePicture::svg(double width) const {
   return model_chart(model_, scene_, backdrop_, width);
 }
 
+Picture picture_file(const TableModel& model, const Table& table, TablePicture::Options options,
+                     const Context& context) {
+  check_lengths(table);
+  options.columns = ColumnView::of(model.data().encoder);
+  const TablePicture picture(model.data(), table, options, context);
+  return {as_svg_file(picture.svg(wide_width)), picture.warnings()};
+}
+
 }  // namespace gramian::report
 
 namespace gramian {
 
 Picture draw_model(const TableModel& model, const Table& table, std::uint64_t seed,
                    const Context& context) {
-  return report::table_picture_file(model, table, {}, seed, context);
+  return report::picture_file(model, table, {.all_rows = table.size(), .seed = seed}, context);
 }
 
 Picture draw_table(const TableModel& model, const Table& table, const ColumnNames& names,
                    const Context& context) {
-  return report::table_picture_file(model, table, names, 0, context);
+  return report::picture_file(model, table, {.all_rows = table.size(), .names = names}, context);
 }
 
 }  // namespace gramian

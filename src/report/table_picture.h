@@ -40,6 +40,10 @@ class TablePicture {
   std::vector<Warning> warnings_;
 };
 
+/// An SVG file in the plane of the model's columns or, if it has more than two, of its components.
+Picture picture_file(const TableModel& model, const Table& table, TablePicture::Options options,
+                     const Context& context);
+
 }  // namespace gramian::report
 
 #endif

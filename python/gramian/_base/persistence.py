@@ -14,13 +14,14 @@ from sklearn.utils import Tags
 
 from gramian._base import json_values
 from gramian._base.kernel_parameter import adjustable_copy
+from gramian._base.pictures import ShowsPicture
 from gramian._core import Sections
 
 # Pickles hold this key, so it can never change.
 _PICKLED_SECTIONS = "_gramian_sections"
 
 
-class StoredEstimator(BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
+class StoredEstimator(ShowsPicture, BaseEstimator, metaclass=ABCMeta):  # type: ignore[misc]
     """An estimator whose fitted state is a machine of the engine and a few plain attributes.
 
     A ``cached_property`` can be computed from those again, so it is never stored.

@@ -15,6 +15,7 @@ from gramian import _core
 from gramian._base.docstrings import documented
 from gramian._base.parameters import check_parameters, refuse
 from gramian._base.persistence import StoredEstimator
+from gramian._base.plane import corners_of
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Column, Data, Doubles, Matrix, Seed
 from gramian._estimators.labels import (
@@ -58,7 +59,7 @@ _SPARSE_SECTION = "python.sparse_coef"
 class LinearMachine(StoredEstimator):
     """An estimator whose model is ``coef_`` and ``intercept_``. A caller may change those."""
 
-    _machine_attributes = ("coef_", "intercept_", "n_iter_", "duality_gap_")
+    _machine_attributes = ("coef_", "intercept_", "n_iter_", "duality_gap_", "_corners")
     _losses: ClassVar[tuple[str, ...]]
 
     loss: str
@@ -135,6 +136,8 @@ class LinearMachine(StoredEstimator):
         call = calls.make_call(calls.Resources(self.n_jobs), printer)
         model = _core.train_linear(rows, targets, weights, options, call)
         self._take_model(model)
+        if rows.columns <= 2:  # The weights alone do not say where a picture of them should be.
+            self._corners = corners_of(inputs.from_rows(rows, rows.columns))
         if printer:
             printer.write(f"done, {model.iterations} iterations, gap {model.duality_gap:.3g}")
         calls.emit_warnings(model.warnings())

@@ -1,0 +1,34 @@
+#include "report/page/phrases.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "report/markup.h"
+
+namespace gramian::report {
+
+std::string in_quotes(std::string_view name) { return fmt::format("“{}”", shorten(name, 60)); }
+
+std::string score_text(double score, std::string_view name) {
+  if (std::isnan(score)) return "–";
+  if (name == "RMSE" || name == "MAE" || std::abs(score) >= 10) return number_text(score, 4);
+  return fmt::format("{}{:.3f}", score <= -0.0005 ? "−" : "", std::abs(score));
+}
+
+std::string score_name(const std::string& name) { return name == "R2" ? "R²" : name; }
+
+std::string signed_text(double value) { return (value > 0 ? "+" : "") + number_text(value, 2); }
+
+std::string range_text(std::size_t count, std::size_t total) {
+  const auto [low, high] = wilson_range(count, total);
+  return fmt::format("between {} and {}", percent_text(low), percent_text(high));
+}
+
+std::string share_text(std::size_t count, std::size_t total) {
+  return percent_text(static_cast<double>(count) / static_cast<double>(total));
+}
+
+std::string_view is_or_are(std::size_t count) { return count == 1 ? "is" : "are"; }
+
+}  // namespace gramian::report
