@@ -268,6 +268,8 @@ void add_eval(CLI::App& app, Command& command) {
   add_confidence(flags, "Also measure the intervals or sets of a level such as 0.9", command);
   flags.value("--weight", "COLUMN", "How much each row counts in the scores",
               store(command.request.weight_column));
+  flags.value("--report", "FILE.html", "Also write a page that explains the model on these rows",
+              store(command.report));
   app.footer("DATA must have the target column. Rows that the model was trained on flatter it.");
 }
 

@@ -9,6 +9,7 @@
 #include "flag_values.h"
 #include "gramian/front/files.h"
 #include "gramian/front/process.h"
+#include "gramian/front/report.h"
 #include "gramian/table.h"
 #include "results.h"
 #include "terminal.h"
@@ -151,12 +152,18 @@ ExitStatus run_fit(const Command& command) {
 }
 
 ExitStatus run_eval(const Command& command) {
+  if (is_standard_output(command.report))
+    throw UsageError("the report needs a file, since the standard output has the scores");
   check_outputs(command);
   const TableModel model = open_model(command);
   Input input = read_input(command, model.reading_options(command.reading));
   const Evaluation evaluation = model.evaluate(
       input.table, command.context, command.request.weight_column, command.confidence_level);
   input.warn(evaluation.predicted.warnings);
+  if (command.report) {
+    const Report report(model, input.table, command.request.weight_column, command.context);
+    save_text(*command.report, report.write({}, command.context).document);
+  }
   write_standard_output(command.json
                             ? evaluation_json(input.source, model, evaluation, input.warnings)
                             : evaluation_text(input.source, model, evaluation));

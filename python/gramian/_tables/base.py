@@ -18,6 +18,7 @@ from gramian._engine.types import Column, Data, Doubles
 from gramian._tables.frames import Columns, Frame, matching_table
 from gramian._tables.messages import Messages
 from gramian._tables.parameters import search_request
+from gramian._tables.reports import Reports
 from gramian._tables.training import TrainingTable
 from gramian._tables.uncertainty import Question
 
@@ -26,11 +27,11 @@ ColumnTypes: TypeAlias = Mapping[Any, str] | None
 Key: TypeAlias = Hashable | None
 
 
-class TableEstimator(StoredEstimator):
+class TableEstimator(Reports, StoredEstimator):
     """An estimator that the engine's ``fit_table`` fits."""
 
     _task: ClassVar[str]
-    _machine_attributes = ("_model",)
+    _machine_attributes = ("_model", "_fit_record")
     _plain_attributes: ClassVar[tuple[str, ...]] = (
         *StoredEstimator._plain_attributes,
         "column_types_",
@@ -79,6 +80,7 @@ class TableEstimator(StoredEstimator):
                 training.numbered,
             )
             self._keep_results(fit, training)
+            self._fit_record = _core.Report.of_fit(training.table, fit)
         return self
 
     def _keep_model(

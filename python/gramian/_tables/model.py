@@ -1,5 +1,7 @@
 """The model that ``gramian fit`` writes."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,13 +14,15 @@ from gramian._tables.anomalies import TableAnomalyDetector
 from gramian._tables.base import TableEstimator
 from gramian._tables.classes import typed_labels
 from gramian._tables.frames import Frame, frame_table, indexed_table
+from gramian._tables.messages import Messages
+from gramian._tables.reports import Reports
 from gramian._tables.supervised import TableClassifier, TableRegressor
 from gramian._tables.uncertainty import Question, at_level, class_sets
 
 _ESTIMATORS = {cls._task: cls for cls in (TableClassifier, TableRegressor, TableAnomalyDetector)}
 
 
-class TableModel:
+class TableModel(Reports):
     """What ``gramian.load`` gives for a file from ``gramian fit``: its encoding and its machine.
 
     Attributes
@@ -43,6 +47,7 @@ class TableModel:
     n_jobs: int | None = None
     cache_size: float | None = None
     device = "cpu"
+    _numbered = False
 
     def __init__(self, sections: _core.Sections) -> None:
         self._model = model = _core.TableModel.get(sections)
@@ -201,6 +206,12 @@ class TableModel:
         answer, raised = question(self._model, self._table_of(X), make_call(self))
         emit_warnings(raised)
         return answer
+
+    @contextlib.contextmanager
+    def _as_table(self, X: Any) -> Iterator[tuple[_core.Table, Messages]]:
+        messages = Messages(self._numbered)
+        with messages:
+            yield self._table_of(X), messages
 
     def _table_of(self, X: Any) -> _core.Table:
         first = self._model.first_index()
