@@ -2,46 +2,13 @@
 
 import json
 import re
-from html.parser import HTMLParser
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from drawings import Picture, numbers_in
 
 QUICK = ["-C", "10", "--gamma", "0.5"]
-
-
-class Picture:
-    def __init__(self, path):
-        self.root = ElementTree.parse(path).getroot()
-        assert self.root.tag == "{http://www.w3.org/2000/svg}svg"
-        self.text = " ".join(node.text or "" for node in self.root.iterfind(".//{*}text"))
-
-    def all(self, name):
-        return self.root.findall(f".//*[@class='{name}']")
-
-    def units(self, pixels):
-        """Follows the tick marks and their texts, as a reader does."""
-        columns = []
-        for side, name in enumerate(["x-axis", "y-axis"]):
-            [axis] = self.all(name)
-            marks = [numbers_in(mark.get("d"))[side] for mark in axis.iterfind("{*}path")]
-            texts = [text.text.replace("−", "-") for text in axis.iterfind("{*}text")][:-1]
-            scale = np.polyfit(marks, np.array(texts, dtype=float), 1)
-            columns.append(np.polyval(scale, pixels[:, side]))
-        return np.column_stack(columns)
-
-    def circles(self, name):
-        places = [[c.get("cx"), c.get("cy")] for group in self.all(name) for c in group]
-        return np.array(places, dtype=float).reshape(-1, 2)
-
-    def vertices(self, name):
-        return np.concatenate([numbers_in(p.get("d")) for p in self.all(name)]).reshape(-1, 2)
-
-
-def numbers_in(text):
-    return np.array(re.findall(r"-?[\d.]+", text), dtype=float)
 
 
 def disc(rows=200, seed=0):
@@ -62,7 +29,7 @@ def plot(gramian, write_csv):
         gramian("fit", "train.csv", "-o", "model", *flags)
         write_csv("shown.csv", shown or columns)
         gramian("plot", "model", "shown.csv", "-o", "picture.svg")
-        return Picture("picture.svg")
+        return Picture.of_file("picture.svg")
 
     return run
 
@@ -223,57 +190,6 @@ def test_libsvm_text_and_single_rows_have_pictures(gramian, write_rows, two_clas
         gramian("fit", name, "-o", "model", *QUICK)
         for text in [Path(name).read_text(), Path(name).read_text().splitlines()[0]]:
             gramian("plot", "model", "-", "-o", "picture.svg", input=text)
-            assert label in Picture("picture.svg").text
+            assert label in Picture.of_file("picture.svg").text
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.attributes, self.text = set(), set(), ""
-        self.feed(Path(path).read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.attributes |= {name for name, _ in attributes}
-
-    def handle_data(self, data):
-        self.text += data + "\n"
-
-
-@pytest.mark.parametrize(
-    ("flags", "present", "absent"),
-    [
-        (
-            "-t side --machine svm",
-            ["Tuning", "Confusion matrix", "Calibration", "constant"],
-            "Residuals",
-        ),
-        ("-t mass -C 1,10 -k rbf,linear", ["Tuning", "Residuals", "R²", "Kernels"], "Calibration"),
-        ("--task anomaly --ignore side", ["Anomalies by mass and width"], "Tuning"),
-    ],
-)
-def test_the_report_is_one_page_that_loads_nothing(gramian, write_csv, flags, present, absent):
-    write_csv("train.csv", disc(100))
-    done = gramian("fit", "train.csv", *flags.split(), "--report", "report.html", "--json")
-    page = Page("report.html")
-    for words in [*present, "What was inferred", "support vector"]:
-        assert words in page.text
-    assert absent not in page.text
-    assert not page.attributes & {"src", "href"}
-    assert "url(" not in page.text
-    if held_out := json.loads(done.stdout)["held_out"]:
-        assert f"{abs(next(iter(held_out['scores'].values()))):.3f}" in page.text
-
-
-def test_users_text_stays_text(gramian, write_csv):
-    data = disc(80)
-    labels = np.where(data["side"] == "in", "<script>a&b</script>", '"><img src=x>\x01\uffff')
-    name = "<u>\udcff.csv"
-    write_csv(name, {"<i>{}</i>": data["mass"], "]]>&amp;": data["width"], "<em>": labels})
-    gramian("fit", name, "-t", "<em>", "-o", "model", "--report", "report.html", "--json", *QUICK)
-    gramian("plot", "model", name, "-o", "picture.svg")
-    page = Page("report.html")
-    assert not page.tags & {"script", "img", "i", "em", "u"}
-    for text in [page.text, Picture("picture.svg").text]:
-        for words in ["<script>a&b</script>", "<i>{}</i>", "]]>&amp;", "<em>"]:
-            assert words in text
