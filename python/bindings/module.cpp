@@ -45,4 +45,5 @@ NB_MODULE(_core, module) {
   bind_report(module);
   bind_table_model(module);
   bind_table_fit(module);
+  bind_explain(module);
 }

@@ -33,7 +33,8 @@ std::pair<std::string, std::string> write_page(const Report& report, const nb::c
 }
 
 std::string picture_of_fit(const Report& report, const ColumnNames& names, const Call& call) {
-  return run(call, long_work, [&](const Context& context) { return report.picture(names, context); });
+  return run(call, long_work,
+             [&](const Context& context) { return report.picture(names, context); });
 }
 
 nb::tuple picture_of_rows(const TableModel& model, const Table& table, const ColumnNames& names,
@@ -60,9 +61,9 @@ OutputArray<double> dense_array(const Rows& rows) {
 }
 
 /// Keeps the GIL. Nearly all the time goes to the callables, which release it themselves.
-std::string draw_estimator(DrawnModel model, const nb::callable& predict, const nb::callable& decide,
-                           const std::vector<std::string>& names, const Rows& rows,
-                           const InputArray<double>& values) {
+std::string draw_estimator(DrawnModel model, const nb::callable& predict,
+                           const nb::callable& decide, const std::vector<std::string>& names,
+                           const Rows& rows, const InputArray<double>& values) {
   model.predict = [&predict](const Rows& points) {
     return to_vector(nb::cast<InputArray<double>>(predict(dense_array(points))));
   };

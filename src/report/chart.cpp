@@ -259,7 +259,8 @@ std::pair<std::string, double> Chart::legend() const {
   for (const LegendItem& item : legend_) {
     if (item.is_heading && next.y > start.y) {
       const bool moves_over = is_narrow() && next.x == start.x;
-      next = moves_over ? Point{narrow_width / 2, start.y} : Point{next.x, next.y + line_height / 2};
+      next =
+          moves_over ? Point{narrow_width / 2, start.y} : Point{next.x, next.y + line_height / 2};
     }
     if (!is_narrow() || !item.is_note) place(item);
   }

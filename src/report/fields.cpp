@@ -132,9 +132,7 @@ bool is_faithful(const DrawnModel& model, const Scene& scene, const PlaneDecisio
 }
 
 std::vector<Field> leads_over_components(const DrawnModel& model, const Scene& scene) {
-  const PlaneDecisions plane(
-      scene.points,
-      model.decide(scene.rows));
+  const PlaneDecisions plane(scene.points, model.decide(scene.rows));
   if (!is_faithful(model, scene, plane)) return {};
   std::vector<Matrix> grids(model.classes.size(), zeros(grid_rows, grid_columns));
   for (std::size_t row = 0; row < grid_rows; ++row) {

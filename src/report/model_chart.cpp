@@ -92,7 +92,8 @@ void draw_class_dots(const Scene& scene, Chart& chart) {
   }
   std::vector<std::pair<Colour, std::vector<Point>>> groups(by_colour.begin(), by_colour.end());
   std::ranges::stable_sort(groups, std::greater(), [](const auto& g) { return g.second.size(); });
-  for (const auto& [colour, points] : groups) chart.circles(points, dot_radius(scene, chart), dot(colour));
+  for (const auto& [colour, points] : groups)
+    chart.circles(points, dot_radius(scene, chart), dot(colour));
 }
 
 void head_legend(const DrawnModel& model, const Scene& scene, Chart& chart) {
@@ -191,7 +192,8 @@ void draw_values(const DrawnModel& model, const Scene& scene, const Backdrop& ba
     chart.circles({scene.points[row]}, dot_radius(scene, chart) + 0.4, paint);
   }
   draw_support(model, scene, chart);
-  if (scene.columns && model.shows_rows) chart.legend_note("The background is the prediction, and the dots are rows.");
+  if (scene.columns && model.shows_rows)
+    chart.legend_note("The background is the prediction, and the dots are rows.");
 }
 
 }  // namespace

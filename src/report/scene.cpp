@@ -84,8 +84,7 @@ std::vector<Point> project(const Expansion& transform, const Rows& rows, const C
 void place_by_pca(const Kernel& kernel, const Rows& others, std::uint64_t seed,
                   const Context& context, Scene& scene) {
   // A pixel is far coarser than the default tolerance.
-  const PcaOptions options = {
-      .kernel = kernel, .components = 2, .tolerance = 1e-4, .seed = seed};
+  const PcaOptions options = {.kernel = kernel, .components = 2, .tolerance = 1e-4, .seed = seed};
   const Expansion transform = train_pca(scene.rows, options, context).transform;
   scene.points = project(transform, scene.rows, context);
   for (const Point point : project(transform, others, context)) scene.points.push_back(point);

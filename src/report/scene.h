@@ -17,8 +17,8 @@ constexpr std::size_t most_points = 1500;
 struct Scene {
   /// Absent if the plane is that of the first two kernel principal components.
   std::optional<ColumnView> columns = {};
-  Rows rows = {};               ///< As the model takes them.
-  std::size_t all_rows = 0;     ///< How many rows those are a sample of.
+  Rows rows = {};            ///< As the model takes them.
+  std::size_t all_rows = 0;  ///< How many rows those are a sample of.
   /// For each row, a class's place or a regression's target. NaN is missing, and -1 is a class that
   /// the model does not know. If it is empty, set_scene() gives it the predictions.
   std::vector<double> values = {};

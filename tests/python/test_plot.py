@@ -7,11 +7,9 @@ import re
 import subprocess
 from pathlib import Path
 
-import gramian
 import numpy as np
 import pandas as pd
 import pytest
-from drawings import Picture
 from scipy import sparse
 from sklearn import config_context
 from sklearn.datasets import make_blobs, make_moons
@@ -19,6 +17,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+import gramian
+from drawings import Picture
 
 X, y = make_moons(80, noise=0.2, random_state=0)
 PROGRAM = Path(__file__).parents[2] / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"

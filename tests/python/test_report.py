@@ -3,15 +3,16 @@
 import pickle
 import re
 
-import gramian
 import numpy as np
 import pandas as pd
 import pytest
-from drawings import Page, number
-from gramian import TableAnomalyDetector, TableClassifier, TableRegressor
 from scipy.stats import binomtest, bootstrap
 from sklearn import metrics
 from sklearn.exceptions import NotFittedError
+
+import gramian
+from drawings import Page, number
+from gramian import TableAnomalyDetector, TableClassifier, TableRegressor
 
 QUICK = {"C": 3, "gamma": 0.1}
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from drawings import Picture, numbers_in
 
 QUICK = ["-C", "10", "--gamma", "0.5"]
@@ -191,5 +192,3 @@ def test_libsvm_text_and_single_rows_have_pictures(gramian, write_rows, two_clas
         for text in [Path(name).read_text(), Path(name).read_text().splitlines()[0]]:
             gramian("plot", "model", "-", "-o", "picture.svg", input=text)
             assert label in Picture.of_file("picture.svg").text
-
-

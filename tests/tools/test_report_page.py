@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from drawings import Page, Picture
 
 QUICK = ["-C", "10", "--gamma", "0.2"]

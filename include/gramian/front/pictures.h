@@ -29,8 +29,8 @@ struct DrawnModel {
   Rows support_vectors = {};
   /// For each of those, its class's place, or for a regression 1 above the fit and -1 below it.
   std::vector<double> support_sides = {};
-  double epsilon = 0;    ///< Half the width of a regression's tube.
-  double tolerance = 0;  ///< How far the solver may have left a regression from its optimum.
+  double epsilon = 0;      ///< Half the width of a regression's tube.
+  double tolerance = 0;    ///< How far the solver may have left a regression from its optimum.
   bool shows_rows = true;  ///< If not, the rows only say how far the axes reach.
 };
 

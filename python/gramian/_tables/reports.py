@@ -89,7 +89,9 @@ class Reports:
             If X is needed and not given, or has no targets.
         """
         if not isinstance(path, str | os.PathLike | None):
-            raise TypeError("The first argument is a file to write. Give rows as report(X=..., y=...).")
+            raise TypeError(
+                "The first argument is a file to write. Give rows as report(X=..., y=...)."
+            )
         if X is None:
             record = self._record(y, "report(path, X, y), with rows that it was not trained on")
         else:

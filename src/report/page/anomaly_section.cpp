@@ -20,7 +20,8 @@ constexpr std::array false_alarm_rates = {0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0
 Line histogram_of(const std::vector<double>& scores, const Axis& axis) {
   std::array<double, histogram_bins> shares = {};
   for (const double score : scores) {
-    const double place = std::clamp<double>(axis.share(score) * histogram_bins, 0, histogram_bins - 1);
+    const double place =
+        std::clamp<double>(axis.share(score) * histogram_bins, 0, histogram_bins - 1);
     shares[static_cast<std::size_t>(place)] += 100 / static_cast<double>(scores.size());
   }
   Line outline = {{axis.low, 0}};
@@ -54,8 +55,9 @@ std::string score_figure(const std::vector<double>& scores, const std::vector<do
   chart.lines({{{0, 0}, {0, y.high}}}, {.name = "limit", .stroke = hex(ink), .dashed = true});
   const std::string keys =
       truth.empty() ? "" : html::keys({{class_colour(0), "normal"}, {class_colour(1), "anomaly"}});
-  return html::figure("Anomaly scores", chart.svg() + keys,
-                      "A higher score is more unusual. Rows to the right of the dashes are flagged.");
+  return html::figure(
+      "Anomaly scores", chart.svg() + keys,
+      "A higher score is more unusual. Rows to the right of the dashes are flagged.");
 }
 
 std::string rate_table(const Findings& findings, const std::vector<double>& p_values,
@@ -72,9 +74,9 @@ std::string rate_table(const Findings& findings, const std::vector<double>& p_va
       rows.push_back(
           {{percent_text(rate), count_text(flagged[0]), share_text(flagged[0], p_values.size())}});
     } else {
-      rows.push_back({{percent_text(rate), count_text(flagged[1]),
-                       count_text(findings.outcomes[1].members() - flagged[1]),
-                       count_text(flagged[0])}});
+      rows.push_back(
+          {{percent_text(rate), count_text(flagged[1]),
+            count_text(findings.outcomes[1].members() - flagged[1]), count_text(flagged[0])}});
     }
   }
   if (rows.empty()) return "";

@@ -91,8 +91,9 @@ std::string boundary_section(const Findings& findings) {
   }
   const TablePicture picture(findings.model, evidence.sample, options, findings.context);
   const std::string pictures = html::by_width(picture.svg(narrow_width), picture.svg(wide_width));
-  return html::section("The model in one picture",
-                       html::paragraph(note) + html::figures(html::figure("", pictures, "", "whole")));
+  return html::section(
+      "The model in one picture",
+      html::paragraph(note) + html::figures(html::figure("", pictures, "", "whole")));
 }
 
 }  // namespace gramian::report

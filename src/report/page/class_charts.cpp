@@ -66,9 +66,9 @@ std::string draw_curves(const Findings& findings, const std::vector<ClassCurves>
     chart.lines({all[k].*line}, {.name = "curve", .stroke = hex(rule)});
   for (std::size_t k = 0; k < coloured; ++k) {
     chart.lines({all[k].*line}, {.name = "curve", .stroke = hex(class_colour(k)), .width = 2});
-    keys.push_back({class_colour(k),
-                    fmt::format("{}: {}", shorten(findings.model.classes[all[k].place], 40),
-                                score_text(all[k].*area))});
+    keys.push_back(
+        {class_colour(k), fmt::format("{}: {}", shorten(findings.model.classes[all[k].place], 40),
+                                      score_text(all[k].*area))});
   }
   if (coloured < all.size())
     keys.push_back({rule, fmt::format("{} other classes", all.size() - coloured)});
@@ -187,13 +187,15 @@ std::string calibration_figure(const Findings& findings) {
 
 std::string confusion_figure(const Findings& findings) {
   constexpr std::string_view caption =
-      "Counts of rows, shaded by their share of the true class. Blue is right, and orange is wrong.";
+      "Counts of rows, shaded by their share of the true class. Blue is right, and orange is "
+      "wrong.";
   const std::string narrow = confusion_chart(findings, most_narrow_classes, narrow_width);
   if (findings.outcomes.size() <= most_narrow_classes)
     return html::figure("Confusion matrix", narrow, caption);
-  return html::figure("Confusion matrix",
-                      html::by_width(narrow, confusion_chart(findings, most_wide_classes, wide_width)),
-                      caption, "whole");
+  return html::figure(
+      "Confusion matrix",
+      html::by_width(narrow, confusion_chart(findings, most_wide_classes, wide_width)), caption,
+      "whole");
 }
 
 }  // namespace gramian::report

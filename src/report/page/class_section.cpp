@@ -30,9 +30,9 @@ std::string class_table(const Findings& findings) {
   for (const Index place : order) {
     const Outcomes& own = outcomes[place];
     (has_many && open.size() >= most_open_classes - 2 ? rest : open)
-        .push_back({{shorten(findings.model.classes[place], 60), count_text(own.members()),
-                     count_text(own.found), percent_text(own.recall()),
-                     percent_text(own.precision())}});
+        .push_back(
+            {{shorten(findings.model.classes[place], 60), count_text(own.members()),
+              count_text(own.found), percent_text(own.recall()), percent_text(own.precision())}});
   }
   const std::vector<std::string> headings = {"class", "rows", "found", "recall", "precision"};
   const std::string page =
@@ -54,8 +54,9 @@ std::string mistakes_figure(const Findings& findings) {
     for (std::size_t answer = 0; answer < classes.size(); ++answer) {
       const double rows = confusion(truth, answer);
       if (truth == answer || rows == 0) continue;
-      bars.push_back({fmt::format("{} → {}", shorten(classes[truth], 30), shorten(classes[answer], 30)),
-                      rows, count_text(static_cast<std::size_t>(rows))});
+      bars.push_back(
+          {fmt::format("{} → {}", shorten(classes[truth], 30), shorten(classes[answer], 30)), rows,
+           count_text(static_cast<std::size_t>(rows))});
     }
   }
   if (bars.empty()) return "";

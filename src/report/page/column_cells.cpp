@@ -34,7 +34,8 @@ std::vector<double> indexed_values(const Encoder& encoder, const Rows& rows,
 std::vector<double> numbers_in(const Findings& findings, const Table& rows,
                                const std::string& feature) {
   const ColumnSpec* spec = findings.column_of(feature);
-  if (spec == nullptr) return indexed_values(findings.model.encoder, rows.features.value(), feature);
+  if (spec == nullptr)
+    return indexed_values(findings.model.encoder, rows.features.value(), feature);
   const TableColumn& column = cells_of(findings, rows, feature);
   if (spec->type == ColumnType::number) return read_numbers(rows, column, spec->rules);
   return read_dates(rows, column, choose_date_order(rows, column, spec->date_order), spec->rules);
@@ -61,7 +62,8 @@ std::string cell_in(const Findings& findings, const Table& rows, const std::stri
   if (text.empty()) return "(missing)";
   // A computed number has more digits than anyone reads.
   const ColumnSpec* spec = findings.column_of(feature);
-  const bool is_long_number = spec != nullptr && spec->type == ColumnType::number && text.size() > 10;
+  const bool is_long_number =
+      spec != nullptr && spec->type == ColumnType::number && text.size() > 10;
   return is_long_number ? number_text(numbers_in(findings, rows, feature)[0], 5) : text;
 }
 

@@ -31,22 +31,24 @@ std::string ranking_figure(const Findings& findings) {
                     fmt::format("{} ({})", number_text(influence.sizes[feature], 2),
                                 percent_text(influence.shares[feature]))});
   }
-  std::string caption = fmt::format(
-      "The mean size of each column’s effect on {}{}, and its share of the total.",
-      shorten(Direction(findings).unit, 40),
-      influence.explanation.values.size() > 1 ? ", over all classes" : "");
+  std::string caption =
+      fmt::format("The mean size of each column’s effect on {}{}, and its share of the total.",
+                  shorten(Direction(findings).unit, 40),
+                  influence.explanation.values.size() > 1 ? ", over all classes" : "");
   if (shown < influence.order.size()) {
-    caption += fmt::format(" The other {} together: {}.", count_text(influence.order.size() - shown),
-                           percent_text(rest));
+    caption += fmt::format(" The other {} together: {}.",
+                           count_text(influence.order.size() - shown), percent_text(rest));
   }
   return html::figure("Influence", html::bars(bars, false), caption, "whole ranking");
 }
 
 std::string effect_figure(const Findings& findings, std::size_t feature) {
-  const ColumnSpec* column = findings.column_of(findings.influence.explanation.feature_names[feature]);
+  const ColumnSpec* column =
+      findings.column_of(findings.influence.explanation.feature_names[feature]);
   const ColumnType type = column == nullptr ? ColumnType::number : column->type;
   if (type == ColumnType::category) return category_effect(findings, feature, *column);
-  if (type == ColumnType::text || type == ColumnType::sequence) return word_effect(findings, feature);
+  if (type == ColumnType::text || type == ColumnType::sequence)
+    return word_effect(findings, feature);
   return number_effect(findings, feature);
 }
 
@@ -56,8 +58,9 @@ std::string columns_section(const Findings& findings) {
   constexpr std::string_view heading = "What drives the model";
   const Influence& influence = findings.influence;
   if (!influence.failure.empty()) {
-    return html::section(heading, html::paragraph(fmt::format("The model is not explained here: {}.",
-                                                              findings.respell(influence.failure))));
+    return html::section(heading,
+                         html::paragraph(fmt::format("The model is not explained here: {}.",
+                                                     findings.respell(influence.failure))));
   }
   if (!influence.is_known())
     return html::section(heading, html::paragraph("No column changes the model’s answers."));
@@ -79,9 +82,10 @@ std::string columns_section(const Findings& findings) {
   const Direction direction(findings);
   std::string key = direction.up.empty()
                         ? "An effect above zero makes a class more probable."
-                        : fmt::format("An effect above zero pushes the answer {}, and one below "
-                                      "zero pushes it {}.",
-                                      direction.up, direction.down);
+                        : fmt::format(
+                              "An effect above zero pushes the answer {}, and one below "
+                              "zero pushes it {}.",
+                              direction.up, direction.down);
   if (direction.unit == "log odds") key += " An effect of 0.7 doubles the odds.";
   if (effects.find("<svg") != std::string::npos) key += " Dots are rows, and lines are trends.";
   return html::section(heading, page + html::subheading("The shape of each effect") +

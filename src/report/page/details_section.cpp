@@ -44,9 +44,9 @@ std::string inferred_columns(const Findings& findings) {
       fit ? fit->plan.columns : findings.evidence.model.columns();
   if (columns.empty()) return fit ? page : "";
   for (const ColumnSummary& column : columns) {
-    rows.push_back({{findings.column_name(column.name), std::string(name_of(column.type)),
-                     column.missing == 0 ? "" : count_text(column.missing),
-                     findings.respell(column.reason)}});
+    rows.push_back(
+        {{findings.column_name(column.name), std::string(name_of(column.type)),
+          column.missing == 0 ? "" : count_text(column.missing), findings.respell(column.reason)}});
   }
   const std::string table = html::table({"column", "type", "missing", "note"}, rows, "columns");
   if (rows.size() <= most_open_columns) return page + table;
@@ -57,7 +57,8 @@ std::string model_facts(const Findings& findings) {
   const TableModelData& model = findings.model;
   std::vector<html::Row> rows = {{{"machine", machine_text(model)}},
                                  {{"kernel", shorten(short_text(model.machine.kernel()), 600)}}};
-  for (const auto& [name, value] : model.parameters) rows.push_back({{name, number_text(value, 4)}});
+  for (const auto& [name, value] : model.parameters)
+    rows.push_back({{name, number_text(value, 4)}});
   rows.push_back({{model.machine.kind() == MachineKind::svm ? "support vectors" : "centres",
                    count_text(model.machine.centres().size())}});
   if (const auto& threshold = model.threshold) {
@@ -84,7 +85,8 @@ std::string machine_choice(const Findings& findings, const MachineChoice& choice
   rows.reserve(choice.scores.size());
   for (const auto& [name, score] : choice.scores)
     rows.push_back({{name, score_text(score, choice.metric)}});
-  return page + html::table({"machine", score_name(choice.metric) + " in validation"}, rows, "pairs");
+  return page +
+         html::table({"machine", score_name(choice.metric) + " in validation"}, rows, "pairs");
 }
 
 std::string kernels_compared(const FitRecord& fit) {
@@ -103,8 +105,9 @@ std::string kernels_compared(const FitRecord& fit) {
                      count_text(trial->rows)}});
   }
   return html::subheading("Kernels compared") +
-         html::table({"kernel", "best cross-validated " + score_name(fit.choice.search_score), "rows"},
-                     rows, "numbers");
+         html::table(
+             {"kernel", "best cross-validated " + score_name(fit.choice.search_score), "rows"},
+             rows, "numbers");
 }
 
 std::string tuning_figure(const FitRecord& fit) {

@@ -9,7 +9,7 @@ namespace gramian::report {
 
 /// What a positive and a negative Shapley value mean, for a model with one function.
 struct Direction {
-  std::string up;    ///< Such as "towards “yes”".
+  std::string up;  ///< Such as "towards “yes”".
   std::string down;
   std::string unit;  ///< Such as "log odds".
   double sign = 1;   ///< Turns the explanation's values so that `up` is positive.

@@ -45,18 +45,19 @@ void doubt_leak(const Findings& findings, Doubts& doubts) {
 void doubt_few_rows(const Findings& findings, Doubts& doubts) {
   const std::size_t rows = findings.evidence.scored.value().truth.size();
   if (rows < few_scored_rows) {
-    doubts.push_back(fmt::format("The scores rest on only {}, so they are rough.",
-                                 findings.scored_rows(rows)));
+    doubts.push_back(
+        fmt::format("The scores rest on only {}, so they are rough.", findings.scored_rows(rows)));
   }
   std::vector<std::size_t> small;
   for (std::size_t place = 0; place < findings.outcomes.size(); ++place) {
     const std::size_t members = findings.outcomes[place].members();
-    if (members == 0 || (members < few_class_rows && rows >= few_scored_rows)) small.push_back(place);
+    if (members == 0 || (members < few_class_rows && rows >= few_scored_rows))
+      small.push_back(place);
   }
   if (small.size() > 1) {
-    doubts.push_back(fmt::format(
-        "{} of the {} classes have fewer than {} each, so their own figures are rough.",
-        small.size(), findings.outcomes.size(), findings.scored_rows(few_class_rows)));
+    doubts.push_back(
+        fmt::format("{} of the {} classes have fewer than {} each, so their own figures are rough.",
+                    small.size(), findings.outcomes.size(), findings.scored_rows(few_class_rows)));
   } else if (!small.empty()) {
     const std::size_t members = findings.outcomes[small[0]].members();
     const std::string name = findings.class_name(small[0]);
@@ -84,8 +85,8 @@ void doubt_missed_classes(const Findings& findings, Doubts& doubts) {
     doubts.push_back(fmt::format("It {}.", misses_text(findings, missed[k])));
   if (missed.size() > most_named_classes) {
     const std::size_t more = missed.size() - most_named_classes;
-    doubts.push_back(fmt::format("It also misses most rows of {} more class{}.", more,
-                                 more == 1 ? "" : "es"));
+    doubts.push_back(
+        fmt::format("It also misses most rows of {} more class{}.", more, more == 1 ? "" : "es"));
   }
 }
 
@@ -97,7 +98,8 @@ void doubt_baselines(const Findings& findings, Doubts& doubts) {
   const std::optional<Standing> linear = standing_against(findings, "linear");
   if (linear == Standing::no_better) {
     doubts.push_back(fmt::format(
-        "By {} it is no better than a linear model, which is simpler to run and to explain.", score));
+        "By {} it is no better than a linear model, which is simpler to run and to explain.",
+        score));
   } else if (linear == Standing::within_margin) {
     doubts.push_back(fmt::format(
         "Its lead over a linear model is smaller than the margin of error of its {}.", score));
@@ -131,11 +133,10 @@ void doubt_coverage(const Findings& findings, Doubts& doubts) {
   std::size_t covered = 0;
   for (std::size_t row = 0; row < scored.truth.size(); ++row) covered += findings.is_covered(row);
   if (wilson_range(covered, scored.truth.size(), errors_for_gap).high >= *level) return;
-  doubts.push_back(fmt::format("Its {} {} hold the truth for only {} of the {}.",
-                               percent_text(*level),
-                               findings.model.classes.empty() ? "intervals" : "sets of classes",
-                               share_text(covered, scored.truth.size()),
-                               findings.scored_rows(scored.truth.size())));
+  doubts.push_back(fmt::format(
+      "Its {} {} hold the truth for only {} of the {}.", percent_text(*level),
+      findings.model.classes.empty() ? "intervals" : "sets of classes",
+      share_text(covered, scored.truth.size()), findings.scored_rows(scored.truth.size())));
 }
 
 void doubt_split(const Findings& findings, Doubts& doubts) {
@@ -152,22 +153,26 @@ void doubt_split(const Findings& findings, Doubts& doubts) {
   }
   if (!request.time_column.empty()) {
     std::string text = fmt::format(
-        "The held-out rows are the latest by {}. Later rows may differ again, so neither the scores "
+        "The held-out rows are the latest by {}. Later rows may differ again, so neither the "
+        "scores "
         "nor the coverage is guaranteed.",
         in_quotes(findings.column_name(request.time_column)));
     const std::optional<CalibrationSummary> calibration = evidence.model.calibration();
-    if (calibration && calibration->measured_coverage && findings.model.task != TableTask::anomaly) {
-      text += fmt::format(" Set for {} on the earlier held-out rows, the coverage was {} on the {}.",
-                          percent_text(calibration->measured_level),
-                          percent_text(*calibration->measured_coverage),
-                          rows_text(calibration->measured_rows, "later"));
+    if (calibration && calibration->measured_coverage &&
+        findings.model.task != TableTask::anomaly) {
+      text += fmt::format(
+          " Set for {} on the earlier held-out rows, the coverage was {} on the {}.",
+          percent_text(calibration->measured_level), percent_text(*calibration->measured_coverage),
+          rows_text(calibration->measured_rows, "later"));
     }
     doubts.push_back(text);
     return;
   }
   const std::vector<ColumnSummary>& columns = evidence.fit->plan.columns;
   const auto dates = std::ranges::find(columns, ColumnType::date, &ColumnSummary::type);
-  const auto says_so = [](const Warning& w) { return w.message.find("--time ") != std::string::npos; };
+  const auto says_so = [](const Warning& w) {
+    return w.message.find("--time ") != std::string::npos;
+  };
   if (dates == columns.end() || std::ranges::any_of(evidence.warnings, says_so)) return;
   doubts.push_back(fmt::format(
       "The table has dates, but the rows were held out without regard to time. If the model is to "

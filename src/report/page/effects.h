@@ -13,7 +13,8 @@ namespace gramian::report {
 std::string number_effect(const Findings& findings, std::size_t feature);
 
 /// A bar for each of the commonest categories.
-std::string category_effect(const Findings& findings, std::size_t feature, const ColumnSpec& column);
+std::string category_effect(const Findings& findings, std::size_t feature,
+                            const ColumnSpec& column);
 
 /// A bar for each of the words that matter most.
 std::string word_effect(const Findings& findings, std::size_t feature);

@@ -71,16 +71,15 @@ Evidence evidence_of_fit(const Table& table, const TableFit& fit) {
   if (std::cmp_greater_equal(fit.plan.rows.back(), table.size()))
     throw InputError(table.source + " is not the table that was fitted");
   const FitPlan& plan = fit.plan;
-  Evidence evidence = {
-      .model = fit.model,
-      .fit = FitRecord{{plan.request, plan.task, plan.task_reason, plan.columns},
-                       fit.tuning,
-                       fit.choice},
-      .seed = plan.request.seed,
-      .scored = fit.held_out,
-      .is_weighted = !plan.request.weight_column.empty(),
-      .baselines = fit.baselines,
-      .warnings = fit.warnings};
+  Evidence evidence = {.model = fit.model,
+                       .fit = FitRecord{{plan.request, plan.task, plan.task_reason, plan.columns},
+                                        fit.tuning,
+                                        fit.choice},
+                       .seed = plan.request.seed,
+                       .scored = fit.held_out,
+                       .is_weighted = !plan.request.weight_column.empty(),
+                       .baselines = fit.baselines,
+                       .warnings = fit.warnings};
   take_sample(table, plan.rows, evidence);
   take_examples(table, fit.folds, evidence);
   return evidence;
@@ -111,7 +110,8 @@ Evidence evidence_of_rows(const TableModel& model, const Table& table,
     if (!std::isnan(truth[row])) rows.push_back(static_cast<Index>(row));
   }
   std::vector<double> weights;
-  if (evidence.is_weighted) weights = read_weights(table, table.column(weight_column), {}, rows, told);
+  if (evidence.is_weighted)
+    weights = read_weights(table, table.column(weight_column), {}, rows, told);
   evidence.baselines = {
       {"constant", constant_score(model, evidence.scored->truth, gather(weights, rows))}};
   take_sample(table, rows, evidence);

@@ -13,8 +13,8 @@ namespace gramian::report {
 
 /// A row that the page explains.
 struct Example {
-  std::string title;   ///< Why it was chosen, such as "The worst mistake".
-  std::string place;   ///< Such as "line 17".
+  std::string title;  ///< Why it was chosen, such as "The worst mistake".
+  std::string place;  ///< Such as "line 17".
   Table row;
   TableModel model;    ///< The one that made the prediction.
   std::size_t scored;  ///< Its place among the predictions.

@@ -58,7 +58,9 @@ std::vector<ChosenRow> choose_of_classes(const TableModel& model, const Evaluati
   for (std::size_t k = 0; k < std::min(ordinals.size(), wrong.size()); ++k)
     add_once(ordinals[k] + std::string("worst mistake"), wrong[wrong.size() - 1 - k], chosen);
   if (right.empty()) return chosen;
-  const auto is_other = [&](std::size_t row) { return scored.truth[row] != scored.truth[right[0]]; };
+  const auto is_other = [&](std::size_t row) {
+    return scored.truth[row] != scored.truth[right[0]];
+  };
   for (const auto row : {right.begin(), std::ranges::find_if(right, is_other)}) {
     if (row == right.end()) continue;
     const std::string& name = model.classes()[static_cast<std::size_t>(scored.truth[*row])];

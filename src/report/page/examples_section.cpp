@@ -60,8 +60,9 @@ Contrast contrast_for(const Findings& findings, const Example& example) {
   factors[own_place(answer)] = 1;
   factors[own_place(rival)] = -1;
   if (own.size() == 2) factors = {factors[1]};
-  return {factors, html::keys({{html::down_colour, "pushes towards " + findings.class_name(rival)},
-                               {html::up_colour, "pushes towards " + findings.class_name(answer)}})};
+  return {factors,
+          html::keys({{html::down_colour, "pushes towards " + findings.class_name(rival)},
+                      {html::up_colour, "pushes towards " + findings.class_name(answer)}})};
 }
 
 std::string outcome_text(const Findings& findings, const Example& example) {
@@ -69,9 +70,9 @@ std::string outcome_text(const Findings& findings, const Example& example) {
   const TablePredictions& predicted = scored ? scored->predicted : findings.on_sample;
   const std::size_t row = example.scored;
   if (scored && findings.model.task == TableTask::regression) {
-    std::string text = fmt::format("It is {}, and the model predicts {}",
-                                   number_text(scored->truth[row], 4),
-                                   number_text(predicted.values[row], 4));
+    std::string text =
+        fmt::format("It is {}, and the model predicts {}", number_text(scored->truth[row], 4),
+                    number_text(predicted.values[row], 4));
     if (predicted.intervals.rows == 0) return text + ".";
     return fmt::format("{}, with the interval {} to {}.", text,
                        number_text(predicted.intervals(row, 0), 4),
@@ -122,7 +123,8 @@ std::string reasons_for(const Findings& findings, const Example& example) {
     const auto value = [&](std::size_t f) { return explanation.values[f](0, feature); };
     reasons.push_back({contrast.of(value), feature, nullptr});
   }
-  std::ranges::stable_sort(reasons, std::greater(), [](const Reason& r) { return std::abs(r.value); });
+  std::ranges::stable_sort(reasons, std::greater(),
+                           [](const Reason& r) { return std::abs(r.value); });
 
   std::vector<html::Bar> bars;
   double rest = 0;
@@ -134,7 +136,7 @@ std::string reasons_for(const Findings& findings, const Example& example) {
     const std::string& column = explanation.feature_names[feature];
     const std::string name = shorten(findings.column_name(column), 40);
     const std::string label =
-        word == nullptr ? name + " = " + shorten(cell_in(findings, example.row, column), 30)
+        word == nullptr    ? name + " = " + shorten(cell_in(findings, example.row, column), 30)
         : word->column < 0 ? "what " + name + " lacks"
                            : in_quotes(word->word);
     bars.push_back({label, value, signed_text(value)});
@@ -148,7 +150,8 @@ std::string example_figure(const Findings& findings, const Example& example) {
   try {
     if (findings.influence.is_known()) page += reasons_for(findings, example);
   } catch (const InputError& error) {
-    page += html::paragraph(fmt::format("It is not explained: {}.", findings.respell(error.what())));
+    page +=
+        html::paragraph(fmt::format("It is not explained: {}.", findings.respell(error.what())));
   }
   return html::figure(fmt::format("{}: {}", example.title, example.place), page, "", "example");
 }
@@ -157,9 +160,9 @@ std::vector<Example> unusual_examples(const Findings& findings) {
   const Evidence& evidence = findings.evidence;
   std::vector<Example> examples;
   for (auto& [title, row] : choose_unusual(findings.on_sample.anomaly_scores)) {
-    examples.push_back({std::move(title), place_text(evidence.sample, row, evidence.sample_rows[row]),
-                        evidence.sample.select(std::vector{static_cast<Index>(row)}), evidence.model,
-                        row});
+    examples.push_back(
+        {std::move(title), place_text(evidence.sample, row, evidence.sample_rows[row]),
+         evidence.sample.select(std::vector{static_cast<Index>(row)}), evidence.model, row});
   }
   return examples;
 }

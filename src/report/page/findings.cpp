@@ -70,7 +70,9 @@ std::string Findings::scored_rows(std::size_t count) const {
   return rows_text(count, evidence.fit ? "held-out" : "scored");
 }
 
-std::string Findings::class_name(std::size_t place) const { return in_quotes(model.classes[place]); }
+std::string Findings::class_name(std::size_t place) const {
+  return in_quotes(model.classes[place]);
+}
 
 std::string Findings::column_name(const std::string& column) const {
   return shown_name(wording.names, column);

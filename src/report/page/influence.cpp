@@ -107,7 +107,8 @@ Influence measure_influence(const Evidence& evidence, const TablePredictions& pr
   const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   if (!std::isfinite(total)) return {"its values are too large to be added up"};
   for (const double size : sizes) influence.shares.push_back(total > 0 ? size / total : 0);
-  std::ranges::stable_sort(influence.order, std::greater(), [&](std::size_t f) { return sizes[f]; });
+  std::ranges::stable_sort(influence.order, std::greater(),
+                           [&](std::size_t f) { return sizes[f]; });
   return influence;
 }
 

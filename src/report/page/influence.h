@@ -11,8 +11,9 @@ namespace gramian::report {
 
 /// How much each column moves the model's answers, over a sample of rows.
 struct Influence {
-  std::string failure = {};  ///< Why the model is not explained. If there is one, the rest is empty.
-  Table background = {};     ///< The rows that stand for "usual".
+  std::string failure =
+      {};                 ///< Why the model is not explained. If there is one, the rest is empty.
+  Table background = {};  ///< The rows that stand for "usual".
   Table rows = {};
   Explanation explanation = {};
   /// For each of the explanation's features, its part of the sum of mean absolute Shapley values.

@@ -61,8 +61,9 @@ std::string label_figure(const Findings& findings, std::size_t feature,
   std::ranges::stable_sort(bars, std::greater(), &html::Bar::value);
   return html::figure(
       findings.feature_name(feature), html::bars(bars, true) + (has_one ? direction.keys() : ""),
-      fmt::format("{}Each bar is the mean effect {}, over the number of rows in brackets.", caption,
-                  has_one ? "on " + shorten(direction.unit, 40) : "on the class that it favours most"),
+      fmt::format(
+          "{}Each bar is the mean effect {}, over the number of rows in brackets.", caption,
+          has_one ? "on " + shorten(direction.unit, 40) : "on the class that it favours most"),
       "effect");
 }
 
@@ -74,7 +75,8 @@ std::string category_effect(const Findings& findings, std::size_t feature,
   std::map<std::string, LabelTotal> by_label;
   for (std::size_t row = 0; row < labels.size(); ++row) {
     std::vector<double> values;
-    for (const Matrix& own : findings.influence.explanation.values) values.push_back(own(row, feature));
+    for (const Matrix& own : findings.influence.explanation.values)
+      values.push_back(own(row, feature));
     by_label[labels[row]].add(labels[row], values);
   }
   std::vector<LabelTotal> totals = totals_in(by_label);
@@ -89,7 +91,8 @@ std::string word_effect(const Findings& findings, std::size_t feature) {
   std::map<std::string, LabelTotal> by_word;
   for (const std::vector<WordValue>& words : findings.influence.explanation.words) {
     for (const WordValue& word : words) {
-      if (word.feature == feature && word.column >= 0) by_word[word.word].add(word.word, word.values);
+      if (word.feature == feature && word.column >= 0)
+        by_word[word.word].add(word.word, word.values);
     }
   }
   std::vector<LabelTotal> totals = totals_in(by_word);

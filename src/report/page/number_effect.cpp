@@ -52,7 +52,8 @@ std::string trend_text(const Line& trend, const Direction& direction, bool is_da
   if (rise + fall == 0) return "";
   if (std::max(rise, fall) < least_steadiness * (rise + fall))
     return "The effect rises in some places and falls in others. ";
-  return fmt::format("On the whole, {} push the answer {}. ", is_date ? "later dates" : "higher values",
+  return fmt::format("On the whole, {} push the answer {}. ",
+                     is_date ? "later dates" : "higher values",
                      rise > fall ? direction.up : direction.down);
 }
 
@@ -125,11 +126,10 @@ std::string number_effect(const Findings& findings, std::size_t feature) {
                 {.name = "trend", .stroke = hex(has_one ? ink : class_colour(k)), .width = 2});
   }
 
-  std::string caption =
-      has_one ? trend_text(trend_of(clouds[0]), direction, x.is_date)
-      : explanation.values.size() > functions.size()
-          ? fmt::format("The {} classes that it moves most. ", functions.size())
-          : "";
+  std::string caption = has_one ? trend_text(trend_of(clouds[0]), direction, x.is_date)
+                        : explanation.values.size() > functions.size()
+                            ? fmt::format("The {} classes that it moves most. ", functions.size())
+                            : "";
   if (!where_missing.empty()) {
     caption += fmt::format("Where it is missing ({}), the mean effect{} is {}. ",
                            rows_text(where_missing.size()),

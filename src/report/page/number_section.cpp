@@ -120,19 +120,28 @@ std::string interval_figure(const Findings& findings, const std::vector<Index>& 
   }
   Axis y = {"actual"};
   y.cover(reach);
-  Chart chart({"Intervals", "", {"percentile of the prediction", -2, 102}, y, narrow_width, 280,
-               false, false});
+  Chart chart({"Intervals",
+               "",
+               {"percentile of the prediction", -2, 102},
+               y,
+               narrow_width,
+               280,
+               false,
+               false});
   chart.grid_lines();
-  chart.lines(intervals,
-              {.name = "intervals", .stroke = hex(mix(white, class_colour(0), 0.35)), .width = 2.4});
+  chart.lines(
+      intervals,
+      {.name = "intervals", .stroke = hex(mix(white, class_colour(0), 0.35)), .width = 2.4});
   const std::string keys = draw_rows(findings, rows, points, 2.6, chart);
-  return html::figure("The 90% intervals", chart.svg() + keys,
-                      fmt::format("The intervals of {}, from low predictions to high ones. The dots "
-                                  "are the actual values.",
-                                  rows_text(count)));
+  return html::figure(
+      "The 90% intervals", chart.svg() + keys,
+      fmt::format("The intervals of {}, from low predictions to high ones. The dots "
+                  "are the actual values.",
+                  rows_text(count)));
 }
 
-html::Row error_row(const Findings& findings, const std::string& name, std::span<const Index> rows) {
+html::Row error_row(const Findings& findings, const std::string& name,
+                    std::span<const Index> rows) {
   const Evaluation& scored = findings.evidence.scored.value();
   std::vector<double> errors;
   std::vector<double> widths;
@@ -161,7 +170,8 @@ std::string error_table(const Findings& findings, std::span<const Index> order) 
   rows.push_back(error_row(findings, "all", order));
   rows.back().is_marked = true;
   std::vector<std::string> headings = {"predictions", "rows", "average error"};
-  std::string note = "The model has no 90% intervals. They need a fit with enough rows to hold out.";
+  std::string note =
+      "The model has no 90% intervals. They need a fit with enough rows to hold out.";
   if (has_intervals(findings)) {
     headings.insert(headings.end(), {"interval width", "coverage"});
     note = "Coverage is the share of rows whose actual value lies within their 90% interval.";

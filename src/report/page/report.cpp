@@ -13,8 +13,8 @@ namespace {
 
 std::string origin_text(const report::Evidence& evidence) {
   const std::string& source = evidence.sample.source;
-  const std::string rows =
-      fmt::format("{} of {}", report::rows_text(evidence.rows), source.substr(source.rfind('/') + 1));
+  const std::string rows = fmt::format("{} of {}", report::rows_text(evidence.rows),
+                                       source.substr(source.rfind('/') + 1));
   if (evidence.fit) return fmt::format("Fitted by gramian on {}.", rows);
   return fmt::format("A model that was fitted earlier, {} on {}.",
                      evidence.scored ? "scored" : "run", rows);

@@ -11,7 +11,7 @@
 namespace gramian::report {
 namespace {
 
-constexpr std::array round_thresholds = {0.99, 0.95, 0.9,  0.8,  0.7,  0.5,   0.3,   0.2,
+constexpr std::array round_thresholds = {0.99, 0.95, 0.9,  0.8,  0.7,   0.5,   0.3,  0.2,
                                          0.1,  0.05, 0.02, 0.01, 0.005, 0.002, 0.001};
 
 /// One word for a shell, whatever it holds.

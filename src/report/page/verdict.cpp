@@ -34,13 +34,12 @@ double margin_of_first_score(const Findings& findings) {
 void tell_of_class(const Findings& findings, std::size_t place, Sentences& sentences) {
   const Outcomes& own = findings.outcomes[place];
   const std::string name = findings.class_name(place);
-  sentences.push_back(
-      own.missed > own.found
-          ? fmt::format("The model {}.", misses_text(findings, place))
-          : fmt::format("The model finds {} of the {} that {} {}, and misses {}.",
-                        count_text(own.found), findings.scored_rows(own.members()),
-                        is_or_are(own.members()), name,
-                        own.missed == 0 ? "none" : count_text(own.missed)));
+  sentences.push_back(own.missed > own.found
+                          ? fmt::format("The model {}.", misses_text(findings, place))
+                          : fmt::format("The model finds {} of the {} that {} {}, and misses {}.",
+                                        count_text(own.found), findings.scored_rows(own.members()),
+                                        is_or_are(own.members()), name,
+                                        own.missed == 0 ? "none" : count_text(own.missed)));
   sentences.push_back(fmt::format(
       "So it finds {} of them; on new rows like these, that is likely to be {}. {}",
       percent_text(own.recall()), range_text(own.found, own.members()),
@@ -55,12 +54,11 @@ std::string accuracy_baselines(const Findings& findings) {
   const auto constant = value_named(findings.evidence.baselines, "constant");
   const auto linear = value_named(findings.evidence.baselines, "linear");
   if (!constant) return "";
-  return fmt::format("{} is right for {}{}.",
-                     findings.model.task == TableTask::anomaly
-                         ? "Calling every row normal"
-                         : "Always answering with the commonest class",
-                     percent_text(*constant),
-                     linear ? ", and a linear model for " + percent_text(*linear) : "");
+  return fmt::format(
+      "{} is right for {}{}.",
+      findings.model.task == TableTask::anomaly ? "Calling every row normal"
+                                                : "Always answering with the commonest class",
+      percent_text(*constant), linear ? ", and a linear model for " + percent_text(*linear) : "");
 }
 
 Sentences verdict_on_classes(const Findings& findings) {
@@ -74,22 +72,23 @@ Sentences verdict_on_classes(const Findings& findings) {
     tell_of_class(findings, *place, sentences);
     sentences.push_back(fmt::format(
         "{}The model is right for {} of all {}. {}",
-        findings.is_lopsided() ? "Accuracy says little here, since most rows are of one class. " : "",
+        findings.is_lopsided() ? "Accuracy says little here, since most rows are of one class. "
+                               : "",
         accuracy, scored, accuracy_baselines(findings)));
     return sentences;
   }
   const auto standing = standing_against(findings, "constant").value_or(Standing::better);
   if (standing != Standing::better) {
-    sentences.push_back(fmt::format("The model is {} than always giving the same answer.",
-                                    standing == Standing::no_better ? "right no more often"
-                                                                    : "not clearly better"));
+    sentences.push_back(fmt::format(
+        "The model is {} than always giving the same answer.",
+        standing == Standing::no_better ? "right no more often" : "not clearly better"));
   }
   sentences.push_back(fmt::format("The model is right for {} of {}.", accuracy, scored));
-  sentences.push_back(
-      (is_weighted ? ""
-                   : fmt::format("On new rows like these, that is likely to be {}. ",
-                                 range_text(right, rows))) +
-      accuracy_baselines(findings));
+  sentences.push_back((is_weighted
+                           ? ""
+                           : fmt::format("On new rows like these, that is likely to be {}. ",
+                                         range_text(right, rows))) +
+                      accuracy_baselines(findings));
   if (findings.has_two_classes() && findings.outcomes[findings.sought].found > 0) {
     const Outcomes& own = findings.outcomes[findings.sought];
     sentences.push_back(
@@ -108,14 +107,14 @@ Sentences verdict_on_numbers(const Findings& findings) {
   Sentences sentences;
   const auto standing = standing_against(findings, "constant").value_or(Standing::better);
   if (standing != Standing::better) {
-    sentences.push_back(
-        fmt::format("The model is {} better than always predicting the mean.",
-                    standing == Standing::no_better ? "no" : "not clearly"));
+    sentences.push_back(fmt::format("The model is {} better than always predicting the mean.",
+                                    standing == Standing::no_better ? "no" : "not clearly"));
   }
-  sentences.push_back(fmt::format(
-      "On {}, the predictions of {} are off by {} on average{}.",
-      findings.scored_rows(scored.truth.size()), in_quotes(findings.target_name()),
-      number_text(findings.score("MAE").value_or(0), 3), evidence.is_weighted ? ", by weight" : ""));
+  sentences.push_back(fmt::format("On {}, the predictions of {} are off by {} on average{}.",
+                                  findings.scored_rows(scored.truth.size()),
+                                  in_quotes(findings.target_name()),
+                                  number_text(findings.score("MAE").value_or(0), 3),
+                                  evidence.is_weighted ? ", by weight" : ""));
   std::string more = has_margins ? fmt::format("The margin of error of that figure is {}. ",
                                                number_text(margins.mae, 2))
                                  : "";
@@ -146,7 +145,8 @@ Sentences verdict_on_unlabelled(const Findings& findings) {
                                        evidence.fit ? "fitted on" : "given");
   Sentences sentences = {fmt::format(
       "The model flags {} of {}{}, which is {}.", count_text(flagged),
-      flags.size() < evidence.rows ? fmt::format("a sample of {} of ", count_text(flags.size())) : "",
+      flags.size() < evidence.rows ? fmt::format("a sample of {} of ", count_text(flags.size()))
+                                   : "",
       rows, share_text(flagged, flags.size()))};
   const auto nu = parameter_of(findings.model, "nu");
   if (nu && evidence.model.calibration()) {
@@ -179,7 +179,8 @@ std::vector<std::size_t> mostly_missed(const Findings& findings) {
   for (std::size_t place = 0; place < outcomes.size(); ++place) {
     if (outcomes[place].missed > outcomes[place].found) places.push_back(place);
   }
-  std::ranges::stable_sort(places, std::greater(), [&](std::size_t c) { return outcomes[c].missed; });
+  std::ranges::stable_sort(places, std::greater(),
+                           [&](std::size_t c) { return outcomes[c].missed; });
   return places;
 }
 

@@ -28,6 +28,8 @@ struct TableModelData {
   CellRules target_rules = {};
   std::optional<Threshold> threshold = {};
   std::optional<TableCalibration> calibration = {};
+  /// Encoded training rows, which explanations compare with. Older models have none.
+  Rows background = {};
 
   [[nodiscard]] TablePredictions predict_encoded(const Rows& rows, const Context& context) const;
   /// Null if the model has no target, or the table lacks it.

@@ -113,6 +113,7 @@ void put_model(const TableModel& model, Sections& sections) {
         Doubles{static_cast<double>(data.threshold->positive), data.threshold->probability};
   }
   if (data.calibration) put_calibration(*data.calibration, sections);
+  if (data.background.size() > 0) put_rows(data.background, "table.background", sections);
   put_rules({data.target_rules}, "table.target_rules", sections);
   put_string_rows(data.classes, "table.classes", sections);
   Doubles sigmoids;
@@ -147,6 +148,8 @@ TableModel get_table_model(const Sections& sections) {
       .target_rules = get_rules(sections, "table.target_rules", 1)[0],
       .threshold = get_threshold(sections)};
   model.calibration = get_calibration(sections);
+  if (sections.contains("table.background.shape") || sections.contains("table.background.values"))
+    model.background = get_rows(sections, "table.background");
   model.machine.classes = class_places(model.classes.size());
   return TableModel(std::move(model));
 }
