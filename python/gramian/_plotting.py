@@ -27,7 +27,7 @@ def plot(model: Any, X: Any = None, y: Column = None) -> Picture:
     Returns
     -------
     picture : Picture
-        A notebook shows it, ``picture.save("file.svg")`` writes it, and ``picture.svg`` is its text.
+        A notebook shows it, ``picture.save("file.svg")`` writes it. ``picture.svg`` is its text.
 
     Raises
     ------

@@ -122,7 +122,7 @@ void Chart::choose_x_ticks() {
   slants_x_ticks_ = is_crowded();
   if (slants_x_ticks_) {
     left_ = std::max(left_, 0.71 * widest(x_ticks_));
-    thin_out(x_ticks_, (right_ - left_) / 1.4);
+    thin_out(x_ticks_, (right_ - left_) / 1.25);
   } else if (!x_ticks_.empty()) {
     // The last text may reach past the axis, but not past the picture.
     const Tick& last = x_ticks_.back();

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 from scipy.stats import binomtest, bootstrap
 from sklearn import metrics
 from sklearn.exceptions import NotFittedError
@@ -24,7 +25,7 @@ def features(rows, seed=0):
 
 def noisy_classes(rows, seed=0):
     X, random = features(rows, seed)
-    return X, np.where(2 * X.a - X.b + random.logistic(size=rows) > 1.5, "yes", "no")
+    return X, np.where(3 * X.a - 1.5 * X.b + random.logistic(size=rows) > 1.6, "yes", "no")
 
 
 def prices(rows, seed=0):
@@ -72,6 +73,7 @@ def test_a_rare_class_that_is_mostly_missed_comes_first(classifier):
     [
         ((45, 5, 5, 445), "finds 45 of the 50 scored rows that are “yes”, and misses 5.", ""),
         ((9, 0, 5, 445), "finds 9 of the 9 scored rows that are “yes”, and misses none.", "Only 9"),
+        ((0, 20, 0, 380), "misses all 20 scored rows that are “yes”.", "Do not rely"),
         ((445, 5, 38, 12), "misses 38 of the 50 scored rows that are “no”.", "find “no”"),
         ((160, 40, 20, 180), "is right for 85% of 400 scored rows.", ""),
         ((30, 5, 5, 30), "is right for 86% of 70 scored rows.", "only 70 scored rows"),
@@ -127,12 +129,14 @@ def test_a_useless_regression_says_so_first_and_dates_are_doubted():
     assert page.headline == "The model is no better than always predicting the mean."
     assert "time_column='day' gives a fairer score" in page.doubts
     assert "Warning: on held-out rows" in page.doubts
-    timed = TableRegressor(machine="ridge", time_column="day", **QUICK).fit(X, X.a + y / 9)
+    timed = TableRegressor(machine="ridge", time_column="day", **QUICK).fit(
+        X, y / 9 + X.a.to_numpy()
+    )
     assert "latest by “day”" in page_of(timed).doubts
 
 
 def test_the_figures_for_two_classes_are_those_of_scikit_learn(classifier):
-    X, y = noisy_classes(500, seed=2)
+    X, y = noisy_classes(1000, seed=2)
     page, chance = page_of(classifier, X, y), classifier.predict_proba(X)[:, 1]
     truth = y == "yes"
     assert page.one("roc").one("keys").text == f"yes: {metrics.roc_auc_score(truth, chance):.3f}"
@@ -197,7 +201,10 @@ def test_the_figures_for_numbers(regressor):
     picture = page.one("actual").picture
     outside = picture.units(picture.circles("outside"))[:, 1]
     np.testing.assert_allclose(outside, y[(y < low) | (y > high)], atol=0.2)
-    assert page.figure(f"The worst mistake: row {errors.argmax()}")
+    example = page.figure(f"The worst mistake: row {errors.argmax()}")
+    start = float(re.search(r"start from ([\d.]+)\.", example.text)[1])
+    total = start + sum(example.bars().values())
+    assert total == pytest.approx(regressor.predict(X)[errors.argmax()], abs=1.5)
 
 
 def test_the_margins_of_error_agree_with_the_bootstrap(regressor):
@@ -236,6 +243,15 @@ def test_effects_point_to_the_class_that_is_looked_for():
     assert page.texts("pre") == ["model.predict_proba(X)[:, 0] >= 0.2"]
 
 
+def test_a_rows_bars_lead_from_the_start_to_its_probability():
+    X, y = noisy_classes(300)
+    model = TableClassifier(threshold=0.7, pos_label="no", **QUICK).fit(X, y)
+    for example in page_of(model, X, y).all("example")[:3]:
+        start = number(re.search(r"start from (\S+) for “no”", example.text)[1])
+        chance = model.predict_proba(X)[int(re.search(r"row (\d+)", example.text)[1]), 0]
+        assert logit(start) + sum(example.bars().values()) == pytest.approx(logit(chance), abs=0.15)
+
+
 def test_a_text_is_explained_by_its_words():
     random = np.random.default_rng(0)
     filler = [f"w{k}" for k in range(30)]
@@ -245,14 +261,17 @@ def test_a_text_is_explained_by_its_words():
     page = page_of(model.fit(pd.DataFrame({"note": texts}), spam))
     words = list(page.figure("note").bars())
     assert (words[0], words[-1]) == ("prize (80)", "lunch (80)")
-    assert next(iter(page.all("example")[0].bars())) in ("“prize”", "“lunch”")
+    for example in page.all("example"):
+        bars = example.bars()
+        assert bars.get("“prize”", 0) - bars.get("“lunch”", 0) > 1
 
 
 def test_a_held_out_mistake_is_explained_by_the_model_that_made_it():
     X = pd.DataFrame({"x": np.linspace(0, 10, 100)})
-    y = np.sin(X.x)
+    y = np.sin(X.x.to_numpy())
     y[37] = 9  # The final model follows this row, and the one that was scored has not seen it.
-    model = TableRegressor(machine="ridge", C=1e4, gamma=300).fit(X, y)
+    with pytest.warns(UserWarning, match="no better than a constant"):
+        model = TableRegressor(machine="ridge", C=1e4, gamma=300).fit(X, y)
     assert model.predict(X)[37] > 5
     example = next(e for e in page_of(model).all("example") if "row 37" in e.text)
     assert abs(next(iter(example.bars().values()))) < 2

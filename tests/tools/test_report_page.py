@@ -66,7 +66,7 @@ def test_eval_reports_on_its_rows_and_names_their_lines(gramian, write_csv):
     write_csv("test.csv", data | {"weight": np.arange(80) % 7})
     gramian("eval", "model", "test.csv", "--weight", "weight", "--report", "report.html")
     page = Page.of_file("report.html")
-    assert "67 scored rows" in page.headline
+    assert "67 scored rows" in page.text
     assert "It is 500," in page.figure("The worst mistake: line 43").text
     assert "flatter" in page.doubts
     assert "need" in gramian("eval", "model", "test.csv", "--report", "-", status=2).stderr

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import os
+from pathlib import Path
 from typing import Any
 
 from gramian import _core
@@ -33,7 +34,7 @@ class Picture:
         path : str or path-like
             The file, which is replaced whole or not at all. Its suffix, if any, must be ``.svg``.
         """
-        if os.path.splitext(path)[1].lower() not in ("", ".svg"):
+        if Path(path).suffix.lower() not in ("", ".svg"):
             raise ValueError(f"The picture is SVG, so {os.fspath(path)} should end in .svg.")
         _core.save_text(path, self.svg)
 

@@ -60,8 +60,8 @@ std::string score_figure(const std::vector<double>& scores, const std::vector<do
       "A higher score is more unusual. Rows to the right of the dashes are flagged.");
 }
 
-std::string rate_table(const Findings& findings, const std::vector<double>& p_values,
-                       const std::vector<double>& truth) {
+std::string rate_figure(const Findings& findings, const std::vector<double>& p_values,
+                        const std::vector<double>& truth) {
   if (p_values.empty()) return "";
   std::vector<html::Row> rows;
   for (const double rate : false_alarm_rates) {
@@ -81,14 +81,17 @@ std::string rate_table(const Findings& findings, const std::vector<double>& p_va
   }
   if (rows.empty()) return "";
   using Headings = std::vector<std::string>;
-  return html::paragraph(fmt::format(
-             "A row’s p-value is the share of normal rows that look at least as unusual. These are "
-             "the counts if rows are flagged up to some p-value. To change the limit, fit again "
-             "with that share as {}.",
-             findings.respell("--nu"))) +
-         html::table(truth.empty() ? Headings{"p-value up to", "flagged", "share of the rows"}
-                                   : Headings{"p-value up to", "found", "missed", "false alarms"},
-                     rows, "numbers rates");
+  const Headings headings = truth.empty()
+                                ? Headings{"p-value up to", "flagged", "share of the rows"}
+                                : Headings{"p-value up to", "found", "missed", "false alarms"};
+  return html::figure(
+      "Other limits", html::table(headings, rows, "numbers rates"),
+      fmt::format(
+          "A row’s p-value is the share of normal rows that look at least as unusual. These "
+          "are the counts if rows are flagged up to some p-value. To change the limit, fit "
+          "again with that share as {}.",
+          findings.respell("--nu")),
+      "double");
 }
 
 }  // namespace
@@ -100,8 +103,8 @@ std::string anomaly_section(const Findings& findings) {
   const std::vector<double> truth = scored ? scored->truth : std::vector<double>();
   const std::vector<double>& scores = predicted.anomaly_scores;
   return html::section("How unusual the rows are",
-                       (scores.empty() ? "" : html::figures(score_figure(scores, truth))) +
-                           rate_table(findings, predicted.p_values, truth));
+                       html::figures((scores.empty() ? "" : score_figure(scores, truth)) +
+                                     rate_figure(findings, predicted.p_values, truth)));
 }
 
 }  // namespace gramian::report

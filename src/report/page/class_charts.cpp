@@ -18,7 +18,6 @@ namespace {
 /// With more, the curves are grey but for those of the weakest classes.
 constexpr std::size_t most_coloured_curves = 6;
 constexpr std::size_t weakest_curves = 3;
-constexpr std::size_t most_narrow_classes = 8;
 constexpr std::size_t most_wide_classes = 32;
 
 Chart chart_of_shares(const std::string& title, const std::string& x, const std::string& y) {
@@ -65,10 +64,11 @@ std::string draw_curves(const Findings& findings, const std::vector<ClassCurves>
   for (std::size_t k = coloured; k < all.size(); ++k)
     chart.lines({all[k].*line}, {.name = "curve", .stroke = hex(rule)});
   for (std::size_t k = 0; k < coloured; ++k) {
-    chart.lines({all[k].*line}, {.name = "curve", .stroke = hex(class_colour(k)), .width = 2});
-    keys.push_back(
-        {class_colour(k), fmt::format("{}: {}", shorten(findings.model.classes[all[k].place], 40),
-                                      score_text(all[k].*area))});
+    const bool keeps_own_colours = all.size() > 1 && coloured == all.size();
+    const Colour colour = class_colour(keeps_own_colours ? all[k].place : k);
+    chart.lines({all[k].*line}, {.name = "curve", .stroke = hex(colour), .width = 2});
+    keys.push_back({colour, fmt::format("{}: {}", shorten(findings.model.classes[all[k].place], 40),
+                                        score_text(all[k].*area))});
   }
   if (coloured < all.size())
     keys.push_back({rule, fmt::format("{} other classes", all.size() - coloured)});
@@ -96,6 +96,7 @@ std::string confusion_chart(const Findings& findings, std::size_t most, double w
   const double height = width < wide_width ? std::max(220.0, 120 + 26 * count) : 200 + 17 * count;
   Chart chart({"Confusion matrix", "", Axis::of_lanes("predicted class", names), downwards, width,
                height, false, false});
+  chart.grid_lines();
   for (std::size_t i = 0; i < shown.size(); ++i) {
     for (std::size_t j = 0; j < shown.size(); ++j) {
       const double rows = confusion(shown[i], shown[j]);

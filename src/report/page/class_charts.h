@@ -9,6 +9,9 @@
 
 namespace gramian::report {
 
+/// A confusion matrix of more classes needs the whole width of the page.
+constexpr std::size_t most_narrow_classes = 8;
+
 /// The precision-recall curves and then the ROC curves: of the sought class, or of each of many.
 std::string curve_figures(const Findings& findings);
 

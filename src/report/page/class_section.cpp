@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t most_open_classes = 12;
 constexpr std::size_t most_listed_mistakes = 8;
 
-std::string class_table(const Findings& findings) {
+std::string class_figure(const Findings& findings) {
   const std::vector<Outcomes>& outcomes = findings.outcomes;
   std::vector<Index> order = all_indices(outcomes.size());
   const bool has_many = order.size() > most_open_classes;
@@ -35,15 +35,19 @@ std::string class_table(const Findings& findings) {
               count_text(own.found), percent_text(own.recall()), percent_text(own.precision())}});
   }
   const std::vector<std::string> headings = {"class", "rows", "found", "recall", "precision"};
-  const std::string page =
-      html::paragraph(fmt::format(
-          "Recall is the share of a class’s rows that the model finds. Precision is the share that "
-          "are right, of the rows that it gives that class.{}",
-          has_many ? " The classes with the lowest recall come first." : "")) +
-      html::table(headings, open, "numbers classes");
-  if (!has_many) return page;
-  return page + html::folded(fmt::format("The other {} classes", rest.size()),
-                             html::table(headings, rest, "numbers classes"));
+  std::string page = html::table(headings, open, "numbers classes");
+  if (has_many) {
+    page += html::folded(fmt::format("The other {} classes", rest.size()),
+                         html::table(headings, rest, "numbers classes"));
+  }
+  // It takes the room that the figures beside it leave.
+  const bool has_two_beside = !findings.has_two_classes() && order.size() <= most_narrow_classes;
+  return html::figure(
+      "Recall and precision", page,
+      fmt::format("Recall is the share of a class’s rows that the model finds. Precision is the "
+                  "share that are right, of the rows that it gives that class.{}",
+                  has_many ? " The classes with the lowest recall come first." : ""),
+      has_two_beside ? "" : "double");
 }
 
 std::string mistakes_figure(const Findings& findings) {
@@ -73,22 +77,22 @@ std::string sets_text(const Findings& findings) {
   if (!coverage || !size) return "";
   return fmt::format(
       "The model can also give a set of classes that is meant to hold the true one 9 times in 10. "
-      "On these rows, {}the sets have {:.2f} classes on average, and hold the true one for {}.",
-      findings.evidence.fit ? "which also calibrated them, " : "", *size, percent_text(*coverage));
+      "On these rows, {}the sets have {:.2f} classes on average, and hold the true one for {}.{}",
+      findings.evidence.fit ? "which also calibrated them, " : "", *size, percent_text(*coverage),
+      *size < 1 ? " A set is empty where no class is probable enough." : "");
 }
 
 }  // namespace
 
 std::string class_section(const Findings& findings) {
   if (findings.outcomes.empty()) return "";
-  std::string figures = curve_figures(findings);
+  std::string figures = class_figure(findings);
+  if (!findings.has_two_classes()) figures += mistakes_figure(findings);
+  figures += confusion_figure(findings) + curve_figures(findings);
   // An anomaly's probabilities only rank the rows.
   if (findings.model.task == TableTask::classification) figures += calibration_figure(findings);
-  figures += confusion_figure(findings);
-  if (!findings.has_two_classes()) figures += mistakes_figure(findings);
-  return html::section(
-      "How well each class is found",
-      class_table(findings) + html::paragraph(sets_text(findings)) + html::figures(figures));
+  return html::section("How well each class is found",
+                       html::figures(figures) + html::paragraph(sets_text(findings)));
 }
 
 }  // namespace gramian::report

@@ -6,6 +6,7 @@
 #include "report/page/direction.h"
 #include "report/page/effects.h"
 #include "report/page/html.h"
+#include "report/page/phrases.h"
 #include "report/page/sections.h"
 
 namespace gramian::report {
@@ -28,7 +29,7 @@ std::string ranking_figure(const Findings& findings) {
       continue;
     }
     bars.push_back({shorten(findings.feature_name(feature), 60), influence.sizes[feature],
-                    fmt::format("{} ({})", number_text(influence.sizes[feature], 2),
+                    fmt::format("{} ({})", amount_text(influence.sizes[feature], 2),
                                 percent_text(influence.shares[feature]))});
   }
   std::string caption =
@@ -80,12 +81,14 @@ std::string columns_section(const Findings& findings) {
   }
   if (effects.empty()) return html::section(heading, page);
   const Direction direction(findings);
-  std::string key = direction.up.empty()
-                        ? "An effect above zero makes a class more probable."
-                        : fmt::format(
-                              "An effect above zero pushes the answer {}, and one below "
-                              "zero pushes it {}.",
-                              direction.up, direction.down);
+  std::string key =
+      direction.up.empty()
+          ? "An effect above zero makes a class more probable. A class’s score is the mean of its "
+            "log odds against every class."
+          : fmt::format(
+                "An effect above zero pushes the answer {}, and one below "
+                "zero pushes it {}.",
+                direction.up, direction.down);
   if (direction.unit == "log odds") key += " An effect of 0.7 doubles the odds.";
   if (effects.find("<svg") != std::string::npos) key += " Dots are rows, and lines are trends.";
   return html::section(heading, page + html::subheading("The shape of each effect") +

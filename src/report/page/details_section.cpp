@@ -77,9 +77,12 @@ std::string model_facts(const Findings& findings) {
 }
 
 std::string machine_choice(const Findings& findings, const MachineChoice& choice) {
-  const std::string page = html::subheading("Choice of machine") +
-                           html::paragraph(fmt::format("The {} was chosen: {}.", choice.winner,
-                                                       findings.respell(choice.reason)));
+  const bool is_learned = choice.winner != name_of(findings.model.machine.kind());
+  const std::string page =
+      html::subheading("Choice of machine") +
+      html::paragraph(fmt::format("The {} was chosen: {}.",
+                                  is_learned ? choice.winner : machine_text(findings.model),
+                                  findings.respell(choice.reason)));
   if (choice.scores.empty()) return page;
   std::vector<html::Row> rows;
   rows.reserve(choice.scores.size());

@@ -16,7 +16,7 @@ Direction::Direction(const Findings& findings) {
     unit = findings.model.task == TableTask::anomaly ? "anomaly score" : "log odds";
     sign = findings.sought == 1 ? 1 : -1;
   } else {
-    unit = "log probability";
+    unit = "class score";
   }
 }
 

@@ -55,6 +55,7 @@ constexpr std::string_view style_rules = R"(
 & .track span { display: block; min-width: 1px; height: 12px; border-radius: 2px; }
 & .value { color: #52606d; text-align: right; white-space: nowrap; }
 & .sheet { max-width: 760px; margin: 10px 0 14px; overflow-x: auto; }
+& figure .sheet { margin: 0; border: 0; }
 & table { width: 100%; margin: 0; border: 0; border-collapse: collapse; table-layout: auto;
   color: inherit; font-size: 13px; }
 & table tr { border: 0; background: none; }
@@ -74,7 +75,8 @@ constexpr std::string_view style_rules = R"(
   & .on-narrow { display: none; }
   & .on-wide { display: block; }
   & table, & .whole .bars { font-size: 14px; }
-  & th, & td { padding: 7px 14px; }
+  & section > .sheet th, & section > .sheet td { padding: 7px 14px; }
+  & figure.double { grid-column: span 2; }
 }
 )";
 

@@ -18,6 +18,8 @@ using Doubts = std::vector<std::string>;
 constexpr std::size_t few_scored_rows = 200;
 constexpr std::size_t few_class_rows = 30;
 constexpr std::size_t most_named_classes = 3;
+/// Under this ROC AUC, another threshold is little better than flagging rows at random.
+constexpr double least_useful_area = 0.6;
 /// A column is suspect if it has so many times the influence of the next, and the score is so high.
 constexpr double suspect_ratio = 4;
 constexpr double suspect_score = 0.95;
@@ -55,9 +57,10 @@ void doubt_few_rows(const Findings& findings, Doubts& doubts) {
       small.push_back(place);
   }
   if (small.size() > 1) {
-    doubts.push_back(
-        fmt::format("{} of the {} classes have fewer than {} each, so their own figures are rough.",
-                    small.size(), findings.outcomes.size(), findings.scored_rows(few_class_rows)));
+    doubts.push_back(fmt::format(
+        "{} {} classes have fewer than {} each, so their own figures are rough.",
+        small.size() == findings.outcomes.size() ? "All" : count_text(small.size()) + " of the",
+        findings.outcomes.size(), findings.scored_rows(few_class_rows)));
   } else if (!small.empty()) {
     const std::size_t members = findings.outcomes[small[0]].members();
     const std::string name = findings.class_name(small[0]);
@@ -76,10 +79,14 @@ void doubt_missed_classes(const Findings& findings, Doubts& doubts) {
   const bool leads_with_misses = leading && std::erase(missed, *leading) > 0;
   if (leads_with_misses && findings.has_two_classes() &&
       findings.model.task == TableTask::classification) {
-    doubts.push_back(fmt::format(
-        "Do not rely on it to find {} as it is. Another threshold finds more, at the price of more "
-        "false alarms; see “Choosing a threshold”.",
-        findings.class_name(*leading)));
+    std::string text =
+        fmt::format("Do not rely on it to find {} as it is.", findings.class_name(*leading));
+    if (findings.curve_of(*leading).roc_area() >= least_useful_area) {
+      text +=
+          " Another threshold finds more, at the price of more false alarms; see “Choosing a "
+          "threshold”.";
+    }
+    doubts.push_back(text);
   }
   for (std::size_t k = 0; k < std::min(missed.size(), most_named_classes); ++k)
     doubts.push_back(fmt::format("It {}.", misses_text(findings, missed[k])));

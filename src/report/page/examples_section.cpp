@@ -71,12 +71,12 @@ std::string outcome_text(const Findings& findings, const Example& example) {
   const std::size_t row = example.scored;
   if (scored && findings.model.task == TableTask::regression) {
     std::string text =
-        fmt::format("It is {}, and the model predicts {}", number_text(scored->truth[row], 4),
-                    number_text(predicted.values[row], 4));
+        fmt::format("It is {}, and the model predicts {}", amount_text(scored->truth[row], 6),
+                    amount_text(predicted.values[row], 4));
     if (predicted.intervals.rows == 0) return text + ".";
     return fmt::format("{}, with the interval {} to {}.", text,
-                       number_text(predicted.intervals(row, 0), 4),
-                       number_text(predicted.intervals(row, 1), 4));
+                       amount_text(predicted.intervals(row, 0), 4),
+                       amount_text(predicted.intervals(row, 1), 4));
   }
   const auto answer = static_cast<std::size_t>(predicted.values[row]);
   std::string text =
@@ -87,9 +87,26 @@ std::string outcome_text(const Findings& findings, const Example& example) {
   if (findings.model.task == TableTask::classification) {
     text += ", with a probability of " + percent_text(predicted.probabilities(row, answer));
   } else if (!predicted.p_values.empty()) {
-    text += ", with a p-value of " + number_text(predicted.p_values[row], 2);
+    text += ", with a p-value of " + amount_text(predicted.p_values[row], 2);
   }
   return text + ".";
+}
+
+/// Without this, bars that all point one way could seem to contradict the answer.
+std::string starting_point(const Findings& findings, const Explanation& explanation) {
+  const TableModelData& model = findings.model;
+  const double base = explanation.base_values[0];
+  if (model.task == TableTask::regression)
+    return fmt::format("The bars start from {}.", amount_text(base, 4));
+  if (model.task == TableTask::anomaly)
+    return fmt::format("The bars start from {}, and a row is flagged above 0.",
+                       amount_text(base, 2));
+  if (!findings.has_two_classes()) return "";
+  // The explanation counts from the log odds of the threshold, which is for the sought class.
+  const double threshold = model.threshold ? model.threshold->probability : 0.5;
+  const double against = (1 - threshold) / threshold * std::exp(-Direction(findings).sign * base);
+  return fmt::format("The bars start from {} for {}.", percent_text(1 / (1 + against)),
+                     findings.class_name(findings.sought));
 }
 
 /// A text has a bar for each of its words.
@@ -137,12 +154,13 @@ std::string reasons_for(const Findings& findings, const Example& example) {
     const std::string name = shorten(findings.column_name(column), 40);
     const std::string label =
         word == nullptr    ? name + " = " + shorten(cell_in(findings, example.row, column), 30)
-        : word->column < 0 ? "what " + name + " lacks"
+        : word->column < 0 ? "words not in " + name
                            : in_quotes(word->word);
     bars.push_back({label, value, signed_text(value)});
   }
   if (reasons.size() > most_reasons) bars.push_back({"all the rest", rest, signed_text(rest)});
-  return quotes + html::bars(bars, true) + contrast.keys;
+  return quotes + html::bars(bars, true) + contrast.keys +
+         html::paragraph(starting_point(findings, explanation));
 }
 
 std::string example_figure(const Findings& findings, const Example& example) {

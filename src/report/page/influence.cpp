@@ -20,6 +20,8 @@ constexpr double work_budget = 3e8;
 constexpr double largest_overrun = 30;
 constexpr double most_stored_values = 2e7;
 constexpr std::size_t most_explained_rows = 400;
+/// A smaller background shifts every effect, so the rows are cut this far first.
+constexpr std::size_t rows_before_background = 150;
 constexpr std::size_t fewest_explained_rows = 40;
 constexpr std::size_t most_background_rows = 16;
 constexpr std::size_t fewest_background_rows = 6;
@@ -52,7 +54,7 @@ ExplainedCounts affordable_counts(const TableModel& model) {
     return static_cast<std::size_t>(std::clamp<double>(count, fewest, most));
   };
   const std::size_t background =
-      within(pairs / most_explained_rows, fewest_background_rows, most_background_rows);
+      within(pairs / rows_before_background, fewest_background_rows, most_background_rows);
   return {within(std::min(pairs / background, room), fewest_explained_rows, most_explained_rows),
           background};
 }

@@ -20,6 +20,7 @@ namespace {
 constexpr std::size_t most_trend_points = 12;
 constexpr std::size_t fewest_rows_in_trend_point = 8;
 constexpr std::size_t most_trend_classes = 3;
+constexpr std::size_t most_own_colours = 10;
 /// A trend is said to rise or fall if so much of its movement is in that direction.
 constexpr double least_steadiness = 0.85;
 
@@ -31,7 +32,10 @@ Line trend_of(std::vector<Point> points) {
   Line trend;
   double count = 0;
   for (std::size_t k = 0; k < points.size(); ++k) {
-    if (k == 0 || (count >= static_cast<double>(run) && points[k].x != points[k - 1].x)) {
+    // A last run of one or two points would bend the line towards them.
+    const bool has_enough_left = trend.size() < 2 || 3 * (points.size() - k) >= run;
+    if (k == 0 ||
+        (count >= static_cast<double>(run) && has_enough_left && points[k].x != points[k - 1].x)) {
       trend.emplace_back();
       count = 0;
     }
@@ -115,15 +119,19 @@ std::string number_effect(const Findings& findings, std::size_t feature) {
   chart.grid_lines();
   chart.lines({{{x.low, 0}, {x.high, 0}}}, {.name = "zero", .stroke = hex(muted)});
   const bool has_one = functions.size() == 1;
+  const auto colour_of = [&](std::size_t k) {
+    // A few classes keep their own colours all through the page.
+    return class_colour(explanation.values.size() <= most_own_colours ? functions[k] : k);
+  };
   std::vector<html::Key> keys;
   for (std::size_t k = 0; k < clouds.size(); ++k) {
-    const Colour colour = mix(white, class_colour(k), has_one ? 0.6 : 0.3);
+    const Colour colour = mix(white, colour_of(k), has_one ? 0.6 : 0.3);
     chart.circles(clouds[k], has_one ? 2 : 1.4, {.name = "rows", .fill = hex(colour)});
-    keys.push_back({class_colour(k), shorten(explanation.function_names[functions[k]], 40)});
+    keys.push_back({colour_of(k), shorten(explanation.function_names[functions[k]], 40)});
   }
   for (std::size_t k = 0; k < clouds.size(); ++k) {
     chart.lines({trend_of(clouds[k])},
-                {.name = "trend", .stroke = hex(has_one ? ink : class_colour(k)), .width = 2});
+                {.name = "trend", .stroke = hex(has_one ? ink : colour_of(k)), .width = 2});
   }
 
   std::string caption = has_one ? trend_text(trend_of(clouds[0]), direction, x.is_date)

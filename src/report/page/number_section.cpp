@@ -152,9 +152,9 @@ html::Row error_row(const Findings& findings, const std::string& name,
     widths.push_back(scored.predicted.intervals(row, 1) - scored.predicted.intervals(row, 0));
     covered += findings.is_covered(row);
   }
-  html::Row row = {{name, count_text(rows.size()), number_text(moments_of(errors).mean, 3)}};
+  html::Row row = {{name, count_text(rows.size()), amount_text(moments_of(errors).mean, 3)}};
   if (widths.empty()) return row;
-  row.cells.push_back(number_text(moments_of(widths).mean, 3));
+  row.cells.push_back(amount_text(moments_of(widths).mean, 3));
   row.cells.push_back(share_text(covered, rows.size()));
   return row;
 }

@@ -12,13 +12,22 @@ std::string in_quotes(std::string_view name) { return fmt::format("“{}”", sh
 
 std::string score_text(double score, std::string_view name) {
   if (std::isnan(score)) return "–";
-  if (name == "RMSE" || name == "MAE" || std::abs(score) >= 10) return number_text(score, 4);
+  if (name == "RMSE" || name == "MAE" || std::abs(score) >= 10) return amount_text(score, 4);
   return fmt::format("{}{:.3f}", score <= -0.0005 ? "−" : "", std::abs(score));
 }
 
 std::string score_name(const std::string& name) { return name == "R2" ? "R²" : name; }
 
-std::string signed_text(double value) { return (value > 0 ? "+" : "") + number_text(value, 2); }
+std::string amount_text(double value, int digits) {
+  const double size = std::abs(value);
+  if (std::isnan(size) || size < 1000 || size >= 1e12) return number_text(value, digits);
+  const double unit = std::pow(10, std::floor(std::log10(size)) + 1 - digits);
+  if (unit < 1) return number_text(value, digits);
+  return (value < 0 ? "−" : "") +
+         count_text(static_cast<std::size_t>(std::round(size / unit) * unit));
+}
+
+std::string signed_text(double value) { return (value > 0 ? "+" : "") + amount_text(value, 2); }
 
 std::string range_text(std::size_t count, std::size_t total) {
   const auto [low, high] = wilson_range(count, total);

@@ -17,6 +17,9 @@ std::string in_quotes(std::string_view name);
 std::string score_text(double score, std::string_view name = "");
 std::string score_name(const std::string& name);
 
+/// To some significant digits, with commas between thousands, as in 17,800.
+std::string amount_text(double value, int digits);
+
 /// Such as +0.25.
 std::string signed_text(double value);
 

@@ -72,7 +72,7 @@ std::string threshold_section(const Findings& findings) {
           name, findings.scored_rows(findings.evidence.scored.value().truth.size()))) +
           html::table({"threshold", "found", "missed", "false alarms", "recall", "precision"}, rows,
                       "numbers thresholds") +
-          html::paragraph("A threshold needs no new fit. This applies one of 0.2:") +
+          html::paragraph("Another threshold needs no new fit. For example, this applies 0.2:") +
           html::code(threshold_usage(findings, {findings.sought, 0.2})));
 }
 

@@ -113,10 +113,10 @@ Sentences verdict_on_numbers(const Findings& findings) {
   sentences.push_back(fmt::format("On {}, the predictions of {} are off by {} on average{}.",
                                   findings.scored_rows(scored.truth.size()),
                                   in_quotes(findings.target_name()),
-                                  number_text(findings.score("MAE").value_or(0), 3),
+                                  amount_text(findings.score("MAE").value_or(0), 3),
                                   evidence.is_weighted ? ", by weight" : ""));
   std::string more = has_margins ? fmt::format("The margin of error of that figure is {}. ",
-                                               number_text(margins.mae, 2))
+                                               amount_text(margins.mae, 2))
                                  : "";
   if (const auto r2 = findings.score("R2")) {
     more += fmt::format("The model’s R² is {}{}, where 1 is perfect.", score_text(*r2),
@@ -132,7 +132,7 @@ Sentences verdict_on_numbers(const Findings& findings) {
     sentences.push_back(fmt::format(
         "Each prediction has an interval that is meant to hold the true value 9 times in 10. Those "
         "are {} wide on average.",
-        number_text(*width, 3)));
+        amount_text(*width, 3)));
   }
   return sentences;
 }
@@ -154,6 +154,7 @@ Sentences verdict_on_unlabelled(const Findings& findings) {
         "It is set to flag about {} of new rows that are like those it was fitted on. So that many "
         "flags are to be expected even if nothing is wrong.",
         percent_text(*nu)));
+    if (evidence.fit) sentences.back() += " The rows of its own fit tend to be flagged less often.";
   }
   return sentences;
 }
@@ -214,9 +215,11 @@ std::optional<Standing> standing_against(const Findings& findings, std::string_v
 
 std::string misses_text(const Findings& findings, std::size_t place) {
   const Outcomes& own = findings.outcomes[place];
-  return fmt::format("misses {} of the {} that {} {}", count_text(own.missed),
-                     findings.scored_rows(own.members()), is_or_are(own.members()),
-                     findings.class_name(place));
+  const std::string count = own.found > 0     ? count_text(own.missed) + " of the"
+                            : own.missed == 1 ? "the"
+                                              : "all";
+  return fmt::format("misses {} {} that {} {}", count, findings.scored_rows(own.members()),
+                     is_or_are(own.members()), findings.class_name(place));
 }
 
 std::vector<std::string> verdict_of(const Findings& findings) {

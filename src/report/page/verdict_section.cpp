@@ -31,7 +31,7 @@ std::vector<html::Card> cards_for_scores(const Findings& findings) {
   const std::string first = is_regression ? "R2" : "accuracy";
   std::vector<html::Card> cards;
   if (const auto mae = findings.score("MAE"))
-    cards.push_back({number_text(*mae, 3), "average error (MAE)"});
+    cards.push_back({amount_text(*mae, 3), "average error (MAE)"});
   if (const auto score = findings.score(first)) cards.push_back({text(*score), score_name(first)});
   for (const auto& [name, score] : findings.evidence.baselines)
     cards.push_back({text(score), fmt::format("{} of a {} model", score_name(first), name)});

@@ -27,9 +27,9 @@ struct TableModelData {
   std::string normal_label = {};
   CellRules target_rules = {};
   std::optional<Threshold> threshold = {};
-  std::optional<TableCalibration> calibration = {};
   /// Encoded training rows, which explanations compare with. Older models have none.
   Rows background = {};
+  std::optional<TableCalibration> calibration = {};
 
   [[nodiscard]] TablePredictions predict_encoded(const Rows& rows, const Context& context) const;
   /// Null if the model has no target, or the table lacks it.
