@@ -28,7 +28,7 @@ std::vector<Tick> fitted_ticks(const Axis& axis, int count, bool is_narrow) {
   std::vector<Tick> ticks = axis.ticks(count);
   // A number that is cut would be another number.
   if (axis.lanes.empty()) return ticks;
-  for (Tick& tick : ticks) tick.text = fit_text(tick.text, tick_room(is_narrow), letter_size);
+  for (Tick& tick : ticks) tick.text = fit_name(tick.text, tick_room(is_narrow), letter_size);
   return ticks;
 }
 

@@ -39,6 +39,18 @@ std::string fit_text(std::string_view text, double pixels, double font_size) {
   return std::string(text.substr(0, end)) + "…";
 }
 
+std::string fit_name(std::string_view text, double pixels, double font_size) {
+  if (text_width(text, font_size) <= pixels) return std::string(text);
+  std::string_view tail;
+  double width = 0;
+  for (std::size_t start = text.size(); start-- > 0 && width <= pixels / 3;) {
+    const double letter = width_of_byte(text[start]) * font_size;
+    width += letter;
+    if (letter > 0 && width <= pixels / 3) tail = text.substr(start);
+  }
+  return fit_text(text, pixels - text_width(tail, font_size), font_size) + std::string(tail);
+}
+
 std::vector<std::string> wrap_text(std::string_view text, double pixels, double font_size) {
   std::vector<std::string> lines;
   while (!text.empty()) {

@@ -88,6 +88,14 @@ def test_the_verdict_on_classes(classifier, outcomes, headline, doubt):
     assert doubt in page.doubts
 
 
+def test_both_kinds_of_mistake_are_explained(classifier):
+    X, y = rows_with(50, 10, 10, 50)
+    X.loc[60:69, "a"] -= 1  # So the misses are all worse than the false alarms.
+    examples = [example.text for example in page_of(classifier, X, y).all("example")]
+    assert "It is “yes”, and the model says “no”" in examples[0]
+    assert re.match("The worst mistake of the other kind: row 6. It is “no”", examples[2])
+
+
 def test_a_sound_model_raises_no_false_doubt(classifier):
     doubts = page_of(classifier, *noisy_classes(1000, seed=1)).one("doubts").texts("li")
     assert doubts == ["If the model was trained on any of these rows, the scores flatter it."]
@@ -161,7 +169,7 @@ def test_the_figures_for_two_classes_are_those_of_scikit_learn(classifier):
         assert list(map(number, cells)) == pytest.approx(
             [found, missed, false_alarms, *shares], abs=0.0051
         )
-    assert page.texts("pre") == ["model.predict_proba(X)[:, 1] >= 0.2"]
+    assert page.texts("pre") == ["model.predict_proba(X)[:, 1] >= 0.3"]
 
     picture = page.one("calibration").picture
     tenths = pd.DataFrame({"p": chance, "true": truth}).groupby((10 * chance).astype(int))
@@ -183,7 +191,7 @@ def test_the_figures_for_many_classes_are_those_of_scikit_learn():
         expected = [rows[c], rows[c] * recall[c], recall[c], precision[c]]
         np.testing.assert_allclose(shown, expected, atol=0.0051)
         assert f"{c}: {metrics.roc_auc_score(y == c, chances[:, c]):.3f}" in page.one("roc").text
-    assert f"of the {rows[2]} scored rows that are “2”" in page.doubts
+    assert f"misses all {rows[2]} scored rows that are “2”" in page.doubts
     worst = chances[np.arange(500), y].argmin()
     example = page.figure(f"The worst mistake: row {worst}")
     assert f"pushes towards “{y[worst]}”" in example.text
@@ -240,7 +248,7 @@ def test_effects_point_to_the_class_that_is_looked_for():
     assert "higher values push the answer towards “ill”" in page.figure("a").text
     assert "Where it is missing (30 rows)" in page.figure("a").text
     assert "higher values push the answer towards “well”" in page.figure("b").text
-    assert page.texts("pre") == ["model.predict_proba(X)[:, 0] >= 0.2"]
+    assert page.texts("pre") == ["model.predict_proba(X)[:, 0] >= 0.3"]
 
 
 def test_a_rows_bars_lead_from_the_start_to_its_probability():

@@ -39,10 +39,9 @@ def draw_estimator(estimator: Any, X: Data | None, y: Column) -> str:
 
     def ask(method: Callable[[Any], Any], points: Doubles) -> Array:
         # An estimator that was fitted on a frame may need one, and checks its columns.
-        is_frame = hasattr(X, "columns")
-        return np.asarray(
-            method(type(X)(dict(zip(names, points.T, strict=True))) if is_frame else points)  # type: ignore[misc]
-        )
+        frame: Any = type(X)
+        given = frame(dict(zip(names, points.T, strict=True))) if hasattr(X, "columns") else points
+        return np.asarray(method(given))
 
     def predict(points: Doubles) -> Doubles:
         return _places(estimator, ask(estimator.predict, points))

@@ -20,7 +20,8 @@ constexpr double least_effect_share = 0.02;
 std::string ranking_figure(const Findings& findings) {
   const Influence& influence = findings.influence;
   std::vector<html::Bar> bars;
-  const std::size_t shown = std::min(influence.order.size(), most_ranked_columns);
+  const std::size_t count = influence.order.size();
+  const std::size_t shown = count <= most_ranked_columns + 1 ? count : most_ranked_columns;
   double rest = 0;
   for (std::size_t rank = 0; rank < influence.order.size(); ++rank) {
     const std::size_t feature = influence.order[rank];

@@ -61,7 +61,7 @@ constexpr std::string_view style_rules = R"(
 & table tr { border: 0; background: none; }
 & table tr + tr { border-top: 1px solid #eef1f4; }
 & table tr.marked { background: #e8f2f9; font-weight: 600; }
-& th, & td { padding: 6px; border: 0; text-align: left; vertical-align: top; }
+& th, & td { padding: 6px 5px; border: 0; text-align: left; vertical-align: top; }
 & th { color: #52606d; font-weight: 600; overflow-wrap: normal; }
 & td:first-child { min-width: 5.5em; }
 & .numbers th + th, & .numbers td + td { text-align: right; overflow-wrap: normal; }

@@ -77,11 +77,11 @@ void doubt_missed_classes(const Findings& findings, Doubts& doubts) {
   std::vector<std::size_t> missed = mostly_missed(findings);
   const std::optional<std::size_t> leading = leading_class(findings);
   const bool leads_with_misses = leading && std::erase(missed, *leading) > 0;
-  if (leads_with_misses && findings.has_two_classes() &&
-      findings.model.task == TableTask::classification) {
+  if (leads_with_misses && findings.has_two_classes()) {
     std::string text =
         fmt::format("Do not rely on it to find {} as it is.", findings.class_name(*leading));
-    if (findings.curve_of(*leading).roc_area() >= least_useful_area) {
+    if (findings.model.task == TableTask::classification &&
+        findings.curve_of(*leading).roc_area() >= least_useful_area) {
       text +=
           " Another threshold finds more, at the price of more false alarms; see “Choosing a "
           "threshold”.";
@@ -100,7 +100,11 @@ void doubt_missed_classes(const Findings& findings, Doubts& doubts) {
 void doubt_baselines(const Findings& findings, Doubts& doubts) {
   // Accuracy cannot tell models apart where most rows are of one class.
   if (findings.is_lopsided()) return;
-  if (standing_against(findings, "constant") != Standing::better) return;
+  const std::optional<Standing> constant = standing_against(findings, "constant");
+  // The verdict has said so, unless it began with one class.
+  if (constant == Standing::no_better && leading_class(findings))
+    doubts.emplace_back("It is right no more often than always giving the same answer.");
+  if (constant != Standing::better) return;
   const std::string_view score = findings.model.task == TableTask::regression ? "R²" : "accuracy";
   const std::optional<Standing> linear = standing_against(findings, "linear");
   if (linear == Standing::no_better) {

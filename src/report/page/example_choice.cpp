@@ -57,6 +57,15 @@ std::vector<ChosenRow> choose_of_classes(const TableModel& model, const Evaluati
   std::vector<ChosenRow> chosen;
   for (std::size_t k = 0; k < std::min(ordinals.size(), wrong.size()); ++k)
     add_once(ordinals[k] + std::string("worst mistake"), wrong[wrong.size() - 1 - k], chosen);
+  // The worst may all be of one class, and the reader should see both misses and false alarms.
+  const auto is_worst_class = [&](std::size_t row) {
+    return scored.truth[row] == scored.truth[wrong.back()];
+  };
+  const auto other_kind = std::find_if_not(wrong.rbegin(), wrong.rend(), is_worst_class);
+  if (model.classes().size() == 2 && other_kind != wrong.rend() &&
+      other_kind - wrong.rbegin() >= std::ssize(ordinals)) {
+    chosen.back() = {"The worst mistake of the other kind", *other_kind};
+  }
   if (right.empty()) return chosen;
   const auto is_other = [&](std::size_t row) {
     return scored.truth[row] != scored.truth[right[0]];

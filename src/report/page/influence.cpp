@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 
+#include "analysis/explain/product_terms.h"
 #include "analysis/kernel_sample.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
@@ -15,9 +16,11 @@ namespace {
 
 /// In rows × background rows × centres × columns. It is work and not time, so that the page does
 /// not depend on the computer.
-constexpr double work_budget = 3e8;
+constexpr double work_budget = 2e8;
+/// How many times the work it takes if the values have no formula, and come from coalitions.
+constexpr double coalition_factor = 12;
 /// A model is not explained if even the fewest rows would take so many times the budget.
-constexpr double largest_overrun = 30;
+constexpr double largest_overrun = 100;
 constexpr double most_stored_values = 2e7;
 constexpr std::size_t most_explained_rows = 400;
 /// A smaller background shifts every effect, so the rows are cut this far first.
@@ -43,7 +46,10 @@ ExplainedCounts affordable_counts(const TableModel& model) {
   // Where words count as columns, only those of the row and of the background row take work.
   const double entries = static_cast<double>(stored_values(model.centres()).size()) / centres;
   const double columns = counts_terms ? std::min(2 * entries, 1.0 * model.features()) : features;
-  const double pairs = work_budget / (centres * std::max(columns, 1.0));
+  const bool has_formula = !model.data().target_scale.squaring &&
+                           product_terms(model.kernel(), model.features()).has_value();
+  const double pairs =
+      work_budget / (centres * std::max(columns, 1.0) * (has_formula ? 1 : coalition_factor));
   const double functions = static_cast<double>(std::max<std::size_t>(model.classes().size(), 1));
   const double room = most_stored_values / (features * functions);
   if (pairs * largest_overrun < fewest_explained_rows * fewest_background_rows ||

@@ -20,7 +20,7 @@ std::string score_name(const std::string& name) { return name == "R2" ? "R²" : 
 
 std::string amount_text(double value, int digits) {
   const double size = std::abs(value);
-  if (std::isnan(size) || size < 1000 || size >= 1e12) return number_text(value, digits);
+  if (std::isnan(size) || size < 1000 || size >= 1e9) return number_text(value, digits);
   const double unit = std::pow(10, std::floor(std::log10(size)) + 1 - digits);
   if (unit < 1) return number_text(value, digits);
   return (value < 0 ? "−" : "") +

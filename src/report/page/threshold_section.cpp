@@ -46,6 +46,7 @@ std::string threshold_section(const Findings& findings) {
 
   std::vector<html::Row> rows;
   bool has_present = false;
+  std::optional<double> next_lower;
   Outcomes last = curve.steps().front();
   const auto add_present = [&] {
     rows.push_back(threshold_row(fmt::format("{} (now)", present), now, true));
@@ -59,9 +60,11 @@ std::string threshold_section(const Findings& findings) {
     if (threshold == present || outcomes.found <= last.found || outcomes.others == 0) continue;
     rows.push_back(threshold_row(fmt::format("{}", threshold), outcomes, false));
     last = outcomes;
+    if (has_present && !next_lower) next_lower = threshold;
   }
   if (!has_present) add_present();
 
+  const double example = next_lower.value_or(present / 2);
   const std::string name = findings.class_name(findings.sought);
   return html::section(
       "Choosing a threshold",
@@ -72,8 +75,9 @@ std::string threshold_section(const Findings& findings) {
           name, findings.scored_rows(findings.evidence.scored.value().truth.size()))) +
           html::table({"threshold", "found", "missed", "false alarms", "recall", "precision"}, rows,
                       "numbers thresholds") +
-          html::paragraph("Another threshold needs no new fit. For example, this applies 0.2:") +
-          html::code(threshold_usage(findings, {findings.sought, 0.2})));
+          html::paragraph(fmt::format(
+              "Another threshold needs no new fit. For example, this applies {}:", example)) +
+          html::code(threshold_usage(findings, {findings.sought, example})));
 }
 
 }  // namespace gramian::report

@@ -94,7 +94,8 @@ Sentences verdict_on_classes(const Findings& findings) {
     sentences.push_back(
         fmt::format("It finds {} of the {} that {} {}, and wrongly gives that answer for {}.",
                     count_text(own.found), rows_text(own.members()), is_or_are(own.members()),
-                    findings.class_name(findings.sought), rows_text(own.false_alarms, "other")));
+                    findings.class_name(findings.sought),
+                    own.false_alarms == 0 ? "no other row" : rows_text(own.false_alarms, "other")));
   }
   return sentences;
 }
