@@ -1,7 +1,9 @@
 """Every sentence and figure of the report is true of the numbers."""
 
+import json
 import pickle
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ import gramian
 from drawings import Page, number
 from gramian import TableAnomalyDetector, TableClassifier, TableRegressor
 
+GOLDEN = Path(__file__).parents[1] / "golden"
 QUICK = {"C": 3, "gamma": 0.1}
 
 
@@ -328,6 +331,15 @@ def test_a_stored_model_has_no_rows_and_reports_on_those_it_is_given(classifier,
             model.report()
         with pytest.raises(ValueError, match="no column 'y' and y is not given"):
             model.report(X=X)
+
+
+def test_a_model_of_an_older_release_has_a_report_without_intervals():
+    model = gramian.load(GOLDEN / "table-ridge-1.gramian")
+    rows = pd.DataFrame(json.loads((GOLDEN / "table-1.json").read_text())["rows"])
+    page = page_of(model, rows, model.predict(rows) + 1)
+    assert "are off by 1 on average" in page.text
+    assert "The model has no 90% intervals" in page.text
+    assert page.one("ranking").bars()
 
 
 def test_wrong_arguments_are_refused(classifier, tmp_path):

@@ -152,7 +152,7 @@ Sentences verdict_on_unlabelled(const Findings& findings) {
   const auto nu = parameter_of(findings.model, "nu");
   if (nu && evidence.model.calibration()) {
     sentences.push_back(fmt::format(
-        "It is set to flag about {} of new rows that are like those it was fitted on. So that many "
+        "It is set to flag about {} of new rows that are like those it was fitted on. That many "
         "flags are to be expected even if nothing is wrong.",
         percent_text(*nu)));
     if (evidence.fit) sentences.back() += " The rows of its own fit tend to be flagged less often.";
