@@ -297,6 +297,8 @@ def test_anomalies_are_counted_and_explained():
     page = page_of(model, X)
     assert next(iter(page.figure("The most unusual row: row 123").bars())) == "c = 6"
     assert number(page.table("rates")["10%"][0]) == (model.p_values(X) <= 0.1).sum()
+    with pytest.raises(ValueError, match="no row has a value"):
+        model.report(X=X * np.nan)
 
 
 def test_the_columns_of_an_array_are_counted_from_0():

@@ -78,7 +78,7 @@ std::string model_facts(const Findings& findings) {
 
 std::string machine_choice(const Findings& findings, const MachineChoice& choice) {
   const bool is_learned = choice.winner != name_of(findings.model.machine.kind());
-  const std::string page =
+  std::string page =
       html::subheading("Choice of machine") +
       html::paragraph(fmt::format("The {} was chosen: {}.",
                                   is_learned ? choice.winner : machine_text(findings.model),

@@ -90,8 +90,9 @@ Evidence evidence_of_rows(const TableModel& model, const Table& table,
   check_lengths(table);
   Evidence evidence = {.model = model, .is_weighted = !weight_column.empty()};
   if (model.task() == TableTask::anomaly && model.data().find_target(table) == nullptr) {
-    if (table.size() == 0) throw InputError(table.source + ": there are no rows");
-    take_sample(table, filled_rows(table), evidence);
+    const std::vector<Index> filled = filled_rows(table);
+    if (filled.empty()) throw InputError(table.source + ": no row has a value");
+    take_sample(table, filled, evidence);
     (void)model.data().encoder.encode(table, evidence.warnings, model.target());
     return evidence;
   }

@@ -63,10 +63,12 @@ std::string trend_text(const Line& trend, const Direction& direction, bool is_da
 
 /// Leaves out the far values of a long tail, which would squeeze the rest into a corner.
 Axis axis_for_bulk(const std::vector<double>& present) {
-  const auto [low, high] = central_range(present);
-  const double reach = high - low;
+  const CentralRange middle = central_range(present);
+  const double reach = middle.high - middle.low;
   std::vector<double> bulk = present;
-  if (reach > 0) std::erase_if(bulk, [&](double x) { return x < low - reach || x > high + reach; });
+  if (reach > 0)
+    std::erase_if(bulk,
+                  [&](double x) { return x < middle.low - reach || x > middle.high + reach; });
   Axis axis;
   axis.cover(bulk);
   return axis;
