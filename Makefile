@@ -38,7 +38,7 @@ PYTEST = $(VENV)/bin/pytest -q --numprocesses $(JOBS)
 
 .PHONY: build configure python configure-python test run wheel lint format sanitize fuzz clean \
   build-packages run-table run-fashion data-file test-aarch64 test-gpu gpu-bundle gpu-folder \
-  check-all check-threads check-bindings check-unmerged check-wheel
+  check-all check-threads check-bindings check-unmerged check-wheel sanitize-build
 .NOTPARALLEL:
 
 build: configure
@@ -110,12 +110,14 @@ format: $(VENV)/installed
 	@clang-format -i $(SOURCES) $(HEADERS) $(CUDA_SOURCES)
 	$(VENV)/bin/ruff format
 
-# Python cannot load a sanitized libsvm.so.4, so here the C client under ctest covers it.
-sanitize: build-packages $(VENV)/installed
-	@scripts/need-packages $(TEST_PACKAGES)
+sanitize-build: build-packages
 	$(CONFIGURE) -B $(SANITIZE_BUILD) -DCMAKE_BUILD_TYPE=Debug -DGRAMIAN_SANITIZE=ON \
 	  -DGRAMIAN_BUILD_EXAMPLES=OFF -DGRAMIAN_BUILD_PYTHON=OFF
 	cmake --build $(SANITIZE_BUILD) --parallel $(JOBS)
+
+# Python cannot load a sanitized libsvm.so.4, so here the C client under ctest covers it.
+sanitize: sanitize-build $(VENV)/installed
+	@scripts/need-packages $(TEST_PACKAGES)
 	$(CTEST) $(SANITIZE_BUILD)
 	GRAMIAN_BUILD=$(abspath $(SANITIZE_BUILD)) $(PYTEST) tests/tools
 
