@@ -45,8 +45,9 @@ Example:
 
 constexpr const char* explain_notes =
     R"(Each column gets its Shapley value: how far it moves the answer from `base`.
-They add up to `total`, which is the prediction, the anomaly score, the log odds
-of the second of two classes, or the log probability of each of more classes.
+They add up to `total`. That is the prediction, or a score that is positive for
+an anomaly, or the log odds of the second of two classes. With more classes, it
+is each class's mean log odds against all the classes.
 
 Example:
   gramian explain my.model new.csv --keep id > reasons.csv)";

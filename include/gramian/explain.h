@@ -32,10 +32,12 @@ struct Explanation {
   /// Shaped as `values` if those were sampled, and empty if they are exact.
   std::vector<Matrix> standard_errors = {};
   /// Rows × functions, and only from a table model. It is what the step from scores to
-  /// probabilities adds, which belongs to no feature. It is only rounding for regression, anomalies
-  /// and logistic regression.
+  /// probabilities adds, which belongs to no feature. It is exactly 0 where it would only be the
+  /// rounding of doubles.
   Matrix adjustments = {};
   std::vector<std::string> feature_names = {};  ///< Only from a table model: the columns it uses.
+  /// Only from a table model of LIBSVM text: each feature's index in that text.
+  std::vector<Index> feature_indices = {};
   /// Only from a table model: the target, "anomaly", the second of two classes, or every class.
   std::vector<std::string> function_names = {};
   /// For each row, the words of its texts, largest first. Those of one text add up to its value.
@@ -59,14 +61,16 @@ struct ExplainOptions {
 /// one stands for a fixed sample of 50 centres. A row's result depends neither on the rows that
 /// come with it nor on the threads.
 ///
-/// The values are exact for sums and products of linear, polynomial, RBF and Laplacian kernels, and
-/// for any kernel on at most 10 features. Otherwise they are sampled, with a warning, and still add
-/// up. Throws InputError for strings, a precomputed kernel, or rows that do not suit the centres.
+/// The values are exact for sums and products of linear, polynomial, RBF and Laplacian kernels,
+/// unless those multiply out to very many terms. Other kernels are exact on at most 10 features, of
+/// which none is among `options.texts`. Otherwise the values are sampled, with a warning, and still
+/// add up. Throws InputError for strings, a precomputed kernel, or rows that do not suit the
+/// centres.
 Explanation explain(const Expansion& functions, const Rows& rows, const Rows& background = {},
                     const ExplainOptions& options = {}, const Context& context = {});
 
 /// The same for a model without centres. An empty background stands for the rows themselves, of
-/// which there must then be at least two.
+/// which there must then be at least two. Fewer than 20 bring a warning.
 Explanation explain(const LinearModel& model, const Rows& rows, const Rows& background = {},
                     const ExplainOptions& options = {}, const Context& context = {});
 
@@ -85,6 +89,9 @@ struct TableExplainOptions {
 /// - for anomalies, TablePredictions::anomaly_scores, which are positive for an anomaly;
 /// - for two classes, the log odds of the second, less those of the threshold;
 /// - for more, each class's mean log odds against all the classes.
+///
+/// The values are exact where the kernel's are. But a regression that squares its machine's value,
+/// as the learned kernel may for a skewed target, is exact only on at most 8 columns without words.
 ///
 /// Throws as TableModel::predict() does. It is a part of the library for tables.
 Explanation explain(const TableModel& model, const Table& table,

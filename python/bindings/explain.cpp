@@ -7,14 +7,20 @@
 namespace gramian::python {
 namespace {
 
-/// An array of functions × rows × features.
-OutputArray<double> stacked(const std::vector<Matrix>& matrices) {
+/// Moves the matrices into an array of functions × rows × features. They may fill much of the
+/// memory, so each is freed as soon as it has been copied.
+OutputArray<double> take_stacked(std::vector<Matrix>& matrices) {
   const std::size_t rows = matrices.empty() ? 0 : matrices[0].rows;
   const std::size_t columns = matrices.empty() ? 0 : matrices[0].columns;
   std::vector<double> all;
-  all.reserve(matrices.size() * rows * columns);
-  for (const Matrix& matrix : matrices) {
-    all.insert(all.end(), matrix.values.begin(), matrix.values.end());
+  for (Matrix& matrix : matrices) {
+    Matrix taken = std::exchange(matrix, {});
+    if (all.empty()) {
+      all = std::move(taken.values);
+      all.reserve(matrices.size() * rows * columns);
+    } else {
+      all.insert(all.end(), taken.values.begin(), taken.values.end());
+    }
   }
   return to_array(std::move(all), {matrices.size(), rows, columns});
 }
@@ -44,13 +50,16 @@ void bind_explain(nb::module_& module) {
       .def_ro("values", &WordValue::values)
       .def_ro("standard_errors", &WordValue::standard_errors);
   nb::class_<Explanation>(module, "Explanation")
-      .def("values", [](const Explanation& self) { return stacked(self.values); })
-      .def("standard_errors", [](const Explanation& self) { return stacked(self.standard_errors); })
+      .def("take_values", [](Explanation& self) { return take_stacked(self.values); })
+      .def("take_standard_errors",
+           [](Explanation& self) { return take_stacked(self.standard_errors); })
       .def("base_values", [](const Explanation& self) { return to_array(self.base_values); })
       .def("adjustments", [](const Explanation& self) { return to_array(self.adjustments); })
       .def("words", [](const Explanation& self) { return self.words; })
       .def("warnings", [](const Explanation& self) { return self.warnings; })
       .def_ro("feature_names", &Explanation::feature_names)
+      .def_ro("feature_indices", &Explanation::feature_indices)
+      .def_prop_ro("features", [](const Explanation& self) { return self.values.at(0).columns; })
       .def_prop_ro("is_exact", &Explanation::is_exact);
   module.def("explain", explain_rows<Expansion>, "model"_a, "rows"_a, "background"_a.none(),
              "call"_a);

@@ -13,6 +13,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import gramian
 from coalitions import shapley_values
@@ -193,6 +194,12 @@ def test_factors_that_underflow_and_a_huge_offset_do_no_harm(form):
     assert_allclose(explain(model, form(X[:2]), form(X[1:3])).values, expected, atol=1e-10)
 
 
+def test_a_row_on_a_centre_is_explained_against_a_far_one_on_many_features():
+    X = np.array([[0.0], [100.0]]) * np.ones(1200)
+    model = gramian.KernelRidge(kernel=rbf(1), alpha=1).fit(X, [2, 6])
+    assert_allclose(explain(model, X[:1], X[1:]).values, (1 - 3) / 1200, rtol=1e-8)
+
+
 def test_wide_sparse_rows_have_values_only_where_they_differ():
     X, y = problem(11)
     places = np.arange(11) * 20_000
@@ -203,6 +210,8 @@ def test_wide_sparse_rows_have_values_only_where_they_differ():
     model = gramian.SVR(gamma=0.1).fit(X, y)
     assert_allclose(found.values[:, places], explain(model, X[:2], X[1:4]).values, atol=1e-6)
     assert not np.delete(found.values, places, axis=1).any()
+    assert (found.data != wide[:2]).nnz == (found[1:].data != wide[1:2]).nnz == 0
+    assert_array_equal(found[-1].data[places], X[1])
 
 
 @pytest.mark.parametrize("features", [4, 11])
@@ -250,6 +259,40 @@ def test_a_linear_model_compares_with_the_rows_themselves():
     assert_allclose(explain(model, X).values, model.coef_.toarray() * (X - X.mean(axis=0)))
     with pytest.raises(ValueError, match="give a background"):
         explain(model, X[:1])
+    with pytest.warns(UserWarning, match="these 3 rows are compared only with each other"):
+        explain(model, X[:3])
+
+
+def test_a_printed_row_says_what_its_values_speak_for():
+    X, y = problem(4)
+
+    def printed(model, target, row=0):
+        return str(explain(model.fit(X, target), X)[row])
+
+    assert "positive value speaks for 'c'" in printed(gramian.SVC(), classes(y, 2))
+    assert "negative value speaks for an anomaly" in printed(gramian.OneClassSVM(), None)
+    ridge = gramian.KernelRidge(kernel="rbf")
+    assert "units of the target" in printed(ridge, y)
+    assert f"total of {ridge.predict(X)[0]:.6g}," in printed(ridge, y)
+    for row in range(0, 45, 9):
+        model = gramian.KernelLogisticRegression()
+        text = printed(model, classes(y, 3), row)
+        scores = model.decision_function(X)[row]
+        assert f"leading class is '{model.predict(X)[row]}'" in text
+        assert f"total of {scores.max():.6g}," in text
+        assert f"x3  {explain(model, X).values[row, 3, scores.argmax()]:+.4g}" in text
+        model = gramian.SVC(decision_function_shape="ovo")
+        text = printed(model, classes(y, 3), row)
+        leader = model.predict(X)[row]
+        assert 'decision_function_shape="ovo"' in text
+        assert f"leading class is '{leader}'" in text
+        scores = dict(
+            zip(["a vs c", "a vs d", "c vs d"], model.decision_function(X)[row], strict=True)
+        )
+        margins = {
+            pair: s if pair[0] == leader else -s for pair, s in scores.items() if leader in pair
+        }
+        assert f"weakest pair, '{min(margins, key=margins.get)}'" in text
 
 
 def test_the_result_is_shaped_named_and_indexed_as_in_shap(monkeypatch):
@@ -265,7 +308,7 @@ def test_the_result_is_shaped_named_and_indexed_as_in_shap(monkeypatch):
     with pytest.raises(TypeError, match="only by rows"):
         found[:, 0]
     one = explain(gramian.SVR().fit(X, y), X[:3])[0]
-    assert f"x3  {one.values[3]: .4g}" in repr(one)
+    assert f"x3  {one.values[3]:+.4g}" in repr(one)
     stand_in = SimpleNamespace(Explanation=lambda values, **rest: rest | {"values": values})
     monkeypatch.setitem(sys.modules, "shap", stand_in)
     assert all(found.to_shap()[name] is getattr(found, name) for name in ("values", "data"))
@@ -278,13 +321,13 @@ def test_what_cannot_be_explained_is_refused_with_advice():
         explain(make_pipeline(StandardScaler(), model), X)
     with pytest.raises(TypeError, match="best_estimator_"):
         explain(GridSearchCV(model, {}), X)
-    with pytest.raises(TypeError, match="cannot explain a StandardScaler"):
-        explain(StandardScaler(), X)
+    with pytest.raises(TypeError, match=r"cannot explain sklearn's SVC.* gramian\.SVC"):
+        explain(SVC(), X)
     with pytest.raises(NotFittedError):
         explain(gramian.SVC(), X)
-    with pytest.raises(ValueError, match="3 features"):
+    with pytest.raises(ValueError, match="background has 3 features"):
         explain(model, X, X[:, :3])
-    with pytest.raises(ValueError, match="0 sample"):
+    with pytest.raises(ValueError, match=r"in the background: .*0 sample"):
         explain(model, X, X[:0])
     with pytest.raises(ValueError, match="precomputed kernel does not show"):
         explain(gramian.SVR(kernel="precomputed").fit(X @ X.T, y), X @ X.T)

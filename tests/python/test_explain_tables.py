@@ -14,12 +14,14 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.special import softmax
 from sklearn.datasets import dump_svmlight_file
 
 import gramian
 from coalitions import shapley_values
 from gramian import TableAnomalyDetector, TableClassifier, TableRegressor, explain
+from model_file import class_scores
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 PROGRAM = Path(__file__).parents[2] / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
@@ -74,27 +76,39 @@ def test_the_original_columns_match_all_coalitions(model, method):
     assert found.feature_names == list(X)
     assert_allclose(found.values, by_coalitions(function, X[:3], X[2:8]), atol=1e-8)
     assert_allclose(found.base_values, function(X[2:8]).mean(), atol=1e-8)
+    assert np.ptp(explain(model, X[:30]).base_values) == 0  # shap's force plot insists on it.
 
 
 @pytest.mark.parametrize("machine", ["svm", "ridge", "perceptron", "logistic"])
-@pytest.mark.parametrize("labels", [["b", "B"], ["9", "10"], ["9", "10", "100"]])
-def test_classes_add_up_to_the_decision_function(machine, labels):
-    X, y = houses()
+@pytest.mark.parametrize("labels", [["b", "B"], ["9", "10"], ["9", "10", "100"], list("dcba")])
+def test_classes_match_all_coalitions_of_their_mean_log_odds(machine, labels, tmp_path):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(90, 3))
+    y = X[:, 0] + X[:, 1] * X[:, 2] + random.normal(0, 0.5, 90)
     y = np.array(labels)[np.argsort(np.argsort(y)) * len(labels) // len(y)]
     model = TableClassifier(machine=machine, gamma=0.2, C=None if machine == "perceptron" else 1)
-    scores = model.fit(X, y).decision_function(X)
-    found = explain(model, X)
-    assert_allclose(total(found), scores, atol=1e-9)
-    # The base values must not hide what the columns should account for.
-    if len(labels) == 2:
-        assert np.mean(abs(found.base_values - np.median(found.base_values)) < 1e-6) > 0.8
-        return
-    assert found.output_names == sorted(labels)
-    assert_allclose(softmax(scores, axis=1), model.predict_proba(X), atol=1e-12)
-    if machine == "logistic":
-        assert_allclose(np.ptp(found.base_values, axis=0), 0, atol=1e-9)
-    for k in range(3):
-        assert np.corrcoef(found.values[:, :, k].sum(axis=1), scores[:, k])[0, 1] > 0.9
+    gramian.save(model.fit(X, y), tmp_path / "model")
+    in_file_order = class_scores(tmp_path / "model", 0.2)
+    # The file sorts labels that spell numbers by their value.
+    in_file = labels if labels[0] == "9" else sorted(labels)
+    order = [in_file.index(label) for label in sorted(labels)]
+
+    def scores(rows):
+        own = in_file_order(rows)
+        return own[:, order] if len(labels) > 2 else own if order == [0, 1] else -own
+
+    rows, background = X[:20], X[20:26]
+    found = explain(model, rows, background)
+    assert found.output_names == (sorted(labels) if len(labels) > 2 else None)
+    assert_allclose(found.values, shapley_values(scores, rows, background), atol=1e-8)
+    # A base is the mean score of the background, plus what the step to probabilities adds.
+    step = model.decision_function(rows) - scores(rows)
+    assert_allclose(found.base_values, scores(background).mean(axis=0) + step, atol=1e-7)
+    if machine == "logistic" or len(labels) == 2:
+        assert np.median(abs(step)) < 1e-9
+        assert len(np.unique(found.base_values[abs(step) < 1e-9])) <= len(labels)
+    if len(labels) > 2:
+        assert_allclose(softmax(total(found), axis=1), model.predict_proba(rows), atol=1e-7)
 
 
 @pytest.mark.parametrize("width", [4, 9])
@@ -128,9 +142,11 @@ def reviews():
 def test_the_words_that_mattered_are_named(kernel):
     X, good = reviews()
     model = TableClassifier(kernel=kernel, C=1, column_types={"review": "text"}).fit(X, good)
-    found = explain(model, X[:6])
+    found, given = explain(model, X[:6]), explain(model, X[:6], X[6:12])
     assert found.exact == (kernel != "cosine") == (found.word_standard_errors is None)
-    assert_allclose(total(found), model.decision_function(X[:6]))
+    base = model.decision_function(X[6:12]).mean()
+    assert_allclose(given.base_values, base, atol=1e-7)
+    assert_allclose(given.values.sum(axis=1), model.decision_function(X[:6]) - base, atol=1e-7)
     for row, text, is_good in zip(found, X["review"], good, strict=False):
         words = row.words["review"]
         assert set(words) == {*text.split(), "(absent words)"}
@@ -138,6 +154,8 @@ def test_the_words_that_mattered_are_named(kernel):
         leader = next(iter(words))
         assert leader == ("splendid" if is_good else "dreadful")
         assert (words[leader] > 0) == is_good
+        assert f"{leader} {words[leader]:+.3g}, " in str(row).partition("Top words of review:")[2]
+        assert "log odds. A positive value speaks for 'True'" in str(row)
 
 
 def test_the_kmers_of_a_sequence_are_its_words():
@@ -161,15 +179,21 @@ def test_the_stored_background_stands_for_the_weighted_rows_and_is_saved(tmp_pat
         assert_array_equal(explain(copy, X[:2]).values, found.values)
 
 
-def test_shap_gets_columns_that_it_can_sort(monkeypatch):
+def test_shap_gets_numbers_to_plot_and_cells_to_show(monkeypatch):
     X, y = houses()
-    X.loc[1, "colour"] = None
+    X["rooms"] = X["rooms"].astype("Int64")
+    X.loc[:2, "colour"] = ["red", None, "blue"]
+    X.loc[1, "rooms"] = pd.NA
     found = explain(TableRegressor(epsilon=1, **SVM).fit(X, y), X[:3])
     monkeypatch.setitem(sys.modules, "shap", SimpleNamespace(Explanation=lambda _, **rest: rest))
-    data = found.to_shap()["data"]
-    assert data[:, 1].tolist() == [X["colour"][0], "(missing)", X["colour"][2]]
-    assert_array_equal(data[:, 0].astype(float), X["size"][:3])
-    assert found[2].to_shap()["data"].tolist() == data[2].tolist()
+    data, shown = (found.to_shap()[name] for name in ("data", "display_data"))
+    assert data.dtype == np.float64
+    assert (data[:, 1].tolist(), shown[:, 1].tolist()) == ([2, 0, 1], ["red", "(missing)", "blue"])
+    numbers = X[["size", "rooms"]][:3]
+    assert_array_equal(data[:, [0, 2]], numbers.to_numpy(float, na_value=np.nan))
+    assert found[2].to_shap()["display_data"].tolist() == shown[2].tolist()
+    model = TableRegressor(epsilon=1, **SVM).fit(X[["size", "rooms"]], y)
+    assert_array_equal(explain(model, numbers).data, data[:, [0, 2]])
 
 
 def test_columns_match_by_name_and_an_ignored_one_gets_nothing():
@@ -181,8 +205,10 @@ def test_columns_match_by_name_and_an_ignored_one_gets_nothing():
     assert found.data[0].tolist() == X.iloc[1].tolist()
     shuffled = pl.DataFrame({name: X[name][1:4].tolist() for name in ("day", "rooms", "size")})
     assert_array_equal(explain(model, shuffled).values, found.values)
-    with pytest.raises(ValueError, match="rooms"):
+    with pytest.raises(ValueError, match=r"^in the background: .*rooms"):
         explain(model, X, X.drop(columns="rooms"))
+    with pytest.raises(ValueError, match=r"^in the background: .*size"):
+        explain(model, X, X.assign(size="large"))
     with pytest.raises(ValueError, match="no rows"):
         explain(model, X, X[:0])
 
@@ -195,8 +221,11 @@ def test_a_model_of_the_first_release_compares_with_its_centres(name):
     assert found.feature_names == model.feature_names_in_.tolist()
     assert found.values.any()
     function = getattr(estimator, "decision_function", estimator.predict)
-    assert_allclose(total(explain(estimator, X)), function(X))
-    assert_allclose(np.sort(abs(total(found)).ravel()), np.sort(abs(function(X)).ravel()))
+    own = explain(estimator, X)
+    assert_allclose(np.sort(abs(own.values).ravel())[-3:], np.sort(abs(found.values).ravel())[-3:])
+    if own.output_names is None:
+        # Differences between rows leave out the base, which could hide wrong values.
+        assert_allclose(np.diff(own.values.sum(axis=1)), np.diff(function(X)), atol=1e-7)
 
 
 def test_a_stored_background_keeps_loading_and_a_damaged_one_is_refused(tmp_path):
@@ -219,4 +248,6 @@ def test_a_model_of_libsvm_text_takes_a_matrix(tmp_path):
     found = explain(model, X[:2], X[2:6])
     used = [int(name.removeprefix("feature ")) - 1 for name in found.feature_names]
     assert_array_equal(found.data, X[:2, used])
+    narrow = explain(model, sparse.csr_array(X[:2, :3])).data
+    assert_array_equal(narrow.toarray(), (X[:2] * [1, 1, 1, 0])[:, used])
     assert_allclose(found.values, shapley_values(model.predict, X[:2], X[2:6])[:, used], atol=1e-9)

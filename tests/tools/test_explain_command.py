@@ -10,6 +10,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
+from coalitions import shapley_values
+from model_file import class_scores
+
 QUICK = ("--machine", "ridge", "-C", 10, "--gamma", 0.2)
 
 
@@ -65,10 +68,14 @@ def test_many_classes_have_a_line_each_and_no_name_is_confused(gramian, fit):
     predicted = lines_of(gramian("predict", "model", "train.csv", "--proba"))
     assert [line["prediction"] for line in lines[::3]] == [p["prediction"] for p in predicted]
     probabilities = numbers(predicted, "probability_=A1", "probability_mid", "probability_top")
-    sums = numbers(lines, "base_", "base", "'=1+1").sum(axis=1)
-    assert_allclose(
-        softmax(np.reshape(sums, probabilities.shape), axis=1), probabilities, atol=1e-12
-    )
+    totals = numbers(lines, "total").reshape(probabilities.shape)
+    assert_allclose(softmax(totals, axis=1), probabilities, atol=1e-7)
+    lines = lines_of(gramian("explain", "model", "train.csv", "--background", "train.csv"))
+    rows, scores = np.column_stack([a, b]), class_scores(Path("model"), 0.2)
+    expected = shapley_values(scores, rows, rows).transpose(0, 2, 1).reshape(-1, 2)
+    assert_allclose(numbers(lines, "base", "'=1+1"), expected, atol=1e-8)
+    bases = scores(rows).mean(axis=0) + totals - scores(rows)
+    assert_allclose(numbers(lines, "base_").reshape(bases.shape), bases, atol=1e-7)
     assert ",=1+1," in gramian("explain", "model", "train.csv", "--verbatim").stdout
 
 

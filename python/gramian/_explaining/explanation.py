@@ -9,7 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gramian import _core
-from gramian._engine.types import Array, Doubles
+from gramian._engine.inputs import is_sparse
+from gramian._engine.types import Array, Doubles, Matrix
+from gramian._explaining.outputs import Outputs
 from gramian._tables.columns import is_missing
 
 # For one row: from a column of text, to each of its words, to a number or one for each output.
@@ -17,6 +19,7 @@ RowWords: TypeAlias = dict[str, dict[str, float | Doubles]]
 
 ABSENT_WORDS = "(absent words)"
 _FEATURES_SHOWN = 10
+_WORDS_SHOWN = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,8 +36,8 @@ class Explanation:
     base_values : ndarray of shape (n_samples,) or (n_samples, n_outputs)
         The mean output over the background. For a ``TableClassifier`` it also holds what the step
         from scores to probabilities adds, and so may differ between rows.
-    data : ndarray of shape (n_samples, n_features)
-        The rows that were explained.
+    data : ndarray or sparse matrix of shape (n_samples, n_features)
+        The rows that were explained. Sparse rows stay sparse, but a single row is dense.
     feature_names : list of str
         The names of the columns, or x0, x1, ... if they have none.
     output_names : list of str or None
@@ -53,11 +56,12 @@ class Explanation:
 
     values: Doubles
     base_values: Doubles
-    data: Array
+    data: Matrix
     feature_names: list[str]
     output_names: list[str] | None
     standard_errors: Doubles
     exact: bool
+    _outputs: Outputs
     words: list[RowWords] | RowWords | None = None
     word_standard_errors: list[RowWords] | RowWords | None = None
 
@@ -67,15 +71,23 @@ class Explanation:
         return self.values.shape
 
     def to_shap(self) -> Any:
-        """Give the same values as a ``shap.Explanation``, for shap's plots. It imports shap."""
+        """Give the same values as a ``shap.Explanation``, for shap's plots. It imports shap.
+
+        Its ``data`` is dense and all numbers. A column of other cells is numbered in sorted order,
+        and ``display_data`` has the cells themselves.
+        """
         shap = importlib.import_module("shap")
-        data = self.data
+        data = dense(self.data)
+        shown = None
         if data.dtype == object:
-            data = np.apply_along_axis(_sortable, 0, np.atleast_2d(data)).reshape(data.shape)
+            shown = np.apply_along_axis(_sortable, 0, np.atleast_2d(data))
+            data = np.apply_along_axis(_as_numbers, 0, shown).reshape(data.shape)
+            shown = shown.reshape(data.shape)
         return shap.Explanation(
             self.values,
             base_values=self.base_values,
             data=data,
+            display_data=shown,
             feature_names=self.feature_names,
             output_names=self.output_names,
             error_std=None if self.exact else self.standard_errors,
@@ -85,7 +97,7 @@ class Explanation:
         return len(self.values)
 
     def __getitem__(self, rows: int | slice | Sequence[int] | Array) -> "Explanation":
-        if isinstance(rows, tuple | str) or self.data.ndim == 1:
+        if isinstance(rows, tuple | str) or self._is_one_row:
             raise TypeError(
                 "An Explanation is indexed only by rows. For features and outputs, index its "
                 "values, or the result of its to_shap()."
@@ -101,15 +113,14 @@ class Explanation:
             self,
             values=self.values[rows],
             base_values=self.base_values[rows],
-            data=self.data[rows],
+            data=self.data[rows] if places.ndim else dense(self.data[[int(places)]])[0],
             standard_errors=self.standard_errors[rows],
             words=pick(self.words),
             word_standard_errors=pick(self.word_standard_errors),
         )
 
     def __repr__(self) -> str:
-        is_one_row = self.data.ndim == 1
-        rows = 1 if is_one_row else len(self)
+        rows = 1 if self._is_one_row else len(self)
         counts = [_count(rows, "row"), _count(len(self.feature_names), "feature")]
         if self.output_names is not None:
             counts.append(_count(len(self.output_names), "output"))
@@ -119,58 +130,78 @@ class Explanation:
         heading = f"Explanation of {', '.join(counts)} ({how})"
         if self.values.size == 0:
             return heading
-        if is_one_row and self.output_names is None:
-            total = self.base_values + self.values.sum()
-            title, shown = f"From {self.base_values:.4g} to {total:.4g}, by:", self.values
-        else:
-            sizes = np.abs(self.values).reshape(rows, len(self.feature_names), -1)
-            title, shown = "Mean absolute values:", sizes.mean(axis=(0, 2))
-        leading = np.argsort(-np.abs(shown), kind="stable")[:_FEATURES_SHOWN]
+        lines = self._row_lines() if self._is_one_row else self._summary_lines()
+        return "\n".join([heading, self._outputs.meaning, *lines])
+
+    @property
+    def _is_one_row(self) -> bool:
+        return self.values.ndim == (1 if self.output_names is None else 2)
+
+    def _summary_lines(self) -> list[str]:
+        sizes = np.abs(self.values).reshape(len(self), len(self.feature_names), -1)
+        return ["Mean absolute values:", *self._feature_lines(sizes.mean(axis=(0, 2)), "")]
+
+    def _row_lines(self) -> list[str]:
+        values = self.values.reshape(len(self.feature_names), -1)
+        bases = np.atleast_1d(self.base_values)
+        totals = bases + values.sum(axis=0)
+        output, lines = 0, []
+        if len(totals) > 1:
+            output, reason = self._outputs.lead(totals)
+            lines.append(reason)
+        lines.append(f"From a base of {bases[output]:.6g} to a total of {totals[output]:.6g}, by:")
+        lines += self._feature_lines(values[:, output], "+")
+        for column, words in self.words.items() if isinstance(self.words, dict) else ():
+            shares = [(word, np.atleast_1d(share)[output]) for word, share in words.items()]
+            shares.sort(key=lambda pair: -abs(pair[1]))
+            leading = ", ".join(f"{word} {share:+.3g}" for word, share in shares[:_WORDS_SHOWN])
+            lines.append(f"Top words of {column}: {leading}")
+        return lines
+
+    def _feature_lines(self, numbers: Doubles, sign: str) -> list[str]:
+        leading = np.argsort(-np.abs(numbers), kind="stable")[:_FEATURES_SHOWN]
         width = max(len(self.feature_names[k]) for k in leading)
-        lines = [f"  {self.feature_names[k]:<{width}}  {shown[k]: .4g}" for k in leading]
-        if len(shown) > len(leading):
-            lines.append(f"  and {len(shown) - len(leading)} more")
-        return "\n".join([heading, title, *lines])
-
-
-@dataclass(frozen=True)
-class Outputs:
-    """How an estimator's outputs follow from the engine's functions."""
-
-    names: list[str] | None = None  # None for one output, which has no axis.
-    sign: float = 1.0
-    order: Sequence[int] | None = None  # The engine's place of each output.
-
-    def arrange(self, by_function: Doubles) -> Doubles:
-        """Takes an array whose last axis is the engine's functions."""
-        if self.names is None:
-            by_function = by_function[..., 0]
-        elif self.order is not None:
-            by_function = by_function[..., self.order]
-        return np.ascontiguousarray(by_function) if self.sign > 0 else 0.0 - by_function
+        lines = [f"  {self.feature_names[k]:<{width}}  {numbers[k]:{sign}.4g}" for k in leading]
+        if len(numbers) > len(leading):
+            rest = np.delete(numbers, leading).sum()
+            lines.append(f"  and {len(numbers) - len(leading)} more, together {rest:{sign}.4g}")
+        return lines
 
 
 def from_engine(
-    found: _core.Explanation, outputs: Outputs, data: Array, feature_names: list[str]
+    found: _core.Explanation, outputs: Outputs, data: Matrix, feature_names: list[str]
 ) -> Explanation:
-    """The engine's result in shap's shapes, without its words."""
-    values = outputs.arrange(np.moveaxis(found.values(), 0, -1))
+    """The engine's result in shap's shapes, without its words. It takes the values out of it."""
+    values = outputs.arrange(np.moveaxis(found.take_values(), 0, -1))
     errors = np.zeros(values.shape)
     if not found.is_exact:
-        errors = np.abs(outputs.arrange(np.moveaxis(found.standard_errors(), 0, -1)))
+        errors = np.abs(outputs.arrange(np.moveaxis(found.take_standard_errors(), 0, -1)))
     base = np.tile(found.base_values(), (len(values), 1))
     if (adjustments := found.adjustments()).size:
         base += adjustments
+    base = outputs.arrange(base)
     return Explanation(
-        values, outputs.arrange(base), data, feature_names, outputs.names, errors, found.is_exact
+        values, base, data, feature_names, outputs.names, errors, found.is_exact, outputs
     )
+
+
+def dense(matrix: Any) -> Array:
+    """The same numbers as an array, which is not copied if it is one."""
+    return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
 
 
 def _sortable(cells: Array) -> Array:
     """shap's plots sort and colour a column, so it must be all numbers or all text."""
-    if all(isinstance(cell, Real | None) for cell in cells):
-        return cells.astype(np.float64).astype(object)
+    if all(is_missing(cell) or isinstance(cell, Real | np.bool_) for cell in cells):
+        return np.array([np.nan if is_missing(cell) else float(cell) for cell in cells], object)
     return np.array(["(missing)" if is_missing(cell) else str(cell) for cell in cells], object)
+
+
+def _as_numbers(cells: Array) -> Doubles:
+    """Some of shap's plots take only numbers, so a text becomes its place in the sorted texts."""
+    if len(cells) and isinstance(cells[0], str):
+        cells = np.unique(cells, return_inverse=True)[1]
+    return cells.astype(np.float64)
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,21 +1,23 @@
 """Explains the estimators that take a matrix of numbers."""
 
-import itertools
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from gramian import _core
 from gramian._base.kernel_estimator import KernelMachine
 from gramian._engine import calls, inputs
 from gramian._engine.kernel_functions import KernelFunctions
-from gramian._engine.types import Data, Doubles
+from gramian._engine.types import Data
 from gramian._estimators.linear import LinearMachine
 from gramian._estimators.pca import KernelPCA
 from gramian._estimators.ridge import KernelRidge
 from gramian._estimators.svm import SupportVectorMachine
-from gramian._explaining.explanation import Explanation, Outputs, from_engine
+from gramian._explaining import outputs
+from gramian._explaining.background import reading_background
+from gramian._explaining.explanation import Explanation, dense, from_engine
 
 _NOT_NUMBERS = (
     "This model's kernel function does not work on plain blocks of numbers, so its features "
@@ -38,15 +40,18 @@ def explain_machine(
         functions = _expansion(model, X, call)
         count = len(functions.offsets())
     rows = _rows(model, X)
-    others = None if background is None else _rows(model, background)
+    with reading_background():
+        others = None if background is None else _rows(model, background)
     found = _core.explain(functions, rows, others, call)
     calls.emit_warnings(found.warnings())
     # A model from a LIBSVM file does not know its width, so X may be narrower than its centres.
-    width = found.values().shape[2] if "n_features_in_" not in vars(model) else rows.columns
-    data = _dense(inputs.from_rows(rows, rows.columns))
-    names = getattr(model, "feature_names_in_", [f"x{k}" for k in range(width)])
-    data = np.pad(data, ((0, 0), (0, width - rows.columns)))
-    return from_engine(found, _outputs(model, count), data, list(names))
+    width = rows.columns if "n_features_in_" in vars(model) else found.features
+    data = inputs.from_rows(rows, width if rows.is_sparse else rows.columns)
+    if data.shape[1] < width:
+        data = np.pad(data, ((0, 0), (0, width - rows.columns)))
+    names = getattr(model, "feature_names_in_", None)
+    names = [f"x{k}" for k in range(width)] if names is None else list(names)
+    return from_engine(found, _outputs(model, count), data, names)
 
 
 def _rows(model: KernelMachine[Any] | LinearMachine, X: Data) -> _core.Rows:
@@ -55,13 +60,9 @@ def _rows(model: KernelMachine[Any] | LinearMachine, X: Data) -> _core.Rows:
     return inputs.prediction_rows(model, X)
 
 
-def _dense(matrix: Any) -> Doubles:
-    return np.asarray(matrix.toarray() if inputs.is_sparse(matrix) else matrix)
-
-
 def _linear_functions(model: LinearMachine) -> _core.LinearModel:
     """It goes by the attributes, since ``decision_function`` does, and they may have been set."""
-    weights = inputs.doubles(np.atleast_2d(_dense(model.coef_)))
+    weights = inputs.doubles(np.atleast_2d(dense(model.coef_)))
     intercepts = inputs.doubles(np.zeros(len(weights)) + model.intercept_)
     return _core.LinearModel(weights, intercepts, inputs.NO_VALUES, 0, 0.0)
 
@@ -89,15 +90,18 @@ def _expansion(model: Any, X: Data, call: _core.Call) -> _core.Expansion:
     return on_numbers
 
 
-def _outputs(model: Any, count: int) -> Outputs:
+def _outputs(model: Any, count: int) -> outputs.Outputs:
     if isinstance(model, KernelPCA):
-        return Outputs(model.get_feature_names_out().tolist())
+        names = model.get_feature_names_out().tolist()
+        return outputs.Outputs("The values are in the units of transform.", names)
     if isinstance(model, KernelRidge) and (count > 1 or not model._has_flat_target):
-        return Outputs([f"y{k}" for k in range(count)])
+        return outputs.of_target(names=[f"y{k}" for k in range(count)])
+    if is_regressor(model):
+        return outputs.of_target()
     is_svm = isinstance(model, SupportVectorMachine)
-    if count == 1:
-        return Outputs(sign=model._sign if is_svm else 1.0)
-    classes = [str(label) for label in model.classes_]
-    if is_svm:
-        return Outputs([f"{one} vs {other}" for one, other in itertools.combinations(classes, 2)])
-    return Outputs(classes)
+    sign = model._sign if is_svm else 1.0
+    if not is_classifier(model):
+        return outputs.of_anomalies(sign)
+    if is_svm and count > 1:
+        return outputs.of_pairs(model.classes_)
+    return outputs.of_classes(model.classes_, "the units of decision_function", sign)

@@ -17,9 +17,12 @@ def explain(model: Any, X: TableData, background: TableData | None = None) -> Ex
 
     The values add up to ``decision_function``, or else to ``predict`` or ``transform``. An ``SVC``
     of more than two classes is explained pair by pair, as with ``decision_function_shape="ovo"``.
+    For anomalies, a negative value speaks for an anomaly.
 
-    They are exact for sums and products of linear, polynomial, RBF and Laplacian kernels, and for
-    any kernel on at most 10 features. Otherwise they are sampled, with a warning.
+    The values are exact for sums and products of linear, polynomial, RBF and Laplacian kernels,
+    unless those multiply out to very many terms. Other kernels are exact on at most 10 features,
+    none of them a text or a sequence. A ``TableRegressor`` whose learned kernel predicts the square
+    root of a skewed target is exact on at most 8 such columns. All else is sampled, with a warning.
 
     Parameters
     ----------
@@ -48,7 +51,7 @@ def explain(model: Any, X: TableData, background: TableData | None = None) -> Ex
     Warns
     -----
     UserWarning
-        If the values are sampled.
+        If the values are sampled, or if fewer than 20 rows are their own background.
 
     Examples
     --------
@@ -66,7 +69,10 @@ def explain(model: Any, X: TableData, background: TableData | None = None) -> Ex
         return explain_table_model(model, X, background)
     if isinstance(model, KernelMachine | LinearMachine):
         return explain_machine(model, X, background)
-    raise TypeError(f"gramian.explain cannot explain a {type(model).__name__}. {_advice(model)}")
+    package = type(model).__module__.partition(".")[0]
+    raise TypeError(
+        f"gramian.explain cannot explain {package}'s {type(model).__name__}. {_advice(model)}"
+    )
 
 
 def _advice(model: object) -> str:
@@ -77,4 +83,7 @@ def _advice(model: object) -> str:
         )
     if hasattr(model, "best_estimator_") or hasattr(model, "refit"):
         return "Explain the best_estimator_ of the fitted search."
-    return "It takes a fitted machine or table model of gramian, such as SVC or TableClassifier."
+    return (
+        "It takes only gramian's own machines and table models. Fit one of those, such as "
+        "gramian.SVC or gramian.TableClassifier, on the same rows."
+    )

@@ -5,40 +5,26 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted
 
 from gramian import _core
 from gramian._engine import calls, inputs
-from gramian._engine.types import Array, Doubles
-from gramian._explaining.explanation import (
-    ABSENT_WORDS,
-    Explanation,
-    Outputs,
-    RowWords,
-    from_engine,
-)
+from gramian._engine.types import Array, Doubles, Matrix
+from gramian._explaining.background import reading_background
+from gramian._explaining.explanation import ABSENT_WORDS, Explanation, RowWords, from_engine
+from gramian._explaining.outputs import Outputs, of_anomalies, of_classes, of_target
 from gramian._tables.base import TableEstimator
-from gramian._tables.frames import Columns, frame_table, indexed_table, matching_table
-from gramian._tables.messages import Messages
+from gramian._tables.columns import is_missing
+from gramian._tables.frames import Columns
 from gramian._tables.model import TableModel
 
 
 def explain_table_estimator(model: TableEstimator, X: Any, background: Any) -> Explanation:
     """Has a feature for every column of training. Those that the model ignores get 0."""
-    check_is_fitted(model)
-    used = [(name, kind) for name, kind in model._model.columns() if kind != "ignored"]
+    found = _run_engine(model, X, background)
     columns = Columns(X, model)
     names = model._names_for(columns)
-    messages = Messages(model._numbered)
-    with messages:
-        others = None
-        if background is not None:
-            other_columns = Columns(background, model)
-            others = matching_table(other_columns, model._names_for(other_columns), used)
-        table = matching_table(columns, names, used)
-        found = _core.explain_table(model._model, table, others, calls.make_call(model))
-        messages.add(found.warnings())
     keys = [f"x{key}" if model._numbered else str(key) for key in model.column_types_]
     places = [model._names.index(name) for name in found.feature_names]
     outputs = _outputs(model, getattr(model, "_class_order", None))
@@ -57,29 +43,37 @@ def explain_table_estimator(model: TableEstimator, X: Any, background: Any) -> E
 
 def explain_table_model(model: TableModel, X: Any, background: Any) -> Explanation:
     """Has a feature for every column that the model needs."""
+    found = _run_engine(model, X, background)
     first = model._model.first_index()
-
-    def table_of(rows: Any) -> _core.Table:
-        return frame_table(rows, model._columns) if first is None else indexed_table(rows, first)
-
-    others = None if background is None else table_of(background)
-    found = _core.explain_table(model._model, table_of(X), others, calls.make_call(model))
-    calls.emit_warnings(found.warnings())
     names = found.feature_names
     if first is None:
         columns = Columns(X)
         data = _cells(columns, columns.names(columns.are_numbered), names)
     else:
-        data = _indexed_values(X, [int(name.split()[-1]) - first for name in names])
+        data = _indexed_values(X, [index - first for index in found.feature_indices])
     return _with_words(found, _outputs(model, None), data, names)
+
+
+def _run_engine(model: TableEstimator | TableModel, X: Any, background: Any) -> _core.Explanation:
+    with model._as_table(X) as (table, messages):
+        others = None if background is None else _background_table(model, background)
+        found = _core.explain_table(model._model, table, others, calls.make_call(model))
+        messages.add(found.warnings())
+    return found
+
+
+def _background_table(model: TableEstimator | TableModel, background: Any) -> _core.Table:
+    with reading_background(), model._as_table(background) as (table, _):
+        return table
 
 
 def _outputs(model: Any, class_order: list[int] | None) -> Outputs:
     if model._model.task == "anomaly":
-        return Outputs(sign=-1.0)  # In Python, a score is negative for an anomaly.
-    if len(model._model.classes) > 2:
-        return Outputs([str(label) for label in model.classes_], order=class_order)
-    return Outputs(sign=-1.0 if class_order == [1, 0] else 1.0)
+        return of_anomalies(sign=-1.0)  # The engine's score is positive for an anomaly.
+    if model._model.task == "regression":
+        return of_target(model._model.target)
+    unit = "log odds" if model._model.threshold() is None else "log odds, from the threshold"
+    return of_classes(model.classes_, unit, -1.0 if class_order == [1, 0] else 1.0, class_order)
 
 
 def _cells(columns: Columns, names: list[str], wanted: list[str]) -> Array:
@@ -91,22 +85,23 @@ def _cells(columns: Columns, names: list[str], wanted: list[str]) -> Array:
         except ValueError:
             continue
         cells[:, k] = np.fromiter(columns[place].to_list(), dtype=object, count=columns.rows)
-    are_numbers = all(isinstance(cell, int | float | None) for cell in cells.flat)
-    return cells.astype(np.float64) if are_numbers else cells
+    if not all(isinstance(cell, int | float) or is_missing(cell) for cell in cells.flat):
+        return cells
+    numbers = [np.nan if is_missing(cell) else cell for cell in cells.flat]
+    return np.array(numbers, dtype=np.float64).reshape(cells.shape)
 
 
-def _indexed_values(X: Any, columns: list[int]) -> Doubles:
-    matrix = check_array(X, accept_sparse="csr")
-    places = np.array(columns, dtype=np.intp)
-    is_there = places < matrix.shape[1]
-    present = matrix[:, places[is_there]]
-    values = np.zeros((matrix.shape[0], len(places)))
-    values[:, is_there] = present.toarray() if inputs.is_sparse(present) else present
+def _indexed_values(X: Any, columns: list[int]) -> Matrix:
+    """These columns of X, which stay sparse if X is. One that X lacks is 0."""
+    matrix = sparse.csr_array(check_array(X, accept_sparse="csr", dtype=np.float64))
+    width = max(matrix.shape[1], max(columns, default=0) + 1)
+    widened = inputs.to_csr((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
+    values: Matrix = widened[:, columns] if inputs.is_sparse(X) else widened[:, columns].toarray()
     return values
 
 
 def _with_words(
-    found: _core.Explanation, outputs: Outputs, data: Array, names: list[str]
+    found: _core.Explanation, outputs: Outputs, data: Matrix, names: list[str]
 ) -> Explanation:
     explanation = from_engine(found, outputs, data, names)
     rows = found.words()

@@ -33,15 +33,18 @@ void CentreTile::load(const KernelSums& sums, std::size_t tile) {
   const std::size_t end = std::min(first + tile_centres, sums.centres.size());
   const RowStorage& storage = sums.centres.storage();
   entries_.clear();
-  if (!storage.is_sparse()) entries_.resize(storage.columns * tile_centres);
+  dense_.resize(storage.is_sparse() ? 0 : storage.columns);
   for (std::size_t c = 0; c < tile_centres; ++c) {
     // A short tile repeats its last centre, with coefficients of 0.
     storage.for_each_stored(std::min(first + c, end - 1), [&](std::size_t column, double value) {
-      (storage.is_sparse() ? entries_.emplace_back() : entries_[column * tile_centres + c]) = {
-          static_cast<Index>(column), static_cast<Index>(c), value};
+      if (storage.is_sparse()) {
+        entries_.push_back({static_cast<Index>(column), static_cast<Index>(c), value});
+      } else {
+        dense_[column][c] = value;
+      }
     });
   }
-  if (storage.is_sparse()) std::ranges::stable_sort(entries_, {}, &Entry::column);
+  std::ranges::stable_sort(entries_, {}, &Entry::column);
   coefficients_.clear();
   for (const auto& [function, start, run] : sums.runs) {
     const std::size_t from = std::max(first, start);
@@ -64,26 +67,34 @@ void CentreTile::add_up(const Players& players, const Entries& row, Measure meas
                                    : players.feature_of(column);
     return sums + player * tile_centres;
   };
+  const auto add_column = [&](Index column, double value, Values centres) {
+    for (double& centre : centres) centre = measure(column, value, centre);
+    double* const own = sums_of(column);
+    for (std::size_t c = 0; c < tile_centres; ++c) own[c] += centres[c];
+  };
   auto entry = entries_.begin();
+  Index next_dense = 0;
+  const auto dense_columns = static_cast<Index>(dense_.size());
+  // The row is 0 in the columns that it skips.
   const auto add_columns_before = [&](Index column) {
+    for (; next_dense < std::min(column, dense_columns); ++next_dense) {
+      add_column(next_dense, 0.0, dense_[next_dense]);
+    }
     for (; entry != entries_.end() && entry->column < column; ++entry) {
       sums_of(entry->column)[entry->centre] += measure(entry->column, 0.0, entry->value);
     }
   };
   for (const auto& [column, value] : row) {
     add_columns_before(column);
-    Values centres = {};
-    if (entries_.end() - entry >= std::ssize(centres) && entry[tile_centres - 1].column == column) {
-      // Every centre has this column, as dense ones do.
-      for (double& centre : centres) centre = measure(column, value, (entry++)->value);
-    } else {
-      for (; entry != entries_.end() && entry->column == column; ++entry) {
-        centres[entry->centre] = entry->value;
-      }
-      for (double& centre : centres) centre = measure(column, value, centre);
+    if (column < dense_columns) {
+      add_column(column, value, dense_[next_dense++]);
+      continue;
     }
-    double* const own = sums_of(column);
-    for (std::size_t c = 0; c < tile_centres; ++c) own[c] += centres[c];
+    Values centres = {};
+    for (; entry != entries_.end() && entry->column == column; ++entry) {
+      centres[entry->centre] = entry->value;
+    }
+    add_column(column, value, centres);
   }
   add_columns_before(std::numeric_limits<Index>::max());
 }

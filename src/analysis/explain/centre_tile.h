@@ -47,7 +47,9 @@ class CentreTile {
   template <class Measure>
   void add_up(const Players& players, const Entries& row, Measure measure, double* sums) const;
 
-  std::vector<Entry> entries_;  ///< By column and then by centre.
+  /// Dense centres have `dense_`, by column. Sparse ones have `entries_`, by column and centre.
+  std::vector<Values> dense_;
+  std::vector<Entry> entries_;
   std::vector<Coefficients> coefficients_;
   std::vector<double> sums_;
 };

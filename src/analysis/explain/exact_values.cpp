@@ -10,7 +10,7 @@
 namespace gramian {
 namespace {
 
-/// So many rows share the factors of the background.
+/// The background's factors are computed once for a block of at most this many rows.
 constexpr std::size_t rows_in_block = 32;
 /// The background is taken a part at a time, so that its factors stay in the cache.
 constexpr std::size_t most_rows_in_part = 64;

@@ -1,5 +1,7 @@
 #include "analysis/explain/factor_ops.h"
 
+#include <array>
+
 #include "base/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -80,134 +82,96 @@ void multiply_players(const Series& series, const double* factors, std::span<con
   }
 }
 
-double spread_of(std::span<const FactorPair> pairs) {
+double ratios_of(std::span<const FactorPair> pairs, double* ratios) {
   const Doubles tiny = splat<double>(std::numeric_limits<double>::min());
-  Doubles largest = splat<double>(0);
+  Doubles spreads[chains];
+  GRAMIAN_UNROLL
+  for (std::size_t c = 0; c < chains; ++c) spreads[c] = splat<double>(0);
+  for (const FactorPair pair : pairs) {
+    GRAMIAN_UNROLL
+    for (std::size_t c = 0; c < chains; ++c, ratios += step) {
+      const Doubles present = load(pair.present + c * step);
+      const Doubles absent = load(pair.absent + c * step);
+      const Doubles ratio =
+          hn::Div(hn::Sub(present, absent), hn::Max(hn::Add(present, absent), tiny));
+      store(ratio, ratios);
+      spreads[c] = hn::Add(spreads[c], hn::Abs(ratio));
+    }
+  }
+  for (std::size_t c = 1; c < chains; ++c) spreads[0] = hn::Max(spreads[0], spreads[c]);
+  return hn::GetLane(hn::MaxOfLanes(Tag<double>(), spreads[0]));
+}
+
+/// Adds the part of the shares that comes from `Count` nodes, from `first` on, and from their
+/// mirror images.
+///
+/// With u = 2t - 1, a player's t · a + (1 - t) · b is (1 + r · u) · (a + b) / 2, where r is its
+/// ratio. So its share is the integral of 2r · G / (1 + r · u), where G is the product over all
+/// players. Since |r| <= 1 and |u| < 1, that divisor is never 0, even if a factor has underflowed.
+template <std::size_t Count>
+void add_mirrored_nodes(const double* outside, std::span<const FactorPair> pairs,
+                        const double* ratios, std::span<const QuadratureNode> rule,
+                        std::size_t first, std::span<double* const> sums) {
+  const Doubles one = splat<double>(1);
   for (std::size_t at = 0; at < tile_centres; at += step) {
-    Doubles sum = splat<double>(0);
-    for (const FactorPair& pair : pairs) {
+    Doubles right[Count];  // G at u.
+    Doubles left[Count];   // G at -u.
+    GRAMIAN_UNROLL
+    for (std::size_t q = 0; q < Count; ++q) right[q] = left[q] = load(outside + at);
+    for (const FactorPair pair : pairs) {
       const Doubles present = load(pair.present + at);
       const Doubles absent = load(pair.absent + at);
-      sum = hn::Add(
-          sum, hn::Div(hn::Abs(hn::Sub(present, absent)), hn::Max(hn::Add(present, absent), tiny)));
+      const Doubles gap = hn::Sub(present, absent);
+      GRAMIAN_UNROLL
+      for (std::size_t q = 0; q < Count; ++q) {
+        const Doubles t = splat<double>(rule[first + q].place);
+        right[q] = hn::Mul(right[q], hn::MulAdd(t, gap, absent));
+        left[q] = hn::Mul(left[q], hn::NegMulAdd(t, gap, present));
+      }
     }
-    largest = hn::Max(largest, sum);
-  }
-  return hn::GetLane(hn::MaxOfLanes(Tag<double>(), largest));
-}
-
-/// Polynomials in u = 2t - 1, by their coefficients from the constant up.
-struct Line {
-  Doubles c0;
-  Doubles c1;
-};
-
-struct Parabola {
-  Doubles c0;
-  Doubles c1;
-  Doubles c2;
-};
-
-/// A player's t · present + (1 - t) · absent. Past the last player it is 1.
-HWY_INLINE Line line_of(std::span<const FactorPair> pairs, std::size_t k, std::size_t at) {
-  if (k >= pairs.size()) return {splat<double>(1), splat<double>(0)};
-  const Doubles absent = load(pairs[k].absent + at);
-  const Doubles slope = hn::Mul(splat<double>(0.5), hn::Sub(load(pairs[k].present + at), absent));
-  return {hn::Add(absent, slope), slope};
-}
-
-HWY_INLINE Parabola times(const Line& a, const Line& b) {
-  return {hn::Mul(a.c0, b.c0), hn::MulAdd(a.c0, b.c1, hn::Mul(a.c1, b.c0)), hn::Mul(a.c1, b.c1)};
-}
-
-HWY_INLINE Doubles combine(const Parabola& p, Doubles first, Doubles second, Doubles third) {
-  return hn::MulAdd(p.c0, first, hn::MulAdd(p.c1, second, hn::Mul(p.c2, third)));
-}
-
-/// Some of a rule's nodes with u > 0. Each also stands for its mirror image at -u.
-struct MirroredNodes {
-  static constexpr std::size_t most = 6;
-  bool are_first;  ///< Whether the integrals are yet to be written.
-  std::size_t count;
-  double u[most];
-  double square[most];
-  double weight[most];
-};
-
-/// Adds these nodes' part of the integrals, for the vector of centres that starts at `at`.
-///
-/// The players go in fours, whose product is one polynomial. Its even and odd parts serve both u
-/// and -u. The product of the other fours is that of those before, times that of those after.
-/// Dividing the whole product instead would fail where a factor has underflowed.
-void add_nodes_of_numbers(const double* outside, std::span<const FactorPair> pairs,
-                          const MirroredNodes& nodes, std::size_t at, double* integrals,
-                          double* work) {
-  // For each four and each node, `work` holds its value at u and -u, and the products before it.
-  const std::size_t stride = nodes.count * 4 * step;
-  for (std::size_t q = 0; q < nodes.count; ++q) {
-    store(load(outside + at), work + (4 * q + 2) * step);
-    store(load(outside + at), work + (4 * q + 3) * step);
-  }
-  std::size_t k = 0;
-  for (; k < pairs.size(); k += 4, work += stride) {
-    const Parabola a = times(line_of(pairs, k, at), line_of(pairs, k + 1, at));
-    const Parabola b = times(line_of(pairs, k + 2, at), line_of(pairs, k + 3, at));
-    const Doubles c0 = hn::Mul(a.c0, b.c0);
-    const Doubles c1 = hn::MulAdd(a.c0, b.c1, hn::Mul(a.c1, b.c0));
-    const Doubles c2 = combine(a, b.c2, b.c1, b.c0);
-    const Doubles c3 = hn::MulAdd(a.c1, b.c2, hn::Mul(a.c2, b.c1));
-    const Doubles c4 = hn::Mul(a.c2, b.c2);
-    for (std::size_t q = 0; q < nodes.count; ++q) {
-      const Doubles u = splat<double>(nodes.u[q]);
-      const Doubles square = splat<double>(nodes.square[q]);
-      const Doubles even = hn::MulAdd(hn::MulAdd(c4, square, c2), square, c0);
-      const Doubles odd = hn::MulAdd(c3, square, c1);
-      const Doubles right = hn::MulAdd(odd, u, even);
-      const Doubles left = hn::NegMulAdd(odd, u, even);
-      double* const own = work + 4 * q * step;
-      store(right, own);
-      store(left, own + step);
-      store(hn::Mul(right, load(own + 2 * step)), own + stride + 2 * step);
-      store(hn::Mul(left, load(own + 3 * step)), own + stride + 3 * step);
-    }
-  }
-  Doubles after[MirroredNodes::most][2];
-  for (std::size_t q = 0; q < nodes.count; ++q) {
-    after[q][0] = after[q][1] = splat<double>(nodes.weight[q]);
-  }
-  while (k > 0) {
-    k -= 4;
-    work -= stride;
-    // The integrals of 1, u, u² and u³ times the product of the other fours.
-    Doubles m0 = splat<double>(0);
-    Doubles m1 = m0;
-    Doubles m2 = m0;
-    Doubles m3 = m0;
-    for (std::size_t q = 0; q < nodes.count; ++q) {
-      const double* const own = work + 4 * q * step;
-      const Doubles right = hn::Mul(after[q][0], load(own + 2 * step));
-      const Doubles left = hn::Mul(after[q][1], load(own + 3 * step));
-      after[q][0] = hn::Mul(after[q][0], load(own));
-      after[q][1] = hn::Mul(after[q][1], load(own + step));
-      const Doubles even = hn::Add(right, left);
-      const Doubles odd = hn::Mul(hn::Sub(right, left), splat<double>(nodes.u[q]));
-      m0 = hn::Add(m0, even);
-      m1 = hn::Add(m1, odd);
-      m2 = hn::MulAdd(even, splat<double>(nodes.square[q]), m2);
-      m3 = hn::MulAdd(odd, splat<double>(nodes.square[q]), m3);
-    }
-    const Line lines[4] = {line_of(pairs, k, at), line_of(pairs, k + 1, at),
-                           line_of(pairs, k + 2, at), line_of(pairs, k + 3, at)};
+    // A node and its mirror image together add r · (even - r · odd) / (1 - r² · u²).
+    Doubles even[Count];
+    Doubles odd[Count];
+    Doubles u_squared[Count];
     GRAMIAN_UNROLL
-    for (std::size_t j = 0; j < 4; ++j) {
-      if (k + j >= pairs.size()) break;
-      const Parabola far = j < 2 ? times(lines[2], lines[3]) : times(lines[0], lines[1]);
-      const Line& partner = lines[j ^ 1U];
-      double* const integral = integrals + (k + j) * tile_centres + at;
-      const Doubles part = hn::MulAdd(partner.c0, combine(far, m0, m1, m2),
-                                      hn::Mul(partner.c1, combine(far, m1, m2, m3)));
-      store(nodes.are_first ? part : hn::Add(part, load(integral)), integral);
+    for (std::size_t q = 0; q < Count; ++q) {
+      const bool is_own_mirror = 2 * (first + q) + 1 == rule.size();
+      const double weight = rule[first + q].weight * (is_own_mirror ? 1 : 2);
+      const double u = 2 * rule[first + q].place - 1;
+      even[q] = hn::Mul(splat<double>(weight), hn::Add(right[q], left[q]));
+      odd[q] = hn::Mul(splat<double>(weight * u), hn::Sub(right[q], left[q]));
+      u_squared[q] = splat<double>(u * u);
     }
+    for (std::size_t k = 0; k < pairs.size(); ++k) {
+      double* const sum = sums[k];
+      if (sum == nullptr) continue;
+      // Dividing is slow, so the fractions are added over a common denominator.
+      const Doubles r = load(ratios + k * tile_centres + at);
+      const Doubles r_squared = hn::Mul(r, r);
+      Doubles numerator = hn::NegMulAdd(r, odd[0], even[0]);
+      Doubles denominator = hn::NegMulAdd(r_squared, u_squared[0], one);
+      GRAMIAN_UNROLL
+      for (std::size_t q = 1; q < Count; ++q) {
+        const Doubles divisor = hn::NegMulAdd(r_squared, u_squared[q], one);
+        numerator =
+            hn::MulAdd(numerator, divisor, hn::Mul(hn::NegMulAdd(r, odd[q], even[q]), denominator));
+        denominator = hn::Mul(denominator, divisor);
+      }
+      store(hn::MulAdd(r, hn::Div(numerator, denominator), load(sum + at)), sum + at);
+    }
+  }
+}
+
+void shares_of_numbers(const double* outside, std::span<const FactorPair> pairs,
+                       const double* ratios, std::span<const QuadratureNode> rule,
+                       std::span<double* const> sums) {
+  // More than four nodes at a time would not fit into the registers.
+  constexpr std::array by_count = {add_mirrored_nodes<1>, add_mirrored_nodes<2>,
+                                   add_mirrored_nodes<3>, add_mirrored_nodes<4>};
+  const std::size_t half = (rule.size() + 1) / 2;
+  for (std::size_t first = 0; first < half; first += by_count.size()) {
+    by_count[std::min(half - first, by_count.size()) - 1](outside, pairs, ratios, rule, first,
+                                                          sums);
   }
 }
 
@@ -238,25 +202,9 @@ void add_node_of_series(const Series& series, const double* outside,
 
 void integrate(const Series& series, const double* outside, std::span<const FactorPair> pairs,
                std::span<const QuadratureNode> rule, double* integrals, double* work) {
-  if (series.size > 1) {
-    std::fill_n(integrals, pairs.size() * series.size * tile_centres, 0.0);
-    for (const QuadratureNode node : rule) {
-      add_node_of_series(series, outside, pairs, node, integrals, work);
-    }
-    return;
-  }
-  const std::size_t half = (rule.size() + 1) / 2;
-  for (std::size_t first = 0; first < half; first += MirroredNodes::most) {
-    MirroredNodes nodes = {first == 0, std::min(half - first, MirroredNodes::most), {}, {}, {}};
-    for (std::size_t q = 0; q < nodes.count; ++q) {
-      const bool is_own_mirror = 2 * (first + q) + 1 == rule.size();
-      nodes.u[q] = 2 * rule[first + q].place - 1;
-      nodes.square[q] = nodes.u[q] * nodes.u[q];
-      nodes.weight[q] = rule[first + q].weight / (is_own_mirror ? 2 : 1);
-    }
-    for (std::size_t at = 0; at < tile_centres; at += step) {
-      add_nodes_of_numbers(outside, pairs, nodes, at, integrals, work);
-    }
+  std::fill_n(integrals, pairs.size() * series.size * tile_centres, 0.0);
+  for (const QuadratureNode node : rule) {
+    add_node_of_series(series, outside, pairs, node, integrals, work);
   }
 }
 
@@ -350,18 +298,60 @@ struct HalfTables {
   std::size_t highs;
 };
 
-void subset_products(const double* factors, std::size_t players, double* sums, double* work) {
-  const HalfTables tables(factors, players, work);
-  for (std::size_t h = 0; h < tables.highs; ++h) {
-    Doubles high[chains];
+/// As tabulate_products(), for one vector of centres and for pooled_rows rows at once. The rows of
+/// a subset lie next to each other. Those past `rows` are 0.
+void tabulate_rows(const double* factors, std::size_t players, std::size_t rows,
+                   std::size_t row_length, double* table) {
+  constexpr std::size_t width = pooled_rows * step;
+  for (std::size_t row = 0; row < pooled_rows; ++row) {
+    store(splat<double>(row < rows ? 1 : 0), table + row * step);
+  }
+  for (std::size_t player = 0, count = 1; player < players; ++player, count *= 2) {
+    Doubles own[pooled_rows];
     GRAMIAN_UNROLL
-    for (std::size_t c = 0; c < chains; ++c)
-      high[c] = load(tables.high + h * tile_centres + c * step);
-    for (std::size_t l = 0; l < tables.lows; ++l, sums += tile_centres) {
+    for (std::size_t row = 0; row < pooled_rows; ++row) {
+      own[row] = load(factors + std::min(row, rows - 1) * row_length + player * tile_centres);
+    }
+    for (double* from = table; from < table + count * width; from += width) {
       GRAMIAN_UNROLL
-      for (std::size_t c = 0; c < chains; ++c) {
-        const Doubles low = load(tables.low + l * tile_centres + c * step);
-        store(hn::MulAdd(high[c], low, load(sums + c * step)), sums + c * step);
+      for (std::size_t row = 0; row < pooled_rows; ++row) {
+        store(hn::Mul(load(from + row * step), own[row]), from + count * width + row * step);
+      }
+    }
+  }
+}
+
+void subset_products(const double* factors, std::size_t players, std::size_t rows, double* sums,
+                     double* work) {
+  // A subset is one subset of the low players and one of the high. There are at least two of the
+  // latter, and they go in twos, so that each value that is loaded is used twice.
+  constexpr std::size_t width = pooled_rows * step;
+  const std::size_t half = players / 2;
+  const std::size_t lows = std::size_t{1} << half;
+  const std::size_t highs = std::size_t{1} << (players - half);
+  const std::size_t length = players * tile_centres;
+  double* const high_table = work + lows * width;
+  for (std::size_t at = 0; at < tile_centres; at += step) {
+    tabulate_rows(factors + at, half, rows, length, work);
+    tabulate_rows(factors + half * tile_centres + at, players - half, rows, length, high_table);
+    for (std::size_t h = 0; h < highs; h += 2) {
+      Doubles high[2 * pooled_rows];
+      GRAMIAN_UNROLL
+      for (std::size_t k = 0; k < 2 * pooled_rows; ++k)
+        high[k] = load(high_table + h * width + k * step);
+      for (std::size_t l = 0; l < lows; ++l) {
+        double* const first = sums + (h * lows + l) * tile_centres + at;
+        double* const second = first + lows * tile_centres;
+        Doubles first_sum = load(first);
+        Doubles second_sum = load(second);
+        GRAMIAN_UNROLL
+        for (std::size_t row = 0; row < pooled_rows; ++row) {
+          const Doubles low = load(work + l * width + row * step);
+          first_sum = hn::MulAdd(low, high[row], first_sum);
+          second_sum = hn::MulAdd(low, high[pooled_rows + row], second_sum);
+        }
+        store(first_sum, first);
+        store(second_sum, second);
       }
     }
   }
@@ -411,7 +401,8 @@ namespace gramian {
 
 HWY_EXPORT(decay_values);
 HWY_EXPORT(multiply_players);
-HWY_EXPORT(spread_of);
+HWY_EXPORT(ratios_of);
+HWY_EXPORT(shares_of_numbers);
 HWY_EXPORT(integrate);
 HWY_EXPORT(add_last_coefficients);
 HWY_EXPORT(walk_sums);
@@ -426,8 +417,14 @@ void multiply_by_factors(const Series& series, const double* factors,
   HWY_DYNAMIC_DISPATCH(multiply_players)(series, factors, players, product, work);
 }
 
-double largest_spread(std::span<const FactorPair> pairs) {
-  return HWY_DYNAMIC_DISPATCH(spread_of)(pairs);
+double write_ratios(std::span<const FactorPair> pairs, double* ratios) {
+  return HWY_DYNAMIC_DISPATCH(ratios_of)(pairs, ratios);
+}
+
+void add_shares_of_numbers(const double* outside, std::span<const FactorPair> pairs,
+                           const double* ratios, std::span<const QuadratureNode> rule,
+                           std::span<double* const> sums) {
+  HWY_DYNAMIC_DISPATCH(shares_of_numbers)(outside, pairs, ratios, rule, sums);
 }
 
 void integrate_others(const Series& series, const double* outside,
@@ -451,8 +448,9 @@ void add_subset_sums(const double* weights, std::span<const FactorPair> pairs, d
   HWY_DYNAMIC_DISPATCH(subset_sums)(weights, pairs, sums, work);
 }
 
-void add_subset_products(const double* factors, std::size_t players, double* sums, double* work) {
-  HWY_DYNAMIC_DISPATCH(subset_products)(factors, players, sums, work);
+void add_subset_products(const double* factors, std::size_t players, std::size_t rows, double* sums,
+                         double* work) {
+  HWY_DYNAMIC_DISPATCH(subset_products)(factors, players, rows, sums, work);
 }
 
 void add_subsets_with_each(const double* factors, std::size_t players, const double* weights,

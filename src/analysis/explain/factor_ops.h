@@ -27,11 +27,18 @@ void decay_all(std::span<double> values);
 void multiply_by_factors(const Series& series, const double* factors,
                          std::span<const Index> players, double* product, double* work);
 
-/// The largest Σ |present - absent| / (present + absent) of any centre, in the first coefficient.
-double largest_spread(std::span<const FactorPair> pairs);
+/// Writes each pair's ratio (present - absent) / (present + absent) for each centre, from the first
+/// coefficient. Returns the largest Σ |ratio| of any centre.
+double write_ratios(std::span<const FactorPair> pairs, double* ratios);
+
+/// Does what integrate_others() and add_shares() do together, much faster. The factors must be
+/// plain numbers, and `ratios` those of write_ratios().
+void add_shares_of_numbers(const double* outside, std::span<const FactorPair> pairs,
+                           const double* ratios, std::span<const QuadratureNode> rule,
+                           std::span<double* const> sums);
 
 /// Writes, for each pair, `outside` · ∫ Π (t · present + (1 - t) · absent) dt over the other pairs.
-/// `work` has room for 4 · (pairs + 6) factors.
+/// `work` has room for pairs + 3 factors.
 void integrate_others(const Series& series, const double* outside,
                       std::span<const FactorPair> pairs, std::span<const QuadratureNode> rule,
                       double* integrals, double* work);
@@ -51,13 +58,17 @@ void add_walk_sums(const double* weights, std::span<const FactorPair> pairs, dou
 void add_subset_sums(const double* weights, std::span<const FactorPair> pairs, double* sums,
                      double* work);
 
-/// For each subset of the players, by its bits, adds the product of their factors to a factor of
-/// `sums`. The factors are plain numbers. `work` has room for as many as `sums`, and one more.
-void add_subset_products(const double* factors, std::size_t players, double* sums, double* work);
+/// How many rows add_subset_products() takes at once.
+constexpr std::size_t pooled_rows = 5;
 
-/// For each player, adds to its factor of `sums` a sum over the subsets that it is in: of their
-/// product, times the factor that `weights` has for the players who are not in them. `work` is as
-/// above.
+/// For each subset of the players, by its bits, adds the product of their factors to a factor of
+/// `sums`. It does so for 1 to pooled_rows rows, whose factors follow each other and are plain
+/// numbers. It needs a player. `work` has room for pooled_rows · (subsets + 1) factors.
+void add_subset_products(const double* factors, std::size_t players, std::size_t rows, double* sums,
+                         double* work);
+
+/// For each player, adds Σ product(S) · weights[complement of S] to its factor of `sums`, over the
+/// subsets S that hold the player. `work` has room for a factor for each subset, and one more.
 void add_subsets_with_each(const double* factors, std::size_t players, const double* weights,
                            double* sums, double* work);
 

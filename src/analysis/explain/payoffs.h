@@ -17,9 +17,9 @@ namespace gramian {
 struct Coalitions {
   Entries other;  ///< The row of the background.
   Contrast contrast;
-  /// Each lists the differing players in some order, and stands for every beginning of that order,
-  /// from none to all. Without any, the coalitions are all subsets of the differing players, by
-  /// their bits.
+  /// A walk is an order of the differing players. Its coalitions are its first k players, for k
+  /// from 0 to all. Without walks, there is a coalition for each subset of the differing players,
+  /// and bit j of its number says whether it holds player j.
   std::vector<std::vector<Index>> walks = {};
 
   [[nodiscard]] std::size_t size() const {

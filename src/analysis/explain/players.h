@@ -38,9 +38,9 @@ struct FeatureGroups {
   bool are_columns = false;  ///< Whether each column is a feature of its own, and none is a text.
 };
 
-/// The sets of columns that share out one row's value, in the sense of game theory. The first
-/// players stand for whole features, and the others for single columns that are set apart from
-/// those. So the player of a text is left with the words that the row lacks.
+/// A player is a set of columns that is replaced as one, and gets one Shapley value. The first
+/// players are the features. Each column in `apart` is taken out of its feature, and is a further
+/// player. For a text those are the row's words, so its feature keeps the words that the row lacks.
 struct Players {
   /// A player for each feature, and one for each word of the row.
   static Players of_row(const FeatureGroups& features, const Entries& row);
@@ -64,7 +64,7 @@ struct Contrast {
   Contrast(const Players& players, const Entries& row, const Entries& other);
 
   [[nodiscard]] std::size_t teams() const { return team_starts.size() - 1; }
-  /// The players of one feature. Only a text has more than one.
+  /// A team is the differing players of one feature. Only a text has more than one.
   [[nodiscard]] std::span<const Index> team(std::size_t k) const {
     return std::span(differing).subspan(team_starts[k], team_starts[k + 1] - team_starts[k]);
   }

@@ -128,7 +128,7 @@ class Expander {
 }  // namespace
 
 Series::Series(const std::vector<DotPower>& dots) {
-  // A coefficient's place has the variables' powers for its digits.
+  // The coefficient of Π ε^power is at the place Σ power · stride.
   std::vector<std::size_t> strides;
   for (const DotPower& dot : dots) {
     strides.push_back(size);

@@ -16,7 +16,7 @@ struct QuadratureNode {
 /// Gauss-Legendre rules on [0, 1], each made when it is first needed. For one thread.
 class Quadrature {
  public:
-  /// Is exact for polynomials of a degree below twice `nodes`. The places fall.
+  /// Is exact for polynomials of a degree below twice `nodes`. The largest place comes first.
   std::span<const QuadratureNode> rule(std::size_t nodes);
 
   /// How many nodes, up to `most`, integrate Π (t·a + (1 - t)·b) to within 1e-11 of its value at

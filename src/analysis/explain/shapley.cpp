@@ -19,8 +19,11 @@ namespace {
 
 /// Up to here, all coalitions cost at most a few times as much as a sample of them.
 constexpr std::size_t most_features_to_enumerate = 10;
-/// A link is for table models, whose reports explain many rows against very many centres.
+/// Links have a lower limit, because a report explains many rows of a table model, which may have
+/// very many centres.
 constexpr std::size_t most_features_to_enumerate_links = 8;
+/// Fewer rows than this are a poor background for themselves.
+constexpr std::size_t least_rows_for_own_background = 20;
 
 Game make_game(const Rows& rows, const Rows& background, std::size_t least_columns,
                const ExplainOptions& options) {
@@ -159,7 +162,16 @@ Explanation explain(const LinearModel& model, const Rows& rows, const Rows& back
   const Expansion expansion(Kernel::linear(),
                             Rows::dense(model.weights.values, model.weights.columns),
                             std::move(identity), model.intercepts);
-  return explain(expansion, rows, background.size() > 0 ? background : rows, options, context);
+  if (background.size() > 0) return explain(expansion, rows, background, options, context);
+  Explanation explanation = explain(expansion, rows, rows, options, context);
+  if (rows.size() < least_rows_for_own_background) {
+    explanation.warnings.push_back(
+        {.message = fmt::format("a linear model keeps no training rows, so these {} rows are "
+                                "compared only with each other; give a background, such as a "
+                                "sample of the training rows",
+                                rows.size())});
+  }
+  return explanation;
 }
 
 }  // namespace gramian

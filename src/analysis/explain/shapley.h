@@ -25,9 +25,11 @@ using RowFunction = std::function<Matrix(const Rows&, const Runtime&)>;
 Explanation explain_function(const RowFunction& function, const Rows& rows, const Rows& background,
                              const ExplainOptions& options, const Runtime& runtime);
 
+/// A function that is applied to an expansion's value, such as its square.
 using Link = std::function<double(double)>;
 
-/// The same for the link of an expansion with one function, and for most kernels much faster.
+/// Explains link(f(x)), for an expansion with one function f. For RBF and Laplacian kernels it is
+/// much faster than explain_function().
 Explanation explain_link(const Expansion& function, const Link& link, const Rows& rows,
                          const Rows& background, const ExplainOptions& options,
                          const Runtime& runtime);

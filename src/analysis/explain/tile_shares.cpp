@@ -10,7 +10,7 @@
 namespace gramian {
 namespace {
 
-/// A rule of so few nodes costs too little to repay looking for a smaller one.
+/// An exact rule of at most so many nodes is cheap, so it is used even where fewer would do.
 constexpr std::size_t most_nodes_unchecked = 6;
 
 }  // namespace
@@ -21,15 +21,15 @@ void TileShares::start(const ProductTerm& term, std::size_t players) {
   sums_.reserve(players * tile_centres);
   std::fill_n(sums_.data(), players * tile_centres, 0.0);
   common_.reserve(length_);
-  work_.reserve(4 * (players + 6) * length_);
+  work_.reserve((players + 3) * length_);
   texts_.reserve(players * length_);  // A text takes two factors, and has at least two players.
 }
 
 void TileShares::add(const Contrast& contrast, const double* present, const double* absent) {
   if (contrast.differing.empty()) return;
   const Series& series = term_->series;
-  const auto seat = [&, length = length_, sums = sums_.data()](std::span<const Index> players,
-                                                               Round& round) {
+  const auto fill_round = [&, length = length_, sums = sums_.data()](std::span<const Index> players,
+                                                                     Round& round) {
     round.pairs.resize(players.size());
     round.sums.resize(players.size());
     for (std::size_t k = 0; k < players.size(); ++k) {
@@ -40,10 +40,10 @@ void TileShares::add(const Contrast& contrast, const double* present, const doub
   };
   CentreTile::write_constant(*term_, common_.data());
   multiply_by_factors(series, present, contrast.agreeing, common_.data(), work_.data());
-  seat(contrast.differing, features_);
-  if (contrast.teams() == contrast.differing.size()) return play(features_, common_.data());
+  fill_round(contrast.differing, features_);
+  if (contrast.teams() == contrast.differing.size()) return share_out(features_, common_.data());
 
-  // The words of a text give up their seats to their product.
+  // Among the features, a text is one player, whose factor is the product of its words' factors.
   double* next_product = texts_.data();
   const auto product_of = [&](std::span<const Index> team, const double* factors) {
     std::copy_n(factors + static_cast<std::size_t>(team[0]) * length_, length_, next_product);
@@ -59,31 +59,50 @@ void TileShares::add(const Contrast& contrast, const double* present, const doub
     features_.sums[k] = is_alone ? features_.sums[first] : nullptr;
   }
   features_.pairs.resize(contrast.teams());
-  play(features_, common_.data());
-  // These are Owen values: the words share a product in which the other features are a constant.
+  share_out(features_, common_.data());
+  // The words then divide their text's share, with the other features' integral as a constant
+  // factor. That makes their shares Owen values.
   for (std::size_t k = 0; k < contrast.teams(); ++k) {
     if (contrast.team(k).size() == 1) continue;
-    seat(contrast.team(k), words_);
-    play(words_, &features_.integrals[k * length_]);
+    fill_round(contrast.team(k), words_);
+    share_out(words_, integral_without(k));
   }
+}
+
+const double* TileShares::integral_without(std::size_t feature) {
+  if (term_->series.size > 1) return &features_.integrals[feature * length_];
+  // A share is that integral times present - absent, so here it is the share of a factor that goes
+  // from 0 to 1.
+  CentreTile::Values present = {};
+  present.fill(1);
+  const CentreTile::Values absent = {};
+  integral_.fill(0);
+  const FactorPair own = std::exchange(features_.pairs[feature], {present.data(), absent.data()});
+  features_.sums.assign(features_.pairs.size(), nullptr);
+  features_.sums[feature] = integral_.data();
+  share_out(features_, common_.data());
+  features_.pairs[feature] = own;
+  return integral_.data();
 }
 
 void TileShares::pool(const ProductTerm& term, std::size_t players,
                       std::span<const double> absent) {
   const std::size_t subsets = std::size_t{1} << players;
   pooled_.reserve(subsets * tile_centres);
-  work_.reserve((subsets + 1) * tile_centres);
+  work_.reserve(pooled_rows * (subsets + 1) * tile_centres);
   std::fill_n(pooled_.data(), subsets * tile_centres, 0.0);
-  for (std::size_t at = 0; at < absent.size(); at += players * tile_centres) {
-    add_subset_products(&absent[at], players, pooled_.data(), work_.data());
+  const std::size_t rows = absent.size() / (players * tile_centres);
+  for (std::size_t row = 0; row < rows; row += pooled_rows) {
+    add_subset_products(&absent[row * players * tile_centres], players,
+                        std::min(rows - row, pooled_rows), pooled_.data(), work_.data());
   }
   for (std::size_t c = 0; c < tile_centres; ++c) {
     none_absent_[c] = term.weight * pooled_[c];
     all_absent_[c] = term.weight * pooled_[(subsets - 1) * tile_centres + c];
   }
-  // A coalition's payoff counts for its members with one weight, and against the others with
-  // another. That is as if it counted for its members with both, and against everyone with the
-  // second.
+  // With d players, let w(s) = 1 / (d · C(d - 1, s)), and w(-1) = w(d) = 0. Player j's value is
+  //   Σ over S with j of (w(|S| - 1) + w(|S|)) · v(S)  -  Σ over all S of w(|S|) · v(S).
+  // These are the weights of the first sum. The second is the same for all players.
   const auto count = static_cast<int>(players);
   std::vector<double> weights(players + 1);
   for (int size = 0; size < count; ++size) {
@@ -99,7 +118,8 @@ void TileShares::pool(const ProductTerm& term, std::size_t players,
 
 void TileShares::set_against_pool(std::size_t players, const double* present) {
   add_subsets_with_each(present, players, pooled_.data(), sums_.data(), work_.data());
-  // What counts against everyone follows from the total that the values must have.
+  // The values add up to v(all) - v(none). So the second sum of pool()'s formula is
+  // (Σ first sums - (v(all) - v(none))) / d.
   for (std::size_t c = 0; c < tile_centres; ++c) {
     double sum = 0;
     double all_present = none_absent_[c];
@@ -112,12 +132,19 @@ void TileShares::set_against_pool(std::size_t players, const double* present) {
   }
 }
 
-void TileShares::play(Round& round, const double* outside) {
+void TileShares::share_out(Round& round, const double* outside) {
   const Series& series = term_->series;
+  ratios_.reserve(round.pairs.size() * tile_centres);
+  const double spread = write_ratios(round.pairs, ratios_.data());
   std::size_t nodes = divide_up(round.pairs.size(), 2);
   if (nodes > most_nodes_unchecked || !term_->decays()) {
-    const std::size_t for_decay = quadrature_.nodes_for(largest_spread(round.pairs), nodes);
+    const std::size_t for_decay = quadrature_.nodes_for(spread, nodes);
     nodes = std::clamp<std::size_t>(for_decay + divide_up(series.degree, 2), 1, nodes);
+  }
+  if (series.size == 1) {
+    add_shares_of_numbers(outside, round.pairs, ratios_.data(), quadrature_.rule(nodes),
+                          round.sums);
+    return;
   }
   round.integrals.reserve(round.pairs.size() * length_);
   integrate_others(series, outside, round.pairs, quadrature_.rule(nodes), round.integrals.data(),

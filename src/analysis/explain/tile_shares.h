@@ -37,10 +37,14 @@ class TileShares {
   struct Round {
     std::vector<FactorPair> pairs;
     std::vector<double*> sums;  ///< Null for a text, whose words then have a round of their own.
-    Buffer<double> integrals;
+    Buffer<double> integrals;   ///< Only for factors that are polynomials.
   };
 
-  void play(Round& round, const double* outside);
+  /// Adds each player's Shapley value in `outside` · Π factor to its sums.
+  void share_out(Round& round, const double* outside);
+
+  /// The integral over all features but this one. It follows share_out() of the features.
+  const double* integral_without(std::size_t feature);
 
   const ProductTerm* term_ = nullptr;
   std::size_t length_ = 0;  ///< Of one factor.
@@ -50,8 +54,10 @@ class TileShares {
   Buffer<double> sums_;
   Buffer<double> common_;
   Buffer<double> texts_;
+  Buffer<double> ratios_;
   Buffer<double> work_;
   Buffer<double> pooled_;  ///< For each subset of absent players, with its Shapley weight.
+  CentreTile::Values integral_ = {};
   CentreTile::Values none_absent_ = {};
   CentreTile::Values all_absent_ = {};
 };

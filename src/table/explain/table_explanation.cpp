@@ -162,8 +162,8 @@ Explanation explain_encoded(const TableModelData& model, const Rows& rows, const
     const Link restore = [&target](double value) { return target.restore(value); };
     return explain_link(machine, restore, rows, background, options, Runtime(context));
   }
-  // The machine's value is positive for a normal row. Where the boundary lies is the model's
-  // affair.
+  // An anomaly score is a constant minus the machine's value. The constant changes no Shapley
+  // value, and taking the base from the model's own scores includes it.
   Explanation explanation = explain_scores({Score{.factors = {{0, -1.0}}}});
   double sum = 0;
   for (const double score : answers_of(model, background, context).values) sum += score;
@@ -171,11 +171,44 @@ Explanation explain_encoded(const TableModelData& model, const Rows& rows, const
   return explanation;
 }
 
+/// What the base and the values lack of the model's answers. Rounding counts as 0, so that rows
+/// which need no adjustment all have the same base.
+Matrix adjustments_of(const Explanation& explanation, Matrix answers, double unit) {
+  // Log odds that are recovered from a probability of 1 - 1e-7 have lost seven of their digits.
+  constexpr double rounding = 1e-9;
+  for (std::size_t row = 0; row < answers.rows; ++row) {
+    for (std::size_t f = 0; f < explanation.values.size(); ++f) {
+      double rest = answers(row, f) - explanation.base_values[f];
+      double size = unit + std::abs(explanation.base_values[f]);
+      for (const double value : row_of(explanation.values[f], row)) {
+        rest -= value;
+        size += std::abs(value);
+      }
+      answers(row, f) = std::abs(rest) <= rounding * size ? 0 : rest;
+    }
+  }
+  return answers;
+}
+
+Rows encode_background(const TableModelData& model, const Table& table,
+                       std::vector<Warning>& warnings) {
+  const std::string where = "in the background: ";
+  try {
+    check_lengths(table);
+    std::vector<Warning> own;
+    Rows encoded = model.encoder.encode(table, own, model.target);
+    for (Warning& warning : own) warning.message.insert(0, where);
+    append(own, warnings);
+    return encoded;
+  } catch (const InputError& error) {
+    throw InputError(where + error.what());
+  }
+}
+
 Rows background_of(const TableModelData& model, const Table* given, const Rows& rows,
                    std::vector<Warning>& warnings) {
   if (given != nullptr) {
-    check_lengths(*given);
-    Rows encoded = model.encoder.encode(*given, warnings, model.target);
+    Rows encoded = encode_background(model, *given, warnings);
     if (encoded.size() == 0) throw InputError(given->source + " has no rows for a background");
     return encoded;
   }
@@ -204,14 +237,8 @@ Explanation explain(const TableModel& model, const Table& table, const TableExpl
   widen(explanation.values, features.names.size());
   widen(explanation.standard_errors, features.names.size());
 
-  explanation.adjustments = answers_of(data, rows, context);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (std::size_t f = 0; f < explanation.values.size(); ++f) {
-      double explained = explanation.base_values[f];
-      for (const double value : row_of(explanation.values[f], row)) explained += value;
-      explanation.adjustments(row, f) -= explained;
-    }
-  }
+  explanation.adjustments =
+      adjustments_of(explanation, answers_of(data, rows, context), data.target_scale.scale);
   for (std::vector<WordValue>& words : explanation.words) {
     for (WordValue& word : words) {
       const auto& [first, vocabulary] = features.vocabularies[word.feature];
@@ -220,6 +247,7 @@ Explanation explain(const TableModel& model, const Table& table, const TableExpl
     }
   }
   explanation.feature_names = std::move(features.names);
+  if (data.encoder.indexed) explanation.feature_indices = data.encoder.indexed->indices;
   explanation.function_names = function_names(data);
   append(explanation.warnings, warnings);
   explanation.warnings = std::move(warnings);

@@ -1,0 +1,18 @@
+"""Says so when an error is about the background."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+# In quotes, X is the name of a user's column.
+_ARGUMENT = re.compile(r"""(?<![\w'"])X(?![\w'"])""")
+
+
+@contextlib.contextmanager
+def reading_background() -> Iterator[None]:
+    """Encloses checks that were written for predictions, and so call their input X."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"in the background: {_ARGUMENT.sub('background', str(error))}") from None
