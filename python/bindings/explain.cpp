@@ -33,8 +33,9 @@ Explanation explain_rows(const Functions& functions, const Rows& rows,
   });
 }
 
-Explanation explain_table(const TableModel& model, const Table& table, const Table* background,
+Explanation explain_table(const TableModel& model, const Table& table, Table* background,
                           const Call& call) {
+  if (background != nullptr) background->source = "background";  // For messages.
   return run(call, long_work, [&](const Context& context) {
     return explain(model, table, {.background = background}, context);
   });

@@ -205,11 +205,11 @@ def test_columns_match_by_name_and_an_ignored_one_gets_nothing():
     assert found.data[0].tolist() == X.iloc[1].tolist()
     shuffled = pl.DataFrame({name: X[name][1:4].tolist() for name in ("day", "rooms", "size")})
     assert_array_equal(explain(model, shuffled).values, found.values)
-    with pytest.raises(ValueError, match=r"^in the background: .*rooms"):
+    with pytest.raises(ValueError, match="background has no column 'rooms'"):
         explain(model, X, X.drop(columns="rooms"))
-    with pytest.raises(ValueError, match=r"^in the background: .*size"):
+    with pytest.raises(ValueError, match=r"^background, row 0: .*size"):
         explain(model, X, X.assign(size="large"))
-    with pytest.raises(ValueError, match="no rows"):
+    with pytest.raises(ValueError, match="background has no rows"):
         explain(model, X, X[:0])
 
 

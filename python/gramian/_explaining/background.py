@@ -15,4 +15,5 @@ def reading_background() -> Iterator[None]:
         yield
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"in the background: {_ARGUMENT.sub('background', str(error))}") from None
+        message, replaced = _ARGUMENT.subn("background", str(error))
+        raise kind(message if replaced else f"in the background: {message}") from None

@@ -7,7 +7,7 @@
 namespace gramian {
 namespace {
 
-constexpr double quadrature_tolerance = 1e-11;
+constexpr double quadrature_tolerance = 1e-9;
 
 /// The Legendre polynomial of this degree at x, and its slope.
 std::pair<double, double> legendre(std::size_t degree, double x) {

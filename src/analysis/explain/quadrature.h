@@ -19,7 +19,7 @@ class Quadrature {
   /// Is exact for polynomials of a degree below twice `nodes`. The largest place comes first.
   std::span<const QuadratureNode> rule(std::size_t nodes);
 
-  /// How many nodes, up to `most`, integrate Π (t·a + (1 - t)·b) to within 1e-11 of its value at
+  /// How many nodes, up to `most`, integrate Π (t·a + (1 - t)·b) to within 1e-9 of its value at
   /// t = 1/2. Requires a, b >= 0, and spread >= Σ |a - b| / (a + b).
   std::size_t nodes_for(double spread, std::size_t most);
 

@@ -190,25 +190,11 @@ Matrix adjustments_of(const Explanation& explanation, Matrix answers, double uni
   return answers;
 }
 
-Rows encode_background(const TableModelData& model, const Table& table,
-                       std::vector<Warning>& warnings) {
-  const std::string where = "in the background: ";
-  try {
-    check_lengths(table);
-    std::vector<Warning> own;
-    Rows encoded = model.encoder.encode(table, own, model.target);
-    for (Warning& warning : own) warning.message.insert(0, where);
-    append(own, warnings);
-    return encoded;
-  } catch (const InputError& error) {
-    throw InputError(where + error.what());
-  }
-}
-
 Rows background_of(const TableModelData& model, const Table* given, const Rows& rows,
                    std::vector<Warning>& warnings) {
   if (given != nullptr) {
-    Rows encoded = encode_background(model, *given, warnings);
+    check_lengths(*given);
+    Rows encoded = model.encoder.encode(*given, warnings, model.target);
     if (encoded.size() == 0) throw InputError(given->source + " has no rows for a background");
     return encoded;
   }
