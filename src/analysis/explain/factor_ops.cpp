@@ -86,7 +86,7 @@ double ratios_of(std::span<const FactorPair> pairs, double* ratios) {
   const Doubles tiny = splat<double>(std::numeric_limits<double>::min());
   Doubles spreads[chains];
   GRAMIAN_UNROLL
-  for (std::size_t c = 0; c < chains; ++c) spreads[c] = splat<double>(0);
+  for (Doubles& spread : spreads) spread = splat<double>(0);
   for (const FactorPair pair : pairs) {
     GRAMIAN_UNROLL
     for (std::size_t c = 0; c < chains; ++c, ratios += step) {
@@ -368,7 +368,7 @@ void subsets_with_each(const double* factors, std::size_t players, const double*
     for (std::size_t bits = 1; bits < owns; ++bits) {
       Doubles sum[chains];
       GRAMIAN_UNROLL
-      for (std::size_t c = 0; c < chains; ++c) sum[c] = splat<double>(0);
+      for (Doubles& chain : sum) chain = splat<double>(0);
       for (std::size_t k = 0; k < others; ++k) {
         const double* const weight = last - (bits * own_step + k * other_step) * tile_centres;
         GRAMIAN_UNROLL
