@@ -162,13 +162,32 @@ Explanation explain_encoded(const TableModelData& model, const Rows& rows, const
     const Link restore = [&target](double value) { return target.restore(value); };
     return explain_link(machine, restore, rows, background, options, Runtime(context));
   }
-  // The machine's value is positive for a normal row. Where the boundary lies is the model's
-  // affair.
+  // An anomaly score is a constant minus the machine's value. The constant changes no Shapley
+  // value, and taking the base from the model's own scores includes it.
   Explanation explanation = explain_scores({Score{.factors = {{0, -1.0}}}});
   double sum = 0;
   for (const double score : answers_of(model, background, context).values) sum += score;
   explanation.base_values = {sum / static_cast<double>(background.size())};
   return explanation;
+}
+
+/// What the base and the values lack of the model's answers. Rounding counts as 0, so that rows
+/// which need no adjustment all have the same base.
+Matrix adjustments_of(const Explanation& explanation, Matrix answers, double unit) {
+  // Log odds that are recovered from a probability of 1 - 1e-7 have lost seven of their digits.
+  constexpr double rounding = 1e-9;
+  for (std::size_t row = 0; row < answers.rows; ++row) {
+    for (std::size_t f = 0; f < explanation.values.size(); ++f) {
+      double rest = answers(row, f) - explanation.base_values[f];
+      double size = unit + std::abs(explanation.base_values[f]);
+      for (const double value : row_of(explanation.values[f], row)) {
+        rest -= value;
+        size += std::abs(value);
+      }
+      answers(row, f) = std::abs(rest) <= rounding * size ? 0 : rest;
+    }
+  }
+  return answers;
 }
 
 Rows background_of(const TableModelData& model, const Table* given, const Rows& rows,
@@ -204,14 +223,8 @@ Explanation explain(const TableModel& model, const Table& table, const TableExpl
   widen(explanation.values, features.names.size());
   widen(explanation.standard_errors, features.names.size());
 
-  explanation.adjustments = answers_of(data, rows, context);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (std::size_t f = 0; f < explanation.values.size(); ++f) {
-      double explained = explanation.base_values[f];
-      for (const double value : row_of(explanation.values[f], row)) explained += value;
-      explanation.adjustments(row, f) -= explained;
-    }
-  }
+  explanation.adjustments =
+      adjustments_of(explanation, answers_of(data, rows, context), data.target_scale.scale);
   for (std::vector<WordValue>& words : explanation.words) {
     for (WordValue& word : words) {
       const auto& [first, vocabulary] = features.vocabularies[word.feature];
@@ -220,6 +233,7 @@ Explanation explain(const TableModel& model, const Table& table, const TableExpl
     }
   }
   explanation.feature_names = std::move(features.names);
+  if (data.encoder.indexed) explanation.feature_indices = data.encoder.indexed->indices;
   explanation.function_names = function_names(data);
   append(explanation.warnings, warnings);
   explanation.warnings = std::move(warnings);
