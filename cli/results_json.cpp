@@ -62,11 +62,13 @@ Json json_of(const CalibrationSummary& calibration) {
                 {"coverage", *calibration.measured_coverage},
                 {"rows", calibration.measured_rows}};
   }
-  return {{"rows", calibration.rows},
-          {"effective_rows", calibration.units},
-          {"highest_level", calibration.highest_level},
-          {"by_time", calibration.is_by_time},
-          {"measured", measured}};
+  Json object = {{"rows", calibration.rows},
+                 {"effective_rows", calibration.effective_rows},
+                 {"highest_level", calibration.highest_level},
+                 {"by_time", calibration.is_by_time},
+                 {"measured", measured}};
+  if (const auto& rate = calibration.false_alarm_rate) object["false_alarm_rate"] = *rate;
+  return object;
 }
 
 Json json_of(const ModelSummary& summary) {
@@ -167,6 +169,10 @@ std::string evaluation_json(const Source& source, const TableModel& model,
   if (const auto& level = evaluation.predicted.confidence_level) {
     object["confidence"] = {{"level", *level}};
     object["confidence"].update(numbers_by_name(evaluation.coverage));
+    for (std::size_t c = 0; c < evaluation.class_coverage.size(); ++c) {
+      if (const double share = evaluation.class_coverage[c]; !std::isnan(share))
+        object["confidence"]["class_coverage"][model.classes()[c]] = share;
+    }
   }
   object["data"] = json_of(source);
   object["warnings"] = json_of(warnings);

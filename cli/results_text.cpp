@@ -82,10 +82,12 @@ std::string columns_text(const std::vector<ColumnSummary>& columns) {
 
 void add_calibration(const CalibrationSummary& calibration, bool for_anomalies, Lines& lines) {
   std::string text = fmt::format("on {} held-out rows", calibration.rows);
-  if (calibration.units < calibration.rows)
-    text += fmt::format(", which count as {}", calibration.units);
+  if (calibration.effective_rows < calibration.rows)
+    text += fmt::format(", which count as {}", calibration.effective_rows);
   if (!for_anomalies)
     text += fmt::format("; confidence levels up to {}", calibration.highest_level);
+  if (const auto& rate = calibration.false_alarm_rate)
+    text += fmt::format("; set for a false-alarm rate of at most {:.3g}%", 100 * *rate);
   lines.push_back({"calibrated", text});
   if (!calibration.is_by_time) return;
   text = "too few later rows to measure it";
@@ -229,6 +231,10 @@ std::string evaluation_text(const Source& source, const TableModel& model,
   for (auto [name, value] : evaluation.coverage) {
     std::ranges::replace(name, '_', ' ');
     lines.push_back({name, score_text(value)});
+  }
+  for (std::size_t c = 0; c < evaluation.class_coverage.size(); ++c) {
+    if (const double share = evaluation.class_coverage[c]; !std::isnan(share))
+      lines.push_back({"coverage of " + model.classes()[c], score_text(share)});
   }
   return tabulate(lines) + confusion_text(model, evaluation.confusion);
 }

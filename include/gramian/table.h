@@ -117,20 +117,25 @@ struct Evaluation {
   /// If `predicted` has intervals or sets: the share of rows whose truth is in theirs as
   /// "coverage", and then "mean_width" or "mean_set_size".
   NamedValues<double> coverage = {};
+  /// If `predicted` has sets: the coverage of each class's own rows, or NaN if it has none.
+  std::vector<double> class_coverage = {};
 };
 
 /// What a model's intervals, sets or p-values rest on.
 struct CalibrationSummary {
-  std::size_t rows = 0;      ///< How many rows were scored by a model that had not seen them.
-  std::size_t units = 0;     ///< What they count as: fewer, with groups or uneven weights.
-  double highest_level = 0;  ///< The highest confidence level that so many allow.
-  bool is_by_time = false;   ///< Whether the fit had a column of times.
+  std::size_t rows = 0;            ///< How many rows were scored by a model that had not seen them.
+  std::size_t effective_rows = 0;  ///< What they count as: fewer, with groups or uneven weights.
+  double highest_level = 0;        ///< The highest confidence level that so many allow.
+  bool is_by_time = false;         ///< Whether the fit had a column of times.
   /// With a column of times, where coverage is not guaranteed: the share of the later held-out rows
   /// that were covered at `measured_level` by a calibration on the earlier ones. For anomalies, the
   /// share that were not flagged.
   std::optional<double> measured_coverage = {};
   double measured_level = 0;
   std::size_t measured_rows = 0;
+  /// For anomalies: at most this share of new normal rows is flagged, on average over fits. It is
+  /// at most nu, unless there were too few rows for that.
+  std::optional<double> false_alarm_rate = {};
 };
 
 /// The rule that one of two classes is predicted wherever its probability is at least so high.
@@ -232,7 +237,8 @@ struct TableFit {
   /// On rows that took no part in the preprocessing or the choice. Absent if there are too few, or
   /// there is no target. A small table is fitted five times over, so that all its rows are scored.
   /// Where there are enough rows, it has their 90% intervals or sets, or their p-values. The same
-  /// rows calibrated those, so their coverage is no independent test.
+  /// rows calibrated those, so their coverage is no independent test. If a fold's contest had
+  /// another winner than the final one, its intervals or sets come from the final kind of machine.
   std::optional<Evaluation> held_out;
   /// The first score of a "linear" model and of a "constant", on the same rows.
   NamedValues<double> baselines;

@@ -54,9 +54,10 @@ nb::object calibration_of(const TableModel& model) {
   if (!calibration) return nb::none();
   nb::dict summary;
   summary["rows"] = calibration->rows;
-  summary["effective_rows"] = calibration->units;
+  summary["effective_rows"] = calibration->effective_rows;
   summary["highest_level"] = calibration->highest_level;
   summary["by_time"] = calibration->is_by_time;
+  if (const auto& rate = calibration->false_alarm_rate) summary["false_alarm_rate"] = *rate;
   summary["measured"] = nb::none();
   if (const auto& coverage = calibration->measured_coverage) {
     nb::dict measured;

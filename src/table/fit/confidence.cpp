@@ -121,6 +121,9 @@ std::optional<CalibrationSummary> TableModel::calibration() const {
     summary.measured_level = measured->level;
     summary.measured_rows = measured->rows;
   }
+  // The boundary is at the score 0, and a row is flagged if its score is higher.
+  if (task() == TableTask::anomaly)
+    summary.false_alarm_rate = ranks.p_value(std::numeric_limits<double>::min());
   return summary;
 }
 

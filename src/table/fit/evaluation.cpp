@@ -10,6 +10,25 @@
 #include "table/fit/target.h"
 
 namespace gramian {
+namespace {
+
+std::vector<double> coverage_by_class(const Matrix& sets, const std::vector<double>& truth,
+                                      const std::vector<double>& weights) {
+  std::vector<double> covered(sets.columns);
+  std::vector<double> totals(sets.columns);
+  for (std::size_t row = 0; row < sets.rows; ++row) {
+    if (truth[row] < 0) continue;
+    const auto place = static_cast<std::size_t>(truth[row]);
+    const double weight = weights.empty() ? 1 : weights[row];
+    covered[place] += weight * sets(row, place);
+    totals[place] += weight;
+  }
+  for (std::size_t c = 0; c < covered.size(); ++c)
+    covered[c] = totals[c] > 0 ? covered[c] / totals[c] : std::nan("");
+  return covered;
+}
+
+}  // namespace
 
 Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
                                 TablePredictions predicted, const std::vector<double>& weights) {
@@ -24,8 +43,9 @@ Evaluation evaluate_predictions(TableTask task, std::vector<double> truth,
   }
   Matrix confusion = classes ? confusion_matrix(rows) : Matrix();
   NamedValues<double> coverage = coverage_of(predicted, truth, weights);
-  return {std::move(truth), std::move(predicted), std::move(scores), std::move(confusion),
-          std::move(coverage)};
+  std::vector<double> by_class = coverage_by_class(predicted.sets, truth, weights);
+  return {std::move(truth),     std::move(predicted), std::move(scores),
+          std::move(confusion), std::move(coverage),  std::move(by_class)};
 }
 
 std::string format_score(double score) {
