@@ -10,8 +10,8 @@
 
 #include "data/arrays.h"
 #include "data/row_storage.h"
-#include "evaluate/folds.h"
 #include "evaluate/metrics.h"
+#include "gram/gram.h"
 
 namespace gramian {
 namespace {
@@ -341,7 +341,7 @@ bool ErrorScale::is_valid(std::size_t features) const {
 CrossFittedScale learn_error_scale(const Rows& rows, std::span<const double> predictions,
                                    std::span<const double> errors, std::span<const Index> folds,
                                    const Runtime& runtime) {
-  const std::vector<Index> chosen = spaced_indices(rows.size(), most_rows_for_a_scale);
+  const std::vector<Index> chosen = evenly_spaced(most_rows_for_a_scale, rows.size());
   const std::vector<ScaleFeature> features = scale_features(rows, predictions, chosen);
   std::vector<double> scaled;
   scaled.reserve(chosen.size());

@@ -75,11 +75,4 @@ std::vector<Index> sample_groups(std::vector<std::vector<Index>> groups, std::si
   return sample;
 }
 
-std::vector<Index> spaced_indices(std::size_t count, std::size_t most) {
-  std::vector<Index> indices(std::min(count, most));
-  for (std::size_t k = 0; k < indices.size(); ++k)
-    indices[k] = static_cast<Index>(k * count / indices.size());
-  return indices;
-}
-
 }  // namespace gramian

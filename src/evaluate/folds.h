@@ -29,9 +29,6 @@ std::vector<Split> split_groups(const std::vector<std::vector<Index>>& groups,
 std::vector<Index> sample_groups(std::vector<std::vector<Index>> groups, std::size_t most,
                                  std::uint64_t seed);
 
-/// At most `most` of the numbers below `count`, evenly spaced and rising.
-std::vector<Index> spaced_indices(std::size_t count, std::size_t most);
-
 }  // namespace gramian
 
 #endif

@@ -6,8 +6,8 @@
 
 #include "data/arrays.h"
 #include "data/row_storage.h"
-#include "evaluate/folds.h"
 #include "evaluate/metrics.h"
+#include "gram/gram.h"
 #include "kernel/self_values.h"
 
 namespace gramian {
@@ -18,7 +18,7 @@ constexpr std::size_t remoteness_landmarks = 256;
 constexpr std::size_t remoteness_batch = 1024;
 
 Rows landmarks_among(const Rows& centres) {
-  return centres.select(spaced_indices(centres.size(), remoteness_landmarks));
+  return centres.select(evenly_spaced(remoteness_landmarks, centres.size()));
 }
 
 Matrix feature_space_squares(const Kernel& kernel, const Rows& rows, const Rows& landmarks,
@@ -39,7 +39,7 @@ Remoteness Remoteness::of(const Kernel& kernel, const Rows& centres, const Rows&
                           std::span<const double> targets, const Context& context) {
   if (centres.size() == 0) return {};
   const Matrix squares =
-      feature_space_squares(kernel, rows.select(spaced_indices(rows.size(), remoteness_batch)),
+      feature_space_squares(kernel, rows.select(evenly_spaced(remoteness_batch, rows.size())),
                             landmarks_among(centres), context);
   const double typical = moments_of(squares.values).mean;
   if (!std::isfinite(typical) || typical <= 0) return {};

@@ -153,4 +153,17 @@ std::vector<Index> RowLinks::blocks(std::size_t rows, std::size_t count) const {
   return block_of;
 }
 
+std::vector<Index> RowLinks::observations(std::span<const double> targets) const {
+  if (!groups.empty()) return groups;
+  std::set<Index> varied;
+  for (std::size_t row = 0; row < originals.size() && !targets.empty(); ++row) {
+    if (targets[row] != targets[originals[row]]) varied.insert(originals[row]);
+  }
+  std::vector<Index> numbers = originals;
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (varied.contains(numbers[row])) numbers[row] = static_cast<Index>(row);
+  }
+  return numbers;
+}
+
 }  // namespace gramian

@@ -33,6 +33,11 @@ struct RowLinks {
   /// Deals so many rows into at most `count` blocks that are nearly independent of each other, and
   /// gives each row's block.
   [[nodiscard]] std::vector<Index> blocks(std::size_t rows, std::size_t count) const;
+
+  /// Gives the same number to rows that are one piece of evidence: a group, or else the copies of a
+  /// row. Equal rows whose targets differ are separate observations. The targets may be empty, and
+  /// the result is empty if no rows are tied.
+  [[nodiscard]] std::vector<Index> observations(std::span<const double> targets) const;
 };
 
 }  // namespace gramian

@@ -67,6 +67,7 @@ std::optional<ColumnView> ColumnView::slice(const Encoder& encoder,
   for (const std::size_t place : places) {
     const ColumnSpec& column = encoder.columns[place];
     const ColumnCoding& coding = encoder.codings[place];
+    if (coding.is_cycles_only) return std::nullopt;  // Its features do not tell the date.
     if (column.type == ColumnType::text || column.type == ColumnType::sequence ||
         width(place) == 0 || coding.terms.size() > most_lanes) {
       return std::nullopt;

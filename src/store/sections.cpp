@@ -25,7 +25,7 @@ std::uint32_t checksum(std::string_view bytes) {
 /// over the parts of a table model that are listed here, and so predict something else.
 std::uint32_t version_needed(const Sections& sections) {
   for (const char* name : {"table.target_rules.forms", "table.threshold", "table.target_squaring",
-                           "encoder.warps.counts", "calibration.scores"}) {
+                           "encoder.warps.counts", "encoder.unseen", "encoder.cycles_only"}) {
     if (sections.contains(name)) return 2;
   }
   return 1;

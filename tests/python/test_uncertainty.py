@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import re
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 import gramian
@@ -165,6 +167,61 @@ def test_groups_count_once_and_new_groups_are_covered(random):
         model.predict_interval(X, 0.99)
 
 
+def test_sets_cover_new_groups(random):
+    def visits(patients):
+        X, y = blobs(random, patients)
+        return X.repeat(4, axis=0) + random.normal(0, 0.01, (4 * patients, 3)), y.repeat(4)
+
+    model = TableClassifier(**LOGISTIC | {"gamma": 3, "C": 1000})
+    model.fit(*visits(150), groups=np.arange(600) // 4)
+    X, y = visits(600)
+    assert 0.84 < members(model.predict_set(X), y).mean() < 0.97
+    assert model.calibration_["effective_rows"] == 150
+
+
+@pytest.mark.parametrize(("late_apart", "low", "high"), [(3, 0.8, 0.98), (0, 0, 0.5)])
+def test_the_coverage_of_sets_is_measured_over_time(random, late_apart, low, high):
+    (X, y), (late_X, late_y) = blobs(random, 480, apart=3), blobs(random, 120, apart=late_apart)
+    frame = pd.DataFrame(np.vstack([X, late_X]), columns=list("pqr")).assign(day=range(600))
+    model = TableClassifier(**LOGISTIC, time_column="day", column_types={"day": "ignored"})
+    measured = model.fit(frame, np.concatenate([y, late_y])).calibration_["measured"]
+    assert measured["rows"] == 120
+    assert low < measured["coverage"] < high
+
+
+def test_copies_count_once_unless_their_targets_differ(random):
+    X, y = line(random, 40)
+    model = TableRegressor(**RIDGE).fit(X.repeat(10, axis=0), y.repeat(10))
+    with pytest.raises(ValueError, match="400 held-out rows, which count as 40"):
+        model.predict_interval(X, 0.99)
+    # These lack some combinations, so equal rows stay together in the splits.
+    kinds = pd.DataFrame({name: random.choice(list("pqrst"), 40) for name in "ab"})
+    kinds = kinds.loc[kinds.index.repeat(10)]
+    model = TableRegressor(**RIDGE).fit(kinds, (kinds.a > "q") + random.normal(size=400))
+    assert model.calibration_["effective_rows"] == 400
+
+
+def test_a_small_table_calibrates_on_all_its_rows(random):
+    model = TableRegressor(machine="learned").fit(*line(random, 300))
+    assert model.calibration_["rows"] == 300
+
+
+def test_a_fit_with_no_time_says_that_its_calibration_was_cut(random):
+    X, y = line(random, 1500)
+    with pytest.warns(UserWarning, match="time limit cut short .*the calibration"):
+        model = TableRegressor(**RIDGE, time_limit=1e-9).fit(X, y)
+    assert model.calibration_["rows"] == 300
+    X, y = line(random, 2000)
+    assert inside(model.predict_interval(X), y).mean() == pytest.approx(0.9, abs=0.06)
+    with (
+        pytest.warns(UserWarning, match="time limit cut short .*the calibration"),
+        pytest.warns(UserWarning, match="no time to hold any out"),
+    ):
+        detector = TableAnomalyDetector(time_limit=1e-9).fit(X)
+    with pytest.raises(ValueError, match="too little time"):
+        detector.p_values(X)
+
+
 @pytest.mark.parametrize(("late_noise", "low", "high"), [(0, 0.8, 0.97), (3, 0, 0.5)])
 def test_with_times_the_coverage_is_measured(random, run, late_noise, low, high):
     X, y = line(random, 600)
@@ -254,6 +311,11 @@ def test_the_program_writes_sets_of_any_class_names(random, run):
     found = json.loads(run("eval m rows.csv --confidence 0.9 --json"))["confidence"]
     assert found["coverage"] == pytest.approx(members(expected, y).mean())
     assert found["mean_set_size"] == pytest.approx(np.mean([len(own) for own in expected]))
+    by_class = {name: members(expected, y)[y == name].mean() for name in y.tolist()}
+    assert found["class_coverage"] == pytest.approx(by_class)
+    told = run("eval m rows.csv --confidence 0.9")
+    for name, share in by_class.items():
+        assert re.search(rf"coverage of {re.escape(name)} +{share:.4f}", told)
     assert "cannot copy" in run("predict m rows.csv --confidence 0.9 --keep set", status=1)
 
 
@@ -309,6 +371,77 @@ def test_an_unseen_category_is_an_anomaly_unless_new_ones_are_usual(random):
     assert model.predict(new).tolist() == [1, 1]
 
 
+def test_an_unseen_category_does_not_look_more_normal_to_a_linear_kernel(random):
+    frame = pd.DataFrame({"size": random.normal(size=400), "kind": random.choice(list("pqr"), 400)})
+    new = pd.DataFrame({"size": 0, "kind": ["p", "unseen"]})
+    for kernel in "linear", "poly(degree=2) + rbf":
+        seen, unseen = TableAnomalyDetector(kernel=kernel).fit(frame).decision_function(new)
+        assert unseen < seen
+
+
+def log(random, first, days):
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(first, first + days), "D")
+    return pd.DataFrame(
+        {"day": dates, "u": random.normal(size=days), "v": random.normal(size=days)}
+    )
+
+
+@pytest.mark.parametrize("time_column", [None, "day"])
+@pytest.mark.parametrize("days", [40, 1000])
+def test_being_later_is_no_anomaly(random, days, time_column):
+    model = TableAnomalyDetector(nu=0.1, time_column=time_column).fit(log(random, 0, days))
+    later = log(random, days, 3000)
+    flagged = model.predict(later) == -1
+    assert flagged.mean() == pytest.approx(0.1, abs=0.04 if days == 1000 else 0.15)
+    assert model.column_types_["day"] == ("date" if days == 1000 else "ignored")
+    assert_array_equal(pickle.loads(pickle.dumps(model)).p_values(later), model.p_values(later))
+
+
+def test_a_detector_keeps_a_dates_cycles_and_a_given_type(random, run):
+    frame = log(random, 0, 700)
+    weekdays = frame[frame.day.dt.dayofweek < 5]
+    weekdays.to_csv("rows.csv", index=False)
+    assert "only its cycles count" in run("fit rows.csv --task anomaly -o m")
+    assert Path("m").read_bytes()[12] == 2
+    wednesday_and_sunday = log(random, 7002, 5).iloc[[0, 4]].assign(u=0, v=0)
+    loaded = gramian.load("m")
+    for model in loaded, clone(loaded.as_estimator()).fit(weekdays):
+        wednesday, sunday = model.p_values(wednesday_and_sunday)
+        assert wednesday > max(sunday, 0.2)
+    given = TableAnomalyDetector(column_types={"day": "date"}).fit(weekdays)
+    assert given.predict(wednesday_and_sunday).tolist() == [-1, -1]
+    counted = TableAnomalyDetector(time_column="day").fit(frame.assign(day=np.arange(700) / 2))
+    assert counted.column_types_["day"] == "ignored"
+
+
+def test_nu_holds_for_new_groups(random):
+    def visits(patients):
+        return random.normal(size=(patients, 3)).repeat(4, 0) + random.normal(
+            0, 0.05, (4 * patients, 3)
+        )
+
+    model = TableAnomalyDetector(nu=0.1).fit(visits(300), groups=np.arange(1200) // 4)
+    assert np.mean(model.predict(visits(1500)) == -1) == pytest.approx(0.1, abs=0.045)
+    assert model.calibration_["effective_rows"] == 300
+    assert 0.098 < model.calibration_["false_alarm_rate"] <= 0.1
+
+
+def test_few_groups_are_warned_of_and_all_calibrate(random):
+    X = random.normal(size=(26000, 2))
+    with pytest.warns(UserWarning, match=r"at most 0\.05, but may be far lower.* count as 20 "):
+        model = TableAnomalyDetector(gamma=0.1).fit(X, groups=np.arange(26000) % 20)
+    assert model.calibration_["rows"] == 26000
+
+
+def test_nu_is_a_share_of_the_weight(random):
+    wide = np.arange(2000) % 2 == 0
+    X = random.normal(size=(2000, 2)) * np.where(wide, 3, 1)[:, None]
+    model = TableAnomalyDetector(nu=0.1).fit(X, sample_weight=np.where(wide, 100, 1))
+    assert np.mean(model.predict(random.normal(0, 3, (4000, 2))) == -1) == pytest.approx(
+        0.1, abs=0.03
+    )
+
+
 def test_heavy_tails_do_not_blind_the_detector(random):
     for _ in range(5):
         model = TableAnomalyDetector(nu=0.01).fit(random.standard_t(2, (300, 3)))
@@ -317,9 +450,10 @@ def test_heavy_tails_do_not_blind_the_detector(random):
 
 def test_a_rate_that_cannot_be_met_is_warned_of(random):
     X = random.normal(size=(49, 2))
-    with pytest.warns(UserWarning, match=r"too few rows .* 0\.01, which needs 99.* about 0\.02"):
+    with pytest.warns(UserWarning, match=r"too few rows .* 0\.01, which needs 99.* at most 0\.02"):
         model = TableAnomalyDetector(nu=0.01).fit(X)
     assert model.predict([[0, 0], [9, 9]]).tolist() == [1, -1]
+    assert model.calibration_["false_alarm_rate"] == pytest.approx(1 / 50)
     with pytest.warns(UserWarning, match="may flag no row"):
         TableAnomalyDetector(gamma=1000).fit(X)
     with pytest.warns(UserWarning, match="no p-values"):

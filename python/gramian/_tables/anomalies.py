@@ -157,26 +157,6 @@ class TableAnomalyDetector(OutlierMixin, TableEstimator):  # type: ignore[misc]
         """
         return self.decision_function(X)
 
-    def p_values(self, X: TableData) -> Doubles:
-        """Give the share of normal rows that look at least as unusual as each row.
-
-        Parameters
-        ----------
-        X : data frame, array or list
-            As for ``predict``.
-
-        Returns
-        -------
-        p_values : ndarray of shape (n_samples,)
-            A row is flagged if its value is at most ``nu``.
-
-        Raises
-        ------
-        ValueError
-            If the model was not calibrated.
-        """
-        return self._ask(_core.TableModel.p_values, X)
-
     def _run_fit(
         self, training: TrainingTable, y: Column, sample_weight: Column, groups: Column
     ) -> _core.TableFit:

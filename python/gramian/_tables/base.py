@@ -20,17 +20,16 @@ from gramian._tables.messages import Messages
 from gramian._tables.parameters import search_request
 from gramian._tables.reports import Reports
 from gramian._tables.training import TrainingTable
-from gramian._tables.uncertainty import Question
+from gramian._tables.uncertainty import Uncertainty
 
 TableData: TypeAlias = Frame | Data
 ColumnTypes: TypeAlias = Mapping[Any, str] | None
 Key: TypeAlias = Hashable | None
 
 
-class TableEstimator(Reports, StoredEstimator):
+class TableEstimator(Reports, Uncertainty, StoredEstimator):
     """An estimator that the engine's ``fit_table`` fits."""
 
-    _task: ClassVar[str]
     _machine_attributes = ("_model", "_fit_record")
     _plain_attributes: ClassVar[tuple[str, ...]] = (
         *StoredEstimator._plain_attributes,
@@ -104,6 +103,9 @@ class TableEstimator(Reports, StoredEstimator):
         self._keep_model(model, list(keys.values()), names, numbered)
         # A clone has only the parameters, and must not make features of the other columns.
         self.column_types = dict(self.column_types_)
+        if self._task == "anomaly":
+            # Naming a detector's dates would make later rows anomalies.
+            self.column_types = {k: kind for k, kind in self.column_types.items() if kind != "date"}
         facts = dict(model.facts)
         for role in "group", "time", "weight":
             setattr(self, f"{role}_column", keys.get(facts.get(f"{role} column", "")))
@@ -117,12 +119,6 @@ class TableEstimator(Reports, StoredEstimator):
             )
             messages.add(raised)
         return values, probabilities, scores
-
-    def _ask(self, question: Question, X: TableData) -> Doubles:
-        with self._as_table(X) as (table, messages):
-            answer, raised = question(self._model, table, calls.make_call(self))
-            messages.add(raised)
-        return answer
 
     @contextlib.contextmanager
     def _as_table(self, X: TableData) -> Iterator[tuple[_core.Table, Messages]]:

@@ -91,8 +91,9 @@ DESCRIPTIONS = {
         "dict or None",
         "What intervals, sets and p-values rest on: so many held-out ``rows``, which count as "
         "``effective_rows`` and allow a ``highest_level``. If the fit was ``by_time``, "
-        "``measured`` has the ``coverage`` at a ``level`` on the latest ``rows``. None if no rows "
-        "could be held out.",
+        "``measured`` has the ``coverage`` at a ``level`` on the latest ``rows``. A detector also "
+        "has the ``false_alarm_rate`` that it was set not to exceed. None if no rows could be held "
+        "out.",
     ),
     "column_types_": ("dict", "From each column of X to the type that it was given."),
     "n_features_in_": ("int", "The number of columns in training, without the target."),

@@ -17,12 +17,12 @@ from gramian._tables.frames import Frame, frame_table, indexed_table
 from gramian._tables.messages import Messages
 from gramian._tables.reports import Reports
 from gramian._tables.supervised import TableClassifier, TableRegressor
-from gramian._tables.uncertainty import Question, at_level, class_sets
+from gramian._tables.uncertainty import Uncertainty
 
 _ESTIMATORS = {cls._task: cls for cls in (TableClassifier, TableRegressor, TableAnomalyDetector)}
 
 
-class TableModel(Reports):
+class TableModel(Reports, Uncertainty):
     """What ``gramian.load`` gives for a file from ``gramian fit``: its encoding and its machine.
 
     Attributes
@@ -52,7 +52,7 @@ class TableModel(Reports):
     def __init__(self, sections: _core.Sections) -> None:
         self._model = model = _core.TableModel.get(sections)
         self._columns = [(name, kind) for name, kind in model.columns() if kind != "ignored"]
-        self.task_ = model.task
+        self.task_ = self._task = model.task
         self.target_ = model.target
         self.best_params_ = dict(model.parameters)
         self.calibration_ = model.calibration()
@@ -94,74 +94,6 @@ class TableModel(Reports):
         """
         return self._evaluate(X)[1]
 
-    @available_if(lambda self: self.task_ == "regression")  # type: ignore[untyped-decorator]
-    def predict_interval(self, X: Frame | Data, confidence_level: float = 0.9) -> Doubles:
-        """Give each row an interval. About this share of new rows have their target in theirs.
-
-        Parameters
-        ----------
-        X : data frame
-            As for ``predict``.
-        confidence_level : float, default=0.9
-            Between 0 and 1.
-
-        Returns
-        -------
-        intervals : ndarray of shape (n_samples, 2)
-            The lower and the upper end. They are further apart where the model is less sure.
-
-        Raises
-        ------
-        ValueError
-            If the model was calibrated on too few rows for this level, or not at all.
-        """
-        return self._ask(at_level(confidence_level), X)
-
-    @available_if(lambda self: self.task_ == "classification")  # type: ignore[untyped-decorator]
-    def predict_set(self, X: Frame | Data, confidence_level: float = 0.9) -> list[list[Any]]:
-        """Give each row a set of classes. About this share of new rows have their class in theirs.
-
-        Parameters
-        ----------
-        X : data frame
-            As for ``predict``.
-        confidence_level : float, default=0.9
-            Between 0 and 1.
-
-        Returns
-        -------
-        sets : list of n_samples lists
-            Members of ``classes_``, in its order. A list is empty if no class is probable enough,
-            so both an empty list and a long one mark a row that the model is unsure of.
-
-        Raises
-        ------
-        ValueError
-            If the model was calibrated on too few rows for this level, or not at all.
-        """
-        return class_sets(self._ask(at_level(confidence_level), X), self.classes_)
-
-    @available_if(lambda self: self.task_ == "anomaly")  # type: ignore[untyped-decorator]
-    def p_values(self, X: Frame | Data) -> Doubles:
-        """Give the share of normal rows that look at least as unusual as each row.
-
-        Parameters
-        ----------
-        X : data frame
-            As for ``predict``.
-
-        Returns
-        -------
-        p_values : ndarray of shape (n_samples,)
-            A row is flagged if its value is at most ``nu``.
-
-        Raises
-        ------
-        ValueError
-            If the model was not calibrated.
-        """
-        return self._ask(_core.TableModel.p_values, X)
-
     def as_estimator(self) -> TableEstimator:
         """Give the same model as a fitted estimator, for scikit-learn's tools.
 
@@ -201,11 +133,6 @@ class TableModel(Reports):
         values, probabilities, _, raised = self._model.predict(self._table_of(X), make_call(self))
         emit_warnings(raised)
         return values, probabilities
-
-    def _ask(self, question: Question, X: Any) -> Doubles:
-        answer, raised = question(self._model, self._table_of(X), make_call(self))
-        emit_warnings(raised)
-        return answer
 
     @contextlib.contextmanager
     def _as_table(self, X: Any) -> Iterator[tuple[_core.Table, Messages]]:

@@ -1,7 +1,7 @@
 """TableClassifier and TableRegressor."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy.special import logit
@@ -18,7 +18,6 @@ from gramian._tables.classes import Labels, typed_labels
 from gramian._tables.columns import add_column
 from gramian._tables.descriptions import DESCRIPTIONS
 from gramian._tables.training import TrainingTable
-from gramian._tables.uncertainty import at_level, class_sets
 from gramian._tuning.estimators import Numbers
 
 Kernels: TypeAlias = str | kernels.Kernel | Sequence[str | kernels.Kernel] | None
@@ -177,30 +176,6 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
         """
         probabilities: Doubles = self._evaluate(X)[1][:, self._class_order]
         return probabilities
-
-    def predict_set(self, X: TableData, confidence_level: float = 0.9) -> list[list[Any]]:
-        """Give each row a set of classes. About this share of new rows have their class in theirs.
-
-        Parameters
-        ----------
-        X : data frame, array or list
-            As for ``predict``.
-        confidence_level : float, default=0.9
-            Between 0 and 1.
-
-        Returns
-        -------
-        sets : list of n_samples lists
-            Members of ``classes_``, in its order. A list is empty if no class is probable enough,
-            so both an empty list and a long one mark a row that the model is unsure of.
-
-        Raises
-        ------
-        ValueError
-            If the model was calibrated on too few rows for this level, or not at all.
-        """
-        members = self._ask(at_level(confidence_level), X)
-        return class_sets(members[:, self._class_order], self.classes_)
 
     def predict_log_proba(self, X: TableData) -> Doubles:
         """Give the logarithms of ``predict_proba``. They are finite, even for a probability of 0.
@@ -367,28 +342,6 @@ class TableRegressor(RegressorMixin, SupervisedTableEstimator):  # type: ignore[
             In the target's units.
         """
         return self._evaluate(X)[0]
-
-    def predict_interval(self, X: TableData, confidence_level: float = 0.9) -> Doubles:
-        """Give each row an interval. About this share of new rows have their target in theirs.
-
-        Parameters
-        ----------
-        X : data frame, array or list
-            As for ``predict``.
-        confidence_level : float, default=0.9
-            Between 0 and 1.
-
-        Returns
-        -------
-        intervals : ndarray of shape (n_samples, 2)
-            The lower and the upper end. They are further apart where the model is less sure.
-
-        Raises
-        ------
-        ValueError
-            If the model was calibrated on too few rows for this level, or not at all.
-        """
-        return self._ask(at_level(confidence_level), X)
 
     def _run_fit(
         self, training: TrainingTable, y: Column, sample_weight: Column, groups: Column

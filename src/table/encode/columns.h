@@ -22,6 +22,8 @@ struct ColumnSpec {
   std::size_t missing = 0;
   DateOrder date_order = DateOrder::unknown;
   CellRules rules = {};
+  /// If there are any, a date is encoded by these cycles alone. They are in days, and not stored.
+  std::vector<double> only_cycles = {};
 };
 
 std::vector<ColumnSummary> summaries_of(const std::vector<ColumnSpec>& columns);

@@ -126,8 +126,10 @@ class ColumnEncoder {
     Oddity far;
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (std::isnan(values[row])) missing_.note(row);
-      if (is_far(values[row], coding_.number)) far.note(row);
-      block_.add(0, scaled(std::isnan(values[row]) ? coding_.fill : values[row], coding_.number));
+      if (!coding_.is_cycles_only) {
+        if (is_far(values[row], coding_.number)) far.note(row);
+        block_.add(0, scaled(std::isnan(values[row]) ? coding_.fill : values[row], coding_.number));
+      }
       for (std::size_t k = 0; k < coding_.periods.size() && !std::isnan(values[row]); ++k) {
         const double angle =
             2 * std::numbers::pi * std::fmod(values[row], coding_.periods[k]) / coding_.periods[k];

@@ -36,6 +36,7 @@ struct ColumnCoding {
   std::size_t sequence_length = 0;  ///< 0 unless k-mers count by position.
   bool flags_missing = false;  ///< Whether a last feature is 1 where a number or date is missing.
   double unseen = 0;  ///< What all the features of a category are where it is none of the terms.
+  bool is_cycles_only = false;  ///< Whether a date's first feature, its place in time, is always 0.
 };
 
 /// What was learnt about the features of LIBSVM text.
@@ -85,6 +86,10 @@ struct Encoder {
   /// Turns the table's column names in an expression into the positions of their features.
   [[nodiscard]] Kernel resolve_columns(const Kernel& kernel) const;
 };
+
+/// Of the day, the week and the year, those that these dates go round twice, and vary in. All are
+/// in days, and the dates may be NaN.
+std::vector<double> cycles_in(const std::vector<double>& days);
 
 /// Learns the scales, categories and vocabularies from these rows alone.
 Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns);

@@ -67,16 +67,10 @@ ColumnCoding fit_numbers(std::vector<double> values) {
   return {.number = standard_scale(values), .fill = median};
 }
 
-/// The day, the week and the year are cycles where the dates go round them twice, and vary in them.
-ColumnCoding fit_dates(const std::vector<double>& days) {
+ColumnCoding fit_dates(const std::vector<double>& days, const std::vector<double>& only_cycles) {
   ColumnCoding coding = fit_numbers(days);
-  const NumberScale& range = coding.number;
-  for (const double period : {1.0, 7.0, 365.2425}) {
-    const bool varies = std::any_of(days.begin(), days.end(), [&](double day) {
-      return std::abs(std::remainder(day - range.low, period)) > period / 100;
-    });
-    if (varies && range.high - range.low >= 2 * period) coding.periods.push_back(period);
-  }
+  coding.is_cycles_only = !only_cycles.empty();
+  coding.periods = coding.is_cycles_only ? only_cycles : cycles_in(days);
   return coding;
 }
 
@@ -216,7 +210,7 @@ ColumnCoding fit_column(const Table& table, const ColumnIndex& by_name, const Co
     case ColumnType::number:
       return fit_numbers(read_numbers(table, column, spec.rules));
     case ColumnType::date:
-      return fit_dates(read_dates(table, column, spec.date_order, spec.rules));
+      return fit_dates(read_dates(table, column, spec.date_order, spec.rules), spec.only_cycles);
     case ColumnType::category:
       return fit_categories(read_labels(column, spec.rules));
     case ColumnType::text:
@@ -227,6 +221,18 @@ ColumnCoding fit_column(const Table& table, const ColumnIndex& by_name, const Co
 }
 
 }  // namespace
+
+std::vector<double> cycles_in(const std::vector<double>& days) {
+  const NumberScale range = fit_numbers(days).number;
+  std::vector<double> periods;
+  for (const double period : {1.0, 7.0, 365.2425}) {
+    const bool varies = std::any_of(days.begin(), days.end(), [&](double day) {
+      return std::abs(std::remainder(day - range.low, period)) > period / 100;
+    });
+    if (varies && range.high - range.low >= 2 * period) periods.push_back(period);
+  }
+  return periods;
+}
 
 Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns) {
   Encoder encoder = {.columns = std::move(columns)};

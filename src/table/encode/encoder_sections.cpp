@@ -208,6 +208,22 @@ void get_unseen(const Sections& sections, Encoder& encoder) {
   }
 }
 
+void put_cycles_only(const Encoder& encoder, Sections& sections) {
+  Integers flags;
+  for (const ColumnCoding& coding : encoder.codings) flags.push_back(coding.is_cycles_only ? 1 : 0);
+  if (std::ranges::count(flags, 1) > 0) sections["encoder.cycles_only"] = std::move(flags);
+}
+
+void get_cycles_only(const Sections& sections, Encoder& encoder) {
+  if (!sections.contains("encoder.cycles_only")) return;
+  const auto& flags =
+      sized_section<Integers>(sections, "encoder.cycles_only", encoder.columns.size());
+  for (std::size_t k = 0; k < flags.size(); ++k) {
+    require(flags[k] == 0 || (flags[k] == 1 && !encoder.codings[k].periods.empty()), "cycles");
+    encoder.codings[k].is_cycles_only = flags[k] == 1;
+  }
+}
+
 }  // namespace
 
 void put_rules(const std::vector<CellRules>& rules, const std::string& prefix, Sections& sections) {
@@ -284,6 +300,7 @@ void put_encoder(const Encoder& encoder, Sections& sections) {
   if (encoder.indexed) put_indexed(*encoder.indexed, sections);
   put_learned_parts(encoder, sections);
   put_unseen(encoder, sections);
+  put_cycles_only(encoder, sections);
 }
 
 Encoder get_encoder(const Sections& sections) {
@@ -325,6 +342,7 @@ Encoder get_encoder(const Sections& sections) {
   if (sections.contains("encoder.indexed.indices")) encoder.indexed = get_indexed(sections);
   get_learned_parts(sections, encoder);
   get_unseen(sections, encoder);
+  get_cycles_only(sections, encoder);
   require(encoder.feature_count() > 0, "columns");
   return encoder;
 }

@@ -16,7 +16,7 @@ namespace {
 /// matters most on small tables, where many folds cost little.
 constexpr std::size_t fewest_detector_folds = 5;
 constexpr std::size_t most_detector_folds = 20;
-/// With so many rows, a rate of 1% varies by about 0.07 points from fit to fit.
+/// With so many effective rows, a rate of 1% varies by about 0.07 points from fit to fit.
 constexpr std::size_t enough_normal_rows = 20000;
 /// The share of the time that is left which may go to the detector itself. The rest is for folds.
 constexpr double time_for_detector = 0.5;
@@ -25,6 +25,8 @@ constexpr double faint_share = 0.1;
 /// At this share, rows beyond the boundary can hardly be told from those on it.
 constexpr double vanished_share = 1e-3;
 constexpr int most_widenings = 4;
+/// A warning is given if the correction for groups or weights takes more than this share of nu.
+constexpr double large_correction = 1.0 / 3;
 
 /// Puts the scores of different machines on one scale. A machine's sums grow with its rows, and so
 /// does its rho. The reach of a row is 0 on the machine's own boundary, and 1 where the kernel has
@@ -64,6 +66,11 @@ std::vector<Split> detector_splits(const Prepared& part, std::uint64_t seed) {
   return periods;
 }
 
+bool are_enough(const PartTrainer& trainer, const std::vector<Index>& rows) {
+  return effective_rows(rows.size(), gather(trainer.plan().weights, rows),
+                        trainer.links(rows).observations({})) >= enough_normal_rows;
+}
+
 struct HeldOutReaches {
   std::vector<Index> rows;
   std::vector<double> reaches;
@@ -76,7 +83,7 @@ HeldOutReaches hold_out_normal_rows(const PartTrainer& trainer, const Prepared& 
   HeldOutReaches found;
   if (part.rows.size() < fewest_rows_to_hold_out) return found;
   for (const Split& split : detector_splits(part, trainer.plan().request.seed)) {
-    if (found.was_cut || found.rows.size() >= enough_normal_rows) break;
+    if (found.was_cut || are_enough(trainer, found.rows)) break;
     found.was_cut = !deadline.attempt(context, [&](const Context& timed) {
       const auto fold = trainer.prepare(gather(part.rows, split.train));
       const std::vector<Index> rows = normal_rows(trainer.plan(), gather(part.rows, split.test));
@@ -104,7 +111,9 @@ TableCalibration calibrate_detector(const PartTrainer& trainer, const TableModel
   const Reach reach(model);
   for (std::size_t row = 0; row < scores.size(); ++row) {
     // A row inside the boundary is no support vector, so the machine would be the same without it.
-    // Its own score is then an exact held-out score, unless a group or a time ties it to others.
+    // Its own score is then nearly a held-out score: the row still had its small say in the
+    // encoder, in gamma and in the count that nu is a share of. A group or a time would tie it to
+    // others.
     const bool is_inside = reach.of(scores[row]) < 0 && held_out.reaches[row] < 0;
     if (!is_inside || !trainer.plan().links.empty())
       scores[row] = reach.score_at(held_out.reaches[row]);
@@ -126,18 +135,31 @@ void move_boundary(TableModelData& model, double boundary) {
   for (double& score : model.calibration->ranks.scores) score -= boundary;
 }
 
+/// A new group might score above all the others. The boundary keeps back a part of nu for that, and
+/// this is how much more it keeps back than for independent rows.
+double correction_for_groups(const ScoreRanks& ranks) {
+  return 1 / static_cast<double>(ranks.units + 1) - 1 / static_cast<double>(ranks.rows + 1);
+}
+
 void warn_of_rate(TableModelData& model, std::string message) {
   model.machine.warnings.push_back({Warning::Kind::data, std::move(message)});
 }
 
-void set_boundary(TableModelData& model, TableCalibration calibration, double nu) {
+void set_boundary(const DetailedPlan& plan, TableModelData& model, TableCalibration calibration,
+                  double nu) {
   const ScoreRanks& ranks = calibration.ranks;
   const double boundary = boundary_for(ranks, nu);
   if (!ranks.bound(nu)) {
     warn_of_rate(model,
                  fmt::format("there are too few rows for a false-alarm rate of {}, which "
-                             "needs {:.0f}: there are {}, so the rate is about {:.2g}",
+                             "needs {:.0f}: there are {}, so the rate is at most {:.2g}",
                              nu, units_needed(1 - nu), evidence_text(ranks), ranks.tails.back()));
+  } else if ((!plan.links.groups.empty() || !plan.weights.empty()) &&
+             correction_for_groups(ranks) > large_correction * nu) {
+    warn_of_rate(model,
+                 fmt::format("the false-alarm rate is at most {}, but may be far lower, so that "
+                             "anomalies are missed: there are {}",
+                             nu, evidence_text(ranks)));
   }
   if (Reach(model).has_faded(boundary, vanished_share)) {
     warn_of_rate(model,
@@ -191,7 +213,7 @@ TrainedModel train_detector(const PartTrainer& trainer, const Prepared& part, Re
       trained.model = std::move(wider);
     });
   }
-  set_boundary(trained.model, std::move(calibration), nu);
+  set_boundary(trainer.plan(), trained.model, std::move(calibration), nu);
   return trained;
 }
 

@@ -15,8 +15,10 @@ namespace {
 constexpr std::size_t enough_rows_if_learned = 200;
 /// Once a machine is tuned, a fold costs little. This brings the variation to about 1 point.
 constexpr std::size_t enough_rows_if_tuned = 1000;
+/// With fewer errors to learn from, even a clear difference in the noise is often missed.
+constexpr std::size_t enough_errors_for_a_scale = 500;
 /// The correction for so few groups adds about 2 points to the coverage.
-constexpr std::size_t enough_units = 50;
+constexpr std::size_t enough_effective_rows = 50;
 
 }  // namespace
 
@@ -31,18 +33,32 @@ std::vector<Index> CalibrationFolds::rows() const {
   return all;
 }
 
+TablePredictions CalibrationFolds::predictions() const {
+  TablePredictions all;
+  for (const auto& [split, fold] : folds_) append(fold.predicted, all);
+  return all;
+}
+
 bool CalibrationFolds::has_enough(const Recipe& recipe) const {
   const DetailedPlan& plan = trainer_.plan();
   if (!plan.links.times.empty() && folds_.size() >= most_periods_to_calibrate) return true;
   const std::vector<Index> all = rows();
+  if (plan.task == TableTask::regression &&
+      all.size() + (folds_.size() == 1 ? folds_.begin()->second.recipe.validation_rows.size() : 0) <
+          enough_errors_for_a_scale) {
+    return false;
+  }
+  const std::vector<Index> observations =
+      trainer_.links(all).observations(gather(plan.targets, all));
   return all.size() >= (recipe.is_learned ? enough_rows_if_learned : enough_rows_if_tuned) &&
-         effective_rows(all.size(), gather(plan.weights, all), gather(plan.links.groups, all)) >=
-             enough_units;
+         effective_rows(all.size(), gather(plan.weights, all), observations) >=
+             enough_effective_rows;
 }
 
 bool CalibrationFolds::complete(const std::vector<Split>& splits, const Recipe& recipe,
                                 Deadline deadline, const Context& context) {
-  // The final recipe's contest was not held within any of these splits.
+  // calibrate() learns from a recipe's validation rows. Those of the final recipe may be among a
+  // further fold's test rows, and would then count twice, so the folds get a recipe without them.
   const Recipe without_contest = {recipe.is_learned, recipe.tuned};
   for (std::size_t k = 0; k < splits.size(); ++k) {
     const auto fold = folds_.find(k);
@@ -65,16 +81,25 @@ bool CalibrationFolds::complete(const std::vector<Split>& splits, const Recipe& 
   return true;
 }
 
+TablePredictions CalibrationFolds::predictions_for(std::span<const Index> wanted) const {
+  std::map<Index, Index> place_of;
+  for (const Index row : rows()) place_of.emplace(row, static_cast<Index>(place_of.size()));
+  std::vector<Index> places;
+  places.reserve(wanted.size());
+  for (const Index row : wanted) places.push_back(place_of.at(row));
+  return select_predictions(predictions(), places);
+}
+
 std::optional<TableCalibration> CalibrationFolds::calibrate(const TableModelData& model,
                                                             const Context& context) const {
   if (folds_.empty()) return {};
   const DetailedPlan& plan = trainer_.plan();
   std::vector<Index> all = rows();
-  TablePredictions predicted;
-  for (const auto& [split, fold] : folds_) append(fold.predicted, predicted);
+  TablePredictions predicted = predictions();
   const std::size_t ranked = all.size();
-  // A lone fold's contest was held among its training rows. So the errors made there are those of
-  // other rows, and they cost nothing.
+  // With only one fold, the error scale also learns from the validation rows of that fold's
+  // contest. They lie among the fold's training rows, so none of them is a test row as well. With
+  // more folds they would be.
   if (plan.task == TableTask::regression && folds_.size() == 1) {
     const Recipe& recipe = folds_.begin()->second.recipe;
     append(recipe.validation_rows, all);

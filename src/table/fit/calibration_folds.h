@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "table/fit/contest.h"
@@ -16,6 +17,7 @@ class CalibrationFolds {
   explicit CalibrationFolds(const PartTrainer& trainer) : trainer_(trainer) {}
 
   /// Takes what a model of this recipe predicted for the test rows of the split with this number.
+  /// It replaces what that split had.
   void add(std::size_t split, const Recipe& recipe, std::vector<Index> rows,
            TablePredictions predicted);
 
@@ -28,6 +30,9 @@ class CalibrationFolds {
   [[nodiscard]] std::optional<TableCalibration> calibrate(const TableModelData& model,
                                                           const Context& context) const;
 
+  /// The predictions that calibrate, for these rows. Requires rows that were given to add().
+  [[nodiscard]] TablePredictions predictions_for(std::span<const Index> wanted) const;
+
  private:
   struct Fold {
     Recipe recipe;
@@ -36,6 +41,7 @@ class CalibrationFolds {
   };
 
   [[nodiscard]] std::vector<Index> rows() const;
+  [[nodiscard]] TablePredictions predictions() const;
   [[nodiscard]] bool has_enough(const Recipe& recipe) const;
 
   const PartTrainer& trainer_;

@@ -58,12 +58,12 @@ Matrix intervals_for(const TableModelData& model, const TableCalibration& calibr
   constexpr double largest = std::numeric_limits<double>::max();
   Matrix ends = zeros(values.size(), 2);
   for (std::size_t row = 0; row < values.size(); ++row) {
-    const auto reach = [&](double size) {
+    const auto margin = [&](double size) {
       return bound * std::min(std::hypot(size * factors[row], remote[row]), largest);
     };
     const double lowest = calibration.is_never_negative ? std::min(values[row], 0.0) : -largest;
-    ends(row, 0) = std::max(values[row] - reach(scale.below), lowest);
-    ends(row, 1) = std::min(values[row] + reach(scale.above), largest);
+    ends(row, 0) = std::max(values[row] - margin(scale.below), lowest);
+    ends(row, 1) = std::min(values[row] + margin(scale.above), largest);
   }
   return ends;
 }
@@ -72,8 +72,9 @@ Matrix intervals_for(const TableModelData& model, const TableCalibration& calibr
 
 std::string evidence_text(const ScoreRanks& ranks) {
   if (ranks.units == ranks.rows) return fmt::format("{} held-out rows", ranks.rows);
-  return fmt::format("{} held-out rows, which count as {} because of their groups or weights",
-                     ranks.rows, ranks.units);
+  return fmt::format(
+      "{} held-out rows, which count as {} because of their groups, weights or copies", ranks.rows,
+      ranks.units);
 }
 
 void add_confidence(const TableModelData& model, const Rows& features, double level,

@@ -15,6 +15,7 @@
 #include "table/cells/numbers.h"
 #include "table/cells/unicode_text.h"
 #include "table/encode/column_warnings.h"
+#include "table/fit/detector_times.h"
 #include "table/fit/link_warnings.h"
 #include "table/fit/row_roles.h"
 #include "table/fit/selection_metric.h"
@@ -330,6 +331,7 @@ DetailedPlan plan_fit(const Table& table, const FitRequest& request) {
   };
   plan.specs = plan.rows.size() == table.size() ? infer(table) : infer(table.select(plan.rows));
   note_roles(plan.request, plan.specs);
+  if (plan.task == TableTask::anomaly) drop_places_in_time(table, plan);
   plan.columns = summaries_of(plan.specs);
   warn_of_links(table, plan);
   return plan;

@@ -58,7 +58,8 @@ bool HeldOutScores::add_linear(const Prepared& part, std::span<const Index> rows
   });
 }
 
-void HeldOutScores::write(TableFit& fit, const Context& context) const {
+void HeldOutScores::write(TableFit& fit, const CalibrationFolds& calibration,
+                          const Context& context) const {
   const DetailedPlan& plan = trainer_.plan();
   if (rows_.empty()) {
     if (plan.targets.empty()) return;
@@ -78,8 +79,13 @@ void HeldOutScores::write(TableFit& fit, const Context& context) const {
   if (const TableModelData& model = fit.model.data();
       plan.task != TableTask::anomaly && model.calibration &&
       model.calibration->ranks.bound_at_level(usual_confidence_level)) {
-    add_confidence(model, trainer_.encode(model.encoder, rows_), usual_confidence_level, predicted,
+    // A fold may have been scored with another kind of machine, which the bounds do not suit.
+    TablePredictions calibrated = calibration.predictions_for(rows_);
+    add_confidence(model, trainer_.encode(model.encoder, rows_), usual_confidence_level, calibrated,
                    context);
+    predicted.confidence_level = calibrated.confidence_level;
+    predicted.intervals = std::move(calibrated.intervals);
+    predicted.sets = std::move(calibrated.sets);
   }
   fit.held_out = evaluate_predictions(plan.task, truth, std::move(predicted), weights);
   if (plan.task != TableTask::anomaly) warn_if_useless(fit.warnings);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "table/fit/calibration_folds.h"
 #include "table/fit/part_trainer.h"
 
 namespace gramian {
@@ -23,7 +24,7 @@ class HeldOutScores {
 
   /// Sets the fit's held-out scores and baselines, and warns of a model that is of no use. The
   /// calibration of the fit's model gives the held-out rows their intervals or sets.
-  void write(TableFit& fit, const Context& context) const;
+  void write(TableFit& fit, const CalibrationFolds& calibration, const Context& context) const;
 
  private:
   void warn_if_useless(std::vector<Warning>& warnings) const;

@@ -9,6 +9,7 @@
 #include "data/duplicates.h"
 #include "evaluate/folds.h"
 #include "gramian/error.h"
+#include "kernel/kernel_node.h"
 #include "table/fit/background.h"
 #include "table/fit/learned_model.h"
 #include "table/fit/repeated_rows.h"
@@ -62,6 +63,14 @@ std::vector<double> training_targets(const DetailedPlan& plan, std::span<const I
   for (double& target : targets)
     target = std::clamp(target, low - (high - low), high + (high - low));
   return targets;
+}
+
+/// Under any other kernel, as the linear one, large features make a row look more normal.
+bool falls_with_distance(const Kernel& kernel) {
+  const KernelNode& node = kernel.node();
+  if (!node.operands.empty()) return std::ranges::all_of(node.operands, falls_with_distance);
+  return node.op == KernelOp::rbf || node.op == KernelOp::laplacian ||
+         node.op == KernelOp::matern || node.op == KernelOp::constant;
 }
 
 void scale_targets(Prepared& part) {
@@ -157,7 +166,10 @@ Prepared PartTrainer::encode_part(std::span<const Index> rows) const {
   const Table cells = table_.select(rows);
   Prepared part = {fit_encoder(cells, plan_.specs), {plan_.task, plan_.machine()}};
   part.rows.assign(rows.begin(), rows.end());
-  if (plan_.task == TableTask::anomaly) set_unseen_categories_apart(cells, part.encoder);
+  if (plan_.task == TableTask::anomaly &&
+      std::ranges::all_of(plan_.request.space.kernels, falls_with_distance)) {
+    set_unseen_categories_apart(cells, part.encoder);
+  }
   std::vector<Warning> about_own_rows;
   part.problem.data.rows = part.encoder.encode(cells, about_own_rows);
   part.problem.data.weights = weights(rows);

@@ -15,22 +15,17 @@ namespace {
 constexpr std::size_t error_scale_folds = 5;
 /// The coverage of fewer rows would say next to nothing.
 constexpr std::size_t fewest_rows_to_measure = 10;
+/// Far above the rounding error of a detector's score, and far below what its solver can resolve.
+constexpr double share_of_tolerance_for_ties = 0.01;
 
 /// The given rows, which are ranked, and then all those that are not.
 UnseenRows select_unseen(const UnseenRows& all, std::vector<Index> rows, bool with_unranked) {
   const std::size_t unranked = with_unranked ? all.unranked : 0;
   for (std::size_t row = all.features.size() - unranked; row < all.features.size(); ++row)
     rows.push_back(static_cast<Index>(row));
-  TablePredictions predicted;
-  predicted.values = gather(all.predicted.values, rows);
-  predicted.anomaly_scores = gather(all.predicted.anomaly_scores, rows);
-  if (const Matrix& chances = all.predicted.probabilities; chances.rows > 0) {
-    predicted.probabilities = zeros(rows.size(), chances.columns);
-    for (std::size_t k = 0; k < rows.size(); ++k)
-      std::ranges::copy(row_of(chances, rows[k]), row_of(predicted.probabilities, k).begin());
-  }
-  return {all.features.select(rows), std::move(predicted),   gather(all.truth, rows),
-          gather(all.weights, rows), all.links.select(rows), unranked};
+  return {all.features.select(rows), select_predictions(all.predicted, rows),
+          gather(all.truth, rows),   gather(all.weights, rows),
+          all.links.select(rows),    unranked};
 }
 
 /// Requires the scale for regression only.
@@ -52,7 +47,8 @@ std::vector<double> misfit_scores(TableTask task, const ErrorScale& scale, const
 /// Takes a score for each of the first rows.
 ScoreRanks ranks_of(std::span<const double> scores, const UnseenRows& rows) {
   const std::vector<Index> ranked = all_indices(scores.size());
-  return ScoreRanks::of(scores, gather(rows.weights, ranked), gather(rows.links.groups, ranked));
+  return ScoreRanks::of(scores, gather(rows.weights, ranked),
+                        gather(rows.links.observations(rows.truth), ranked));
 }
 
 /// The part of a calibration that needs nothing of the final model.
@@ -87,6 +83,18 @@ std::optional<MeasuredCoverage> measure_in_time(TableTask task, const UnseenRows
 
 }  // namespace
 
+TablePredictions select_predictions(const TablePredictions& all, std::span<const Index> rows) {
+  TablePredictions predicted;
+  predicted.values = gather(all.values, rows);
+  predicted.anomaly_scores = gather(all.anomaly_scores, rows);
+  if (const Matrix& chances = all.probabilities; chances.rows > 0) {
+    predicted.probabilities = zeros(rows.size(), chances.columns);
+    for (std::size_t k = 0; k < rows.size(); ++k)
+      std::ranges::copy(row_of(chances, rows[k]), row_of(predicted.probabilities, k).begin());
+  }
+  return predicted;
+}
+
 bool TableCalibration::is_valid(std::size_t features) const {
   const auto is_share = [](double value) { return value >= 0 && value <= 1; };
   const auto is_size = [](double value) { return value >= 0 && std::isfinite(value); };
@@ -110,9 +118,11 @@ TableCalibration calibrate_table_model(const TableModelData& model, const Unseen
   // no better than its own training rows do, so the bounds must hold for those too.
   std::vector<double> own =
       misfit_scores(model.task, {}, rows, model.predict_encoded(rows.features, context));
-  // A tie must survive the rounding that comes of moving a detector's boundary.
+  // If many rows are alike, the boundary may fall exactly on their score. Moving the boundary
+  // rounds the scores anew, which could flag them all. So the boundary stays a little beyond them.
   if (model.task == TableTask::anomaly) {
-    for (double& score : own) score += std::get<Model>(model.machine.model).data().tolerance / 100;
+    const double tolerance = std::get<Model>(model.machine.model).data().tolerance;
+    for (double& score : own) score += share_of_tolerance_for_ties * tolerance;
   }
   calibration.ranks.raise_to(ranks_of(own, rows));
   return calibration;

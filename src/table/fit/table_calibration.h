@@ -53,6 +53,9 @@ struct UnseenRows {
   std::size_t unranked = 0;
 };
 
+/// The values, probabilities and anomaly scores of these rows.
+TablePredictions select_predictions(const TablePredictions& all, std::span<const Index> rows);
+
 /// Requires a row to rank. With times, the coverage is measured at `level`.
 TableCalibration calibrate_table_model(const TableModelData& model, const UnseenRows& rows,
                                        double level, const Context& context);

@@ -76,7 +76,7 @@ class TableFitter {
                     {},
                     std::move(warnings),
                     recipe.choice};
-    scores_.write(fit, context_);
+    scores_.write(fit, calibration_, context_);
     trained.model.facts = facts_of(trainer_, fit, trained.rows, cuts, context_);
     fit.model = TableModel(std::move(trained.model));
     return fit;
