@@ -531,6 +531,20 @@ TEST(TableSections, KeepTheCalibrationAndRefuseADamagedOne) {
   }
 }
 
+TEST(TableFit, HeldOutSetsCoverAtTheirLevelWhicheverMachineWonEachFold) {
+  bool winners_differed = false;
+  for (std::uint64_t seed = 0; seed < 6 && !winners_differed; ++seed) {
+    const TableFit made = fit_table(points(60, seed, quadrants), {.target = "y", .seed = seed});
+    winners_differed = std::ranges::any_of(made.folds, [&](const HeldOutFold& fold) {
+      return fold.model.machine() != made.model.machine();
+    });
+    // By their rank, the bound covers at least this share of the rows that set it.
+    EXPECT_THAT(made.held_out.value_or(Evaluation()).coverage,
+                Contains(Pair("coverage", testing::Ge(0.9))));
+  }
+  EXPECT_TRUE(winners_differed);
+}
+
 TEST(TableSections, RefusePartsThatDoNotFit) {
   const Sections whole = sections_of(
       fit(points(12, 1, stripes), {.target = "y", .machine = MachineKind::ridge}).model);

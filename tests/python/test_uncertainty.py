@@ -167,6 +167,7 @@ def test_groups_count_once_and_new_groups_are_covered(random):
         model.predict_interval(X, 0.99)
 
 
+@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_sets_cover_new_groups(random):
     def visits(patients):
         X, y = blobs(random, patients)
@@ -180,6 +181,7 @@ def test_sets_cover_new_groups(random):
 
 
 @pytest.mark.parametrize(("late_apart", "low", "high"), [(3, 0.8, 0.98), (0, 0, 0.5)])
+@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_the_coverage_of_sets_is_measured_over_time(random, late_apart, low, high):
     (X, y), (late_X, late_y) = blobs(random, 480, apart=3), blobs(random, 120, apart=late_apart)
     frame = pd.DataFrame(np.vstack([X, late_X]), columns=list("pqr")).assign(day=range(600))
@@ -197,7 +199,7 @@ def test_copies_count_once_unless_their_targets_differ(random):
     # These lack some combinations, so equal rows stay together in the splits.
     kinds = pd.DataFrame({name: random.choice(list("pqrst"), 40) for name in "ab"})
     kinds = kinds.loc[kinds.index.repeat(10)]
-    model = TableRegressor(**RIDGE).fit(kinds, (kinds.a > "q") + random.normal(size=400))
+    model = TableRegressor(**RIDGE).fit(kinds, (kinds.a > "q").to_numpy() + random.normal(size=400))
     assert model.calibration_["effective_rows"] == 400
 
 
@@ -399,7 +401,7 @@ def test_being_later_is_no_anomaly(random, days, time_column):
 
 def test_a_detector_keeps_a_dates_cycles_and_a_given_type(random, run):
     frame = log(random, 0, 700)
-    weekdays = frame[frame.day.dt.dayofweek < 5]
+    weekdays = frame[frame.day.dt.day_of_week < 5]
     weekdays.to_csv("rows.csv", index=False)
     assert "only its cycles count" in run("fit rows.csv --task anomaly -o m")
     assert Path("m").read_bytes()[12] == 2
@@ -412,6 +414,12 @@ def test_a_detector_keeps_a_dates_cycles_and_a_given_type(random, run):
     assert given.predict(wednesday_and_sunday).tolist() == [-1, -1]
     counted = TableAnomalyDetector(time_column="day").fit(frame.assign(day=np.arange(700) / 2))
     assert counted.column_types_["day"] == "ignored"
+
+
+def test_a_stored_detector_keeps_to_its_cycles():
+    rows = pd.DataFrame({"day": ["2024-01-03", "2030-01-02", "2030-01-06"], "size": 0})
+    model = gramian.load(GOLDEN / "table-cycles-2.gramian")
+    assert_allclose(model.decision_function(rows), [0.11563, 0.11563, 0.04565], atol=1e-4)
 
 
 def test_nu_holds_for_new_groups(random):
