@@ -157,16 +157,31 @@ ExitStatus run_eval(const Command& command) {
   check_outputs(command);
   const TableModel model = open_model(command);
   Input input = read_input(command, model.reading_options(command.reading));
-  const Evaluation evaluation = model.evaluate(
-      input.table, command.context, command.request.weight_column, command.confidence_level);
-  input.warn(evaluation.predicted.warnings);
+  // A detector's report needs no target, though its scores do.
+  const bool has_only_report =
+      command.report && model.task() == TableTask::anomaly && !command.confidence_level &&
+      (model.target().empty() || input.table.find(model.target()) == nullptr);
+  // The scores come first, so that a report that fails cannot lose them.
+  if (!has_only_report) {
+    const Evaluation evaluation = model.evaluate(
+        input.table, command.context, command.request.weight_column, command.confidence_level);
+    input.warn(evaluation.predicted.warnings);
+    write_standard_output(command.json
+                              ? evaluation_json(input.source, model, evaluation, input.warnings)
+                              : evaluation_text(input.source, model, evaluation));
+  }
   if (command.report) {
     const Report report(model, input.table, command.request.weight_column, command.context);
     save_text(*command.report, report.write({}, command.context).document);
   }
-  write_standard_output(command.json
-                            ? evaluation_json(input.source, model, evaluation, input.warnings)
-                            : evaluation_text(input.source, model, evaluation));
+  if (has_only_report) {
+    write_standard_output(
+        command.json
+            ? plot_json(*command.report, input.source, input.warnings)
+            : fmt::format(
+                  "There is no target, and so there are no scores.\nWrote the report to {}\n",
+                  printable(*command.report)));
+  }
   return ExitStatus::success;
 }
 

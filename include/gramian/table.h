@@ -246,6 +246,8 @@ struct TableFit {
   MachineChoice choice = {};
   /// Their rows, one fold after the other, are those of `held_out`.
   std::vector<HeldOutFold> folds = {};
+  /// For each of `baselines`, the standard error of the model's lead over it.
+  NamedValues<double> lead_errors = {};
 };
 
 /// Functions that are told how a fit goes. Either may be empty.
@@ -276,9 +278,10 @@ struct Picture {
 };
 
 /// Draws the model among the table's rows, which need not have the target. The seed draws the
-/// sample of a large table.
+/// sample of a large table. `names` says what to call some columns, in place of their own names.
 Picture draw_model(const TableModel& model, const Table& table, std::uint64_t seed = 0,
-                   const Context& context = {});
+                   const Context& context = {},
+                   const std::map<std::string, std::string>& names = {});
 
 /// One self-contained HTML page about a fit of this table.
 std::string write_report(const Table& table, const TableFit& fit, const Context& context = {});

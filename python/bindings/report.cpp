@@ -8,9 +8,10 @@
 namespace gramian::python {
 namespace {
 
-Report report_of_rows(const TableModel& model, const Table& table, const Call& call) {
+Report report_of_rows(const TableModel& model, const Table& table, const std::string& weight_column,
+                      const Call& call) {
   return run(call, long_work,
-             [&](const Context& context) { return Report(model, table, "", context); });
+             [&](const Context& context) { return Report(model, table, weight_column, context); });
 }
 
 /// The two callables may be called on another thread than this one.
@@ -40,7 +41,7 @@ std::string picture_of_fit(const Report& report, const ColumnNames& names, const
 nb::tuple picture_of_rows(const TableModel& model, const Table& table, const ColumnNames& names,
                           const Call& call) {
   const Picture picture = run(call, long_work, [&](const Context& context) {
-    return draw_table(model, table, names, context);
+    return draw_model(model, table, 0, context, names);
   });
   return nb::make_tuple(picture.svg, picture.warnings);
 }

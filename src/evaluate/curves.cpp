@@ -67,15 +67,6 @@ const Outcomes& ThresholdCurve::at(double threshold) const {
   return steps_[static_cast<std::size_t>(end - thresholds_.begin())];
 }
 
-double ThresholdCurve::roc_area() const {
-  double area = 0;
-  for (std::size_t k = 1; k < steps_.size(); ++k) {
-    area += (steps_[k].false_alarm_rate() - steps_[k - 1].false_alarm_rate()) *
-            (steps_[k].recall() + steps_[k - 1].recall()) / 2;
-  }
-  return area;
-}
-
 double ThresholdCurve::average_precision() const {
   double sum = 0;
   for (std::size_t k = 1; k < steps_.size(); ++k)

@@ -38,8 +38,7 @@ class ThresholdCurve {
   /// From flagging no row to flagging all, with one step for each different score.
   [[nodiscard]] const std::vector<Outcomes>& steps() const { return steps_; }
   [[nodiscard]] const Outcomes& at(double threshold) const;
-  /// Both are NaN without a row of the class, and the area is also NaN without any other row.
-  [[nodiscard]] double roc_area() const;
+  /// NaN without a row of the class.
   [[nodiscard]] double average_precision() const;
 
  private:

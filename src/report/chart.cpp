@@ -193,12 +193,12 @@ void Chart::cell(Point centre, Colour colour, std::string_view text, std::string
 void Chart::legend_entry(const std::string& symbol, std::string_view text) {
   legend_.push_back(
       {fmt::format("<g transform=\"translate(9 8)\">{}</g>", symbol) +
-           text_at(25, 12, fit_text(text, legend_room(is_narrow()) - 25, letter_size)),
+           text_at(25, 12, fit_name(text, legend_room(is_narrow()) - 25, letter_size)),
        line_height});
 }
 
 void Chart::legend_heading(std::string_view text) {
-  legend_.push_back({text_at(0, 12, fit_text(text, legend_room(is_narrow()), 1.1 * letter_size),
+  legend_.push_back({text_at(0, 12, fit_name(text, legend_room(is_narrow()), 1.1 * letter_size),
                              R"(font-weight="600")"),
                      line_height, true});
 }
@@ -285,7 +285,7 @@ std::string Chart::x_axis() const {
   }
   return fmt::format("<g class=\"x-axis\">{}{}</g>\n", text,
                      text_at((left_ + right_) / 2, foot_ - margin_ / 2 - 6,
-                             fit_text(x().label, right_ - left_ + 16, 13),
+                             fit_name(x().label, right_ - left_ + 16, 13),
                              R"(text-anchor="middle" font-size="13")"));
 }
 
@@ -298,7 +298,7 @@ std::string Chart::y_axis() const {
   }
   return fmt::format(
       "<g class=\"y-axis\">{}{}</g>\n", text,
-      text_at(-(top_ + bottom_) / 2, margin_ + 11, fit_text(y().label, bottom_ - top_ + 12, 13),
+      text_at(-(top_ + bottom_) / 2, margin_ + 11, fit_name(y().label, bottom_ - top_ + 12, 13),
               R"*(text-anchor="middle" font-size="13" transform="rotate(-90)")*"));
 }
 

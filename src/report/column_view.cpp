@@ -60,20 +60,17 @@ std::optional<ColumnView> ColumnView::of(const Encoder& encoder) {
 std::optional<ColumnView> ColumnView::slice(const Encoder& encoder,
                                             const std::vector<std::size_t>& places, Table others) {
   if (places.empty() || places.size() > 2) return std::nullopt;
-  const auto width = [&encoder](std::size_t i) {
-    return Encoder{{encoder.columns[i]}, {encoder.codings[i]}}.feature_count();
-  };
   ColumnView view(&encoder);
   for (const std::size_t place : places) {
     const ColumnSpec& column = encoder.columns[place];
     const ColumnCoding& coding = encoder.codings[place];
     if (coding.is_cycles_only) return std::nullopt;  // Its features do not tell the date.
     if (column.type == ColumnType::text || column.type == ColumnType::sequence ||
-        width(place) == 0 || coding.terms.size() > most_lanes) {
+        encoder.width(place) == 0 || coding.terms.size() > most_lanes) {
       return std::nullopt;
     }
     std::size_t first_feature = 0;
-    for (std::size_t i = 0; i < place; ++i) first_feature += width(i);
+    for (std::size_t i = 0; i < place; ++i) first_feature += encoder.width(i);
     view.columns_.push_back({column.name, column.type, coding.terms, first_feature});
     std::erase_if(others.columns, [&](const TableColumn& own) { return own.name == column.name; });
   }

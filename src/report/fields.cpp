@@ -10,8 +10,6 @@
 namespace gramian::report {
 namespace {
 
-constexpr std::size_t grid_columns = 185;
-constexpr std::size_t grid_rows = 141;
 constexpr std::size_t curve_points = 1200;
 /// Beyond each end of an axis, so that outlines close out of sight.
 constexpr double spare_nodes = 2;

@@ -12,6 +12,9 @@
 
 namespace gramian::report {
 
+constexpr std::size_t grid_columns = 185;
+constexpr std::size_t grid_rows = 141;
+
 /// Values on a grid that reaches a little past the scene's axes.
 class Field {
  public:

@@ -64,6 +64,16 @@ std::string shorten(std::string_view text, std::size_t length) {
   return std::string(text.substr(0, end)) + "…";
 }
 
+std::string shorten_name(std::string_view name) {
+  constexpr std::size_t half = 60;
+  if (count_characters(name) <= 2 * half) return std::string(name);
+  std::size_t start = name.size();
+  for (std::size_t seen = 0; start > 0 && seen < half;) {
+    if (!is_continuation(name[--start])) ++seen;
+  }
+  return shorten(name, half) + std::string(name.substr(start));
+}
+
 std::string count_text(std::size_t count) {
   return count < 1000 ? std::to_string(count)
                       : fmt::format("{},{:03}", count_text(count / 1000), count % 1000);

@@ -14,6 +14,10 @@ std::string escape(std::string_view text);
 /// At most `length` characters, the last being an ellipsis if some were cut.
 std::string shorten(std::string_view text, std::size_t length);
 
+/// A column's or a class's name, for text that can wrap. Names may differ in any part, so only a
+/// very long one is cut, and then in the middle.
+std::string shorten_name(std::string_view name);
+
 /// Such as 12,345.
 std::string count_text(std::size_t count);
 

@@ -26,13 +26,6 @@ std::string machine_text(const TableModelData& model) {
   return model.task == TableTask::anomaly ? "one-class SVM" : "SVM";
 }
 
-std::optional<double> parameter_of(const TableModelData& model, std::string_view name) {
-  for (const auto& [key, value] : model.parameters) {
-    if (key == name) return value;
-  }
-  return std::nullopt;
-}
-
 std::string shown_name(const ColumnNames& names, const std::string& column) {
   const auto found = names.find(column);
   return found == names.end() ? column : found->second;

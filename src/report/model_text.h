@@ -18,7 +18,13 @@ std::string short_text(const Kernel& kernel);
 /// Such as "one-class SVM".
 std::string machine_text(const TableModelData& model);
 
-std::optional<double> parameter_of(const TableModelData& model, std::string_view name);
+template <class Value>
+std::optional<Value> value_named(const NamedValues<Value>& values, std::string_view name) {
+  for (const auto& [key, value] : values) {
+    if (key == name) return value;
+  }
+  return std::nullopt;
+}
 
 /// What the reader calls this column.
 std::string shown_name(const ColumnNames& names, const std::string& column);

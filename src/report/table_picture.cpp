@@ -27,7 +27,8 @@ DrawnModel drawn_model(const TableModelData& model, const TablePicture::Options&
                        const Context& context) {
   DrawnModel drawn = {model.task, shown_name(options.names, model.target), model.classes,
                       machine_text(model)};
-  if (const auto c = parameter_of(model, "C")) drawn.description += " · C = " + number_text(*c, 3);
+  if (const auto c = value_named(model.parameters, "C"))
+    drawn.description += " · C = " + number_text(*c, 3);
   drawn.description += " · " + short_text(model.machine.kernel());
   drawn.predict = [&model, &context](const Rows& rows) {
     return model.predict_encoded(rows, context).values;
@@ -42,7 +43,7 @@ DrawnModel drawn_model(const TableModelData& model, const TablePicture::Options&
   drawn.has_margins = drawn.decides_by_pairs;
   drawn.support_vectors = svm->data().support_vectors;
   drawn.support_sides = sides_of_centres(svm->data());
-  drawn.epsilon = parameter_of(model, "epsilon").value_or(0);
+  drawn.epsilon = value_named(model.parameters, "epsilon").value_or(0);
   drawn.tolerance = svm->data().tolerance * model.target_scale.scale;
   return drawn;
 }
@@ -80,13 +81,9 @@ Picture picture_file(const TableModel& model, const Table& table, TablePicture::
 namespace gramian {
 
 Picture draw_model(const TableModel& model, const Table& table, std::uint64_t seed,
-                   const Context& context) {
-  return report::picture_file(model, table, {.all_rows = table.size(), .seed = seed}, context);
-}
-
-Picture draw_table(const TableModel& model, const Table& table, const ColumnNames& names,
-                   const Context& context) {
-  return report::picture_file(model, table, {.all_rows = table.size(), .names = names}, context);
+                   const Context& context, const ColumnNames& names) {
+  return report::picture_file(model, table,
+                              {.all_rows = table.size(), .names = names, .seed = seed}, context);
 }
 
 }  // namespace gramian

@@ -43,10 +43,10 @@ std::string fit_name(std::string_view text, double pixels, double font_size) {
   if (text_width(text, font_size) <= pixels) return std::string(text);
   std::string_view tail;
   double width = 0;
-  for (std::size_t start = text.size(); start-- > 0 && width <= pixels / 3;) {
+  for (std::size_t start = text.size(); start-- > 0 && width <= pixels / 2;) {
     const double letter = width_of_byte(text[start]) * font_size;
     width += letter;
-    if (letter > 0 && width <= pixels / 3) tail = text.substr(start);
+    if (letter > 0 && width <= pixels / 2) tail = text.substr(start);
   }
   return fit_text(text, pixels - text_width(tail, font_size), font_size) + std::string(tail);
 }
@@ -54,7 +54,7 @@ std::string fit_name(std::string_view text, double pixels, double font_size) {
 std::vector<std::string> wrap_text(std::string_view text, double pixels, double font_size) {
   std::vector<std::string> lines;
   while (!text.empty()) {
-    const std::string word = fit_text(text.substr(0, text.find(' ')), pixels, font_size);
+    const std::string word = fit_name(text.substr(0, text.find(' ')), pixels, font_size);
     text.remove_prefix(std::min(text.find(' '), text.size() - 1) + 1);
     if (!lines.empty() && text_width(lines.back() + ' ' + word, font_size) <= pixels) {
       lines.back() += ' ' + word;

@@ -74,11 +74,11 @@ def test_a_rare_class_that_is_mostly_missed_comes_first(classifier):
 @pytest.mark.parametrize(
     ("outcomes", "headline", "doubt"),
     [
-        ((45, 5, 5, 445), "finds 45 of the 50 scored rows that are “yes”, and misses 5.", ""),
+        ((45, 5, 5, 445), "finds 45 of the 50 scored rows that are “yes”, and misses 5.", None),
         ((9, 0, 5, 445), "finds 9 of the 9 scored rows that are “yes”, and misses none.", "Only 9"),
         ((0, 20, 0, 380), "misses all 20 scored rows that are “yes”.", "Do not rely"),
         ((445, 5, 38, 12), "misses 38 of the 50 scored rows that are “no”.", "find “no”"),
-        ((160, 40, 20, 180), "is right for 85% of 400 scored rows.", ""),
+        ((160, 40, 20, 180), "is right for 85% of 400 scored rows.", None),
         ((30, 5, 5, 30), "is right for 86% of 70 scored rows.", "only 70 scored rows"),
         ((60, 40, 130, 170), "is right no more often than always giving", "at face value"),
         ((105, 95, 95, 105), "is not clearly better than always giving", "at face value"),
@@ -88,7 +88,10 @@ def test_a_rare_class_that_is_mostly_missed_comes_first(classifier):
 def test_the_verdict_on_classes(classifier, outcomes, headline, doubt):
     page = page_of(classifier, *rows_with(*outcomes))
     assert page.headline.startswith(f"The model {headline}")
-    assert doubt in page.doubts
+    if doubt:
+        assert doubt in page.doubts
+    else:
+        assert not re.search("Do not rely|rough|guessing|None of|same answer", page.doubts)
 
 
 def test_both_kinds_of_mistake_are_explained(classifier):
@@ -164,7 +167,7 @@ def test_the_figures_for_two_classes_are_those_of_scikit_learn(classifier):
         assert abs(drawn[:, None] - expected).max(axis=2).min(axis=1).max() < 0.002
 
     table = page.table("thresholds")
-    assert len(table) > 5
+    assert len(table) == 7
     for threshold, cells in table.items():
         flagged = chance >= float(threshold.removesuffix(" (now)"))
         (_, false_alarms), (missed, found) = metrics.confusion_matrix(truth, flagged)
@@ -172,7 +175,8 @@ def test_the_figures_for_two_classes_are_those_of_scikit_learn(classifier):
         assert list(map(number, cells)) == pytest.approx(
             [found, missed, false_alarms, *shares], abs=0.0051
         )
-    assert page.texts("pre") == ["model.predict_proba(X)[:, 1] >= 0.3"]
+    lower = list(table)[list(table).index("0.5 (now)") + 1]
+    assert page.texts("pre") == [f"model.predict_proba(X)[:, 1] >= {lower}"]
 
     picture = page.one("calibration").picture
     tenths = pd.DataFrame({"p": chance, "true": truth}).groupby((10 * chance).astype(int))
@@ -189,9 +193,10 @@ def test_the_figures_for_many_classes_are_those_of_scikit_learn():
     precision, recall, _, rows = metrics.precision_recall_fscore_support(
         y, model.predict(X), zero_division=np.nan
     )
+    sets = model.predict_set(X)
     for c, cells in enumerate(page.table("classes").values()):
         shown = [np.nan if cell == "–" else number(cell) for cell in cells]
-        expected = [rows[c], rows[c] * recall[c], recall[c], precision[c]]
+        expected = [rows[c], rows[c] * recall[c], recall[c], precision[c], sets[y == c, c].mean()]
         np.testing.assert_allclose(shown, expected, atol=0.0051)
         assert f"{c}: {metrics.roc_auc_score(y == c, chances[:, c]):.3f}" in page.one("roc").text
     assert f"misses all {rows[2]} scored rows that are “2”" in page.doubts
@@ -222,13 +227,14 @@ def test_the_margins_of_error_agree_with_the_bootstrap(regressor):
     X, y = prices(500, seed=1)
     y = y.to_numpy() + np.random.default_rng(2).normal(0, 25, 500)
     page, errors = page_of(regressor, X, y), y - regressor.predict(X)
-    for pattern, score in [
-        (r"that figure is ([\d.]+)\.", lambda _, e, axis: abs(e).mean(axis)),
-        (r"± ([\d.]+)", lambda t, e, axis: 1 - (e**2).mean(axis) / t.var(axis)),
+    margin = float(re.search(r"that figure is ([\d.]+)\.", page.text)[1])
+    low, high = map(float, re.search(r"between (0\.\d+) and (0\.\d+)", page.text).groups())
+    for shown, score in [
+        (margin, lambda _, e, axis: abs(e).mean(axis)),
+        ((high - low) / 2, lambda t, e, axis: 1 - (e**2).mean(axis) / t.var(axis)),
     ]:
         spread = bootstrap((y, errors), score, paired=True, method="basic", random_state=0)
-        margin = float(re.search(pattern, page.text)[1])
-        assert margin == pytest.approx(1.96 * spread.standard_error, rel=0.08)
+        assert shown == pytest.approx(1.96 * spread.standard_error, rel=0.08)
     assert "intervals hold the truth for only" in page.doubts
 
 
@@ -251,7 +257,7 @@ def test_effects_point_to_the_class_that_is_looked_for():
     assert "higher values push the answer towards “ill”" in page.figure("a").text
     assert "Where it is missing (30 rows)" in page.figure("a").text
     assert "higher values push the answer towards “well”" in page.figure("b").text
-    assert page.texts("pre") == ["model.predict_proba(X)[:, 0] >= 0.3"]
+    assert page.texts("pre")[0].startswith("model.predict_proba(X)[:, 0] >= 0.")
 
 
 def test_a_rows_bars_lead_from_the_start_to_its_probability():
@@ -357,7 +363,143 @@ def test_wrong_arguments_are_refused(classifier, tmp_path):
 
 
 def test_one_row_and_an_unknown_class_still_have_a_page(classifier):
-    X, _ = noisy_classes(1)
-    page = page_of(classifier, X, ["maybe"])
-    assert "not explained here: one row has no others" in page.text
-    assert "a class that training did not see" in page.doubts
+    X, _ = noisy_classes(2)
+    assert "not explained here: one row has no others" in page_of(classifier, X[:1], ["no"]).text
+    assert "a class that training did not see" in page_of(classifier, X, ["no", "maybe"]).doubts
+    with pytest.raises(ValueError, match=r"no value of .* is one of the model's classes"):
+        classifier.report(X=X, y=[0, 1])
+
+
+def test_the_bars_add_up_with_balanced_classes():
+    X, random = features(500)
+    y = np.where(2 * X.a + random.logistic(size=500) > 3.5, "yes", "no")
+    model = TableClassifier(class_weight="balanced", **QUICK).fit(X, y)
+    examples = page_of(model, X, y).all("example")
+    assert any("adjustment" in example.bars() for example in examples)
+    for example in examples:
+        start = number(re.search(r"start from (\S+) for “yes”", example.text)[1])
+        chance = model.predict_proba(X)[int(re.search(r"row (\d+)", example.text)[1]), 1]
+        assert logit(start) + sum(example.bars().values()) == pytest.approx(logit(chance), abs=0.2)
+
+
+def test_a_useless_model_of_a_rare_class_is_doubted_and_so_are_its_sets(classifier):
+    page = page_of(classifier, *rows_with(2, 48, 38, 912))
+    assert "better than guessing at telling “yes”" in page.doubts
+    assert "threshold" not in page.doubts
+    assert (
+        "sets of classes hold the truth for 4% of the 50 scored rows that are “yes”" in page.doubts
+    )
+
+
+def test_threshold_advice_helps_the_class_that_is_missed():
+    X, y = noisy_classes(400)
+    model = TableClassifier(threshold=0.97, pos_label="yes", **QUICK).fit(X, y)
+    other = TableClassifier(threshold=0.03, pos_label="no", **QUICK).fit(X, y)
+    for fitted, advice, sign in (
+        (model, "lower threshold for “yes”", -1),
+        (other, "higher threshold for “no”", 1),
+    ):
+        page = page_of(fitted, X, y)
+        assert f"find “yes” as it is. A {advice}" in page.doubts
+        assert np.sign(float(page.texts("pre")[0].split()[-1]) - fitted.threshold) == sign
+
+
+def test_many_classes_are_cut_short_and_absent_ones_are_counted_apart():
+    X, random = features(680)
+    y = np.arange(680) % 34
+    X["a"], X["b"] = y // 6 + random.normal(0, 0.3, 680), y % 6 + random.normal(0, 0.3, 680)
+    model = TableClassifier(machine="ridge", C=10, gamma=1).fit(X[["a", "b"]], y)
+    page = page_of(model, X[y > 1], y[y > 1])
+    for words in "The other 24 classes", "The 32 of 34", "The 8 of 34", "29 other classes":
+        assert words in page.text
+    assert "one picture" not in page.text
+    assert "2 of the 34 classes are in none of the 640" in page.doubts
+    assert "32 of the 34 classes have only 1 to 29" in page.doubts
+    few = page_of(model, X[:30], y[:30]).doubts
+    assert "4 of the 34 classes are in none of the 30" in few
+    assert "classes have" not in few
+
+
+def test_weights_count_in_every_score_and_groups_are_doubted():
+    X, y = prices(300)
+    X["w"], X["shop"] = np.where(X.b > 0, 9.0, 1), np.arange(300) // 3
+    y += 8 * (X.b > 0) * np.random.default_rng(1).normal(size=300)
+    model = TableRegressor(
+        machine="ridge", kernel="linear", C=100, weight_column="w", group_column="shop"
+    )
+    page = page_of(model.fit(X, y))
+    assert "rows of a group are alike" in page.doubts
+    assert "linear model" not in page.doubts
+    assert "The fit used kernel ridge, because that was asked for." in page.text
+    errors = abs(y - model.predict(X))
+    for shown, error, ending in [
+        (page, model.held_out_scores_["MAE"], ", by weight."),
+        (page_of(model, X, y), np.average(errors, weights=X.w), ", by weight."),
+        (page_of(model, X.drop(columns="w"), y), errors.mean(), "."),
+    ]:
+        assert shown.headline.endswith(f"off by {error:.3g} on average{ending}")
+        assert shown.table("errors")["all"][1] == f"{error:.3g}"
+
+
+def test_a_weighted_page_has_one_roc_auc():
+    X, y = noisy_classes(300)
+    X["w"] = np.where(abs(X.a) < 0.7, 9.0, 1)
+    model = TableClassifier(weight_column="w", **QUICK).fit(X, y)
+    area = metrics.roc_auc_score(y, model.predict_proba(X)[:, 1], sample_weight=X.w)
+    page = page_of(model, X, y)
+    assert page.one("roc").one("keys").text == f"yes: {area:.3f}"
+    assert f"{area:.3f} ROC AUC" in page.one("cards").text
+
+
+def test_large_targets_keep_their_errors_and_long_names_their_ends():
+    X, random = features(200)
+    y = 1e6 + 900 * X.a + random.normal(0, 30, 200)
+    X.columns = [
+        f"customer_average_monthly_spend_in_the_last_{k}_months_eur" for k in (3, 6, 12, 24)
+    ]
+    model = TableRegressor(machine="ridge", kernel="linear", C=100).fit(X, y)
+    example = page_of(model, X, y).all("example")[0]
+    row = int(re.search(r"row (\d+)", example.text)[1])
+    shown = re.search(r"predicts (\S+), with the interval (\S+) to (\S+)\.", example.text).groups()
+    expected = [model.predict(X)[row], *model.predict_interval(X)[row]]
+    assert list(map(number, shown)) == pytest.approx(expected, abs=0.51)
+    assert {label.split(" = ")[0] for label in example.bars()} == set(X.columns)
+
+
+def test_the_range_of_r2_stays_below_1(regressor):
+    X, y = prices(6, seed=1)
+    text = page_of(regressor, X, y + np.array([40, 0, 0, 0, 0, 0])).text
+    assert float(re.search(r"likely to be between \S+ and (\d\.\d+)", text)[1]) < 1
+
+
+def test_a_text_has_no_typical_value_for_the_picture():
+    X, random = features(150)
+    X["note"] = [" ".join(random.choice(["red", "old", "big", "new"], 5)) for _ in range(150)]
+    model = TableRegressor(machine="ridge", kernel="linear", C=100, column_types={"note": "text"})
+    assert "one picture" not in page_of(model.fit(X, X.a + X.b)).text
+
+
+def test_a_detector_states_its_real_rate_and_doubts_later_rows():
+    X, _ = features(40)
+    with pytest.warns(UserWarning, match="nu"):
+        model = TableAnomalyDetector(nu=0.001, gamma=0.1).fit(X)
+    assert "set to flag about 2.4% of new rows" in page_of(model).text
+    assert "too few rows to set it to 0.1%" in page_of(model).text
+    X = features(300)[0].assign(day=pd.date_range("2024-01-01", periods=300))
+    timed = TableAnomalyDetector(gamma=0.1, time_column="day").fit(X)
+    assert "the false-alarm rate is not guaranteed" in page_of(timed).doubts
+
+
+def test_a_large_model_explains_fewer_rows_and_has_no_picture():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 400))
+    X[:, 2:] = np.outer(np.arange(400) == 0, np.ones(398)) * X[0, 2:]
+    model = TableRegressor(machine="ridge", kernel="linear", C=100).fit(X, X[:, 0] + X[:, 1])
+    page = page_of(model)
+    rows, usual = map(int, re.search(r"effects in (\d+) rows, against (\d+)", page.text).groups())
+    assert rows * usual * 400 * 400 <= 2e8
+    assert list(page.one("ranking").bars())[:2] in (
+        ["column 0", "column 1"],
+        ["column 1", "column 0"],
+    )
+    assert "one picture" not in page.text

@@ -72,6 +72,36 @@ def test_eval_reports_on_its_rows_and_names_their_lines(gramian, write_csv):
     assert "need" in gramian("eval", "model", "test.csv", "--report", "-", status=2).stderr
 
 
+def test_eval_prints_its_scores_even_if_the_report_fails(gramian, write_csv):
+    write_csv("train.csv", data := mixed())
+    gramian("fit", "train.csv", "-t", "side", "--ignore", "price", "-o", "model", *QUICK)
+    write_csv("test.csv", data | {"side": np.arange(80) % 2})
+    done = gramian("eval", "model", "test.csv", "--report", "report.html", status=1)
+    assert "accuracy" in done.stdout
+    assert "is one of the model's classes" in done.stderr
+
+
+def test_a_detector_has_a_report_with_and_without_a_target(gramian, write_csv):
+    x, z = np.random.default_rng(0).normal(size=(2, 120))
+    is_odd = np.arange(120) % 20 == 0
+    rows = {"x": x + 9 * is_odd, "z": z}
+    write_csv("rows.csv", rows)
+    write_csv("train.csv", rows | {"odd": is_odd.astype(int)})
+    gramian("fit", "train.csv", "--task", "anomaly", "-t", "odd", "--gamma", "0.5", "-o", "model")
+    gramian("eval", "model", "train.csv", "--report", "report.html")
+    page = Page.of_file("report.html")
+    flagged = np.array(
+        [
+            "anomaly" in line
+            for line in gramian("predict", "model", "rows.csv").stdout.splitlines()[1:]
+        ]
+    )
+    assert page.table("classes")["anomaly"][:2] == ["6", str((flagged & is_odd).sum())]
+    assert "6 scored rows that are “anomaly”" in page.headline
+    assert "no scores" in gramian("eval", "model", "rows.csv", "--report", "report.html").stdout
+    assert Page.of_file("report.html").headline.startswith(f"The model flags {flagged.sum()} of")
+
+
 def test_the_command_that_applies_a_threshold_runs(gramian, write_csv):
     data = mixed()
     write_csv("DATA", {"x": data["noise"], "y": np.where(data["price"] > 5, "it's $high", "low")})
@@ -89,6 +119,17 @@ def test_many_classes_of_libsvm_text_have_a_report(gramian, write_rows):
     page = Page.of_file("report.html")
     assert len(page.table("classes")) == 14
     assert next(iter(page.one("ranking").bars())) == "feature 1"
+
+
+def test_a_model_that_is_too_large_to_explain_still_has_a_page(gramian):
+    # 40 classes and 52,000 features would have too many effects to keep.
+    entries = (" ".join(f"{650 * row + k + 1}:1" for k in range(650)) for row in range(80))
+    Path("train").write_text("".join(f"{row % 40} {text}\n" for row, text in enumerate(entries)))
+    flags = ["--task", "classification", "--machine", "ridge", *QUICK]
+    gramian("fit", "train", *flags, "--report", "report.html")
+    page = Page.of_file("report.html")
+    assert "not explained here: it is so large" in page.text
+    assert not any(example.all("bars") for example in page.all("example"))
 
 
 def test_users_text_stays_text(gramian, write_csv):

@@ -42,10 +42,6 @@ std::string draw_features(const DrawnModel& model, const std::vector<std::string
 /// What to call some columns, in place of their names in the table.
 using ColumnNames = std::map<std::string, std::string>;
 
-/// As draw_model() in table.h, with other names for some columns.
-Picture draw_table(const TableModel& model, const Table& table, const ColumnNames& names,
-                   const Context& context);
-
 }  // namespace gramian
 
 #endif

@@ -74,6 +74,7 @@ class Reports:
         X : data frame, array or list, default=None
             Rows to score the model on. Without them the report is about the fit and its held-out
             rows. A model that was loaded, copied or unpickled has no record of those, and needs X.
+            If X has the fit's column of weights, the scores weigh its rows.
         y : array-like of shape (n_samples,), or str, default=None
             The targets of X, or the name of its column that holds them. By default that column
             has the name that the target had in training. Anomalies need none.
@@ -86,7 +87,7 @@ class Reports:
         Raises
         ------
         ValueError
-            If X is needed and not given, or has no targets.
+            If X is needed and not given, or has no targets, or none of its labels is a class.
         """
         if not isinstance(path, str | os.PathLike | None):
             raise TypeError(
@@ -101,7 +102,8 @@ class Reports:
                         f"A report needs the targets of the rows, but X has no column "
                         f"{self._model.target!r} and y is not given."
                     )
-                record = _core.Report.of_rows(self._model, table, make_call(self))
+                weight = self._add_weights(table, X)
+                record = _core.Report.of_rows(self._model, table, weight, make_call(self))
         respell, names = Messages(self._numbered).respell, self._shown_names()
         report = Report(*record.write(respell, self._threshold_code, names, make_call(self)))
         if path is not None:
@@ -162,6 +164,22 @@ class Reports:
             own = dict(zip(self._engine_labels(), self._model.classes, strict=False))
             table.add_cells(target, [own.get(item) or spell(item) for item in series.to_list()])
         return True
+
+    def _add_weights(self, table: _core.Table, X: Any) -> str:
+        """The name of the fit's column of weights if X has it, and otherwise an empty one."""
+        name = dict(self._model.facts).get("weight column", "")
+        if not name:
+            return ""
+        columns = Columns(X)
+        names = columns.names(columns.are_numbered)
+        if not columns.is_frame and not self._numbered:
+            names = [own for own, _ in self._model.columns()][: len(names)]
+        try:
+            place = _core.Table.find_column(names, name)
+        except ValueError:
+            return ""
+        add_column(table, name, columns[place], "number")
+        return name
 
     def _engine_labels(self) -> list[Any]:
         """The members of ``classes_``, in the order of the engine's classes."""

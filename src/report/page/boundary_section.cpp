@@ -19,8 +19,26 @@ namespace {
 constexpr double least_dominance = 0.75;
 /// With more, the legend cannot tell the colours apart.
 constexpr std::size_t most_pictured_classes = 12;
+/// In predictions × centres × features. It is work and not time, as for the effects.
+constexpr double slice_budget = 2e10;
+/// A kernel value costs as much as so many more features, and encoding a row as so many more
+/// centres.
+constexpr double features_for_kernel = 20;
+constexpr double centres_for_encoding = 1000;
 
-/// A row that has the column's median or its commonest category. For a text, the first.
+bool can_afford_slice(const TableModel& model) {
+  // For classes, each point takes the decision values and also the prediction.
+  const double predictions = (model.classes().empty() ? 1.0 : 2.0) * grid_columns * grid_rows;
+  return predictions * (static_cast<double>(model.centres().size()) + centres_for_encoding) *
+             (static_cast<double>(model.features()) + features_for_kernel) <=
+         slice_budget;
+}
+
+bool has_no_typical_value(const ColumnSpec& column) {
+  return column.type == ColumnType::text || column.type == ColumnType::sequence;
+}
+
+/// A row that has the column's median or its commonest category.
 Index typical_row(const Findings& findings, const ColumnSpec& column) {
   const Table& rows = findings.evidence.sample;
   if (column.type == ColumnType::category) {
@@ -31,7 +49,6 @@ Index typical_row(const Findings& findings, const ColumnSpec& column) {
         std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
     return static_cast<Index>(std::ranges::find(labels, commonest->first) - labels.begin());
   }
-  if (column.type != ColumnType::number && column.type != ColumnType::date) return 0;
   const std::vector<double> values = numbers_in(findings, rows, column.name);
   std::vector<double> present = values;
   std::erase_if(present, [](double value) { return std::isnan(value); });
@@ -62,6 +79,9 @@ std::optional<ColumnView> main_slice(const Findings& findings) {
   const Influence& influence = findings.influence;
   const Encoder& encoder = findings.model.encoder;
   if (encoder.indexed || share_of_main_two(influence) < least_dominance) return std::nullopt;
+  if (std::ranges::any_of(encoder.columns, has_no_typical_value) ||
+      !can_afford_slice(findings.evidence.model))
+    return std::nullopt;
   std::vector<std::size_t> places;
   for (const std::size_t feature : {influence.order[0], influence.order[1]}) {
     const ColumnSpec* column = findings.column_of(influence.explanation.feature_names[feature]);

@@ -41,7 +41,7 @@ struct ClassCurves {
 
 ClassCurves curves_of_class(const Findings& findings, std::size_t place) {
   const ThresholdCurve curve = findings.curve_of(place);
-  ClassCurves curves = {place, curve.roc_area(), curve.average_precision()};
+  ClassCurves curves = {place, findings.roc_area_of(place), curve.average_precision()};
   const std::vector<Outcomes>& steps = curve.steps();
   for (std::size_t k = 0; k < steps.size(); ++k) {
     // Between two finds both curves are straight, and most steps of a large table find nothing.
@@ -67,8 +67,9 @@ std::string draw_curves(const Findings& findings, const std::vector<ClassCurves>
     const bool keeps_own_colours = all.size() > 1 && coloured == all.size();
     const Colour colour = class_colour(keeps_own_colours ? all[k].place : k);
     chart.lines({all[k].*line}, {.name = "curve", .stroke = hex(colour), .width = 2});
-    keys.push_back({colour, fmt::format("{}: {}", shorten(findings.model.classes[all[k].place], 40),
-                                        score_text(all[k].*area))});
+    keys.push_back(
+        {colour, fmt::format("{}: {}", shorten_name(findings.model.classes[all[k].place]),
+                             score_text(all[k].*area))});
   }
   if (coloured < all.size())
     keys.push_back({rule, fmt::format("{} other classes", all.size() - coloured)});
@@ -105,8 +106,8 @@ std::string confusion_chart(const Findings& findings, std::size_t most, double w
       const Colour hue = class_colour(i == j ? 0 : 1);
       chart.cell({static_cast<double>(j), static_cast<double>(i)},
                  rows == 0 ? faint : mix(white, hue, 0.12 + 0.88 * rows / totals[i]), text,
-                 fmt::format("{} predicted as {}: {}", shorten(names[i], 40), shorten(names[j], 40),
-                             text));
+                 fmt::format("{} predicted as {}: {}", shorten_name(names[i]),
+                             shorten_name(names[j]), text));
     }
   }
   std::string page = chart.svg();

@@ -25,16 +25,19 @@ std::string class_figure(const Findings& findings) {
       return outcomes[c].members() == 0 ? 2 : outcomes[c].recall();
     });
   }
+  const std::vector<double>& coverage = findings.evidence.scored.value().class_coverage;
   std::vector<html::Row> open;
   std::vector<html::Row> rest;
   for (const Index place : order) {
     const Outcomes& own = outcomes[place];
-    (has_many && open.size() >= most_open_classes - 2 ? rest : open)
-        .push_back(
-            {{shorten(findings.model.classes[place], 60), count_text(own.members()),
-              count_text(own.found), percent_text(own.recall()), percent_text(own.precision())}});
+    html::Row row = {{shorten_name(findings.model.classes[place]), count_text(own.members()),
+                      count_text(own.found), percent_text(own.recall()),
+                      percent_text(own.precision())}};
+    if (!coverage.empty()) row.cells.push_back(percent_text(coverage[place]));
+    (has_many && open.size() >= most_open_classes - 2 ? rest : open).push_back(row);
   }
-  const std::vector<std::string> headings = {"class", "rows", "found", "recall", "precision"};
+  std::vector<std::string> headings = {"class", "rows", "found", "recall", "precision"};
+  if (!coverage.empty()) headings.emplace_back("in set");
   std::string page = html::table(headings, open, "numbers classes");
   if (has_many) {
     page += html::folded(fmt::format("The other {} classes", rest.size()),
@@ -45,7 +48,10 @@ std::string class_figure(const Findings& findings) {
   return html::figure(
       "Recall and precision", page,
       fmt::format("Recall is the share of a class’s rows that the model finds. Precision is the "
-                  "share that are right, of the rows that it gives that class.{}",
+                  "share that are right, of the rows that it gives that class.{}{}",
+                  coverage.empty()
+                      ? ""
+                      : " “In set” is the share of its rows whose 90% set of classes holds it.",
                   has_many ? " The classes with the lowest recall come first." : ""),
       has_two_beside ? "" : "double");
 }
@@ -59,8 +65,8 @@ std::string mistakes_figure(const Findings& findings) {
       const double rows = confusion(truth, answer);
       if (truth == answer || rows == 0) continue;
       bars.push_back(
-          {fmt::format("{} → {}", shorten(classes[truth], 30), shorten(classes[answer], 30)), rows,
-           count_text(static_cast<std::size_t>(rows))});
+          {fmt::format("{} → {}", shorten_name(classes[truth]), shorten_name(classes[answer])),
+           rows, count_text(static_cast<std::size_t>(rows))});
     }
   }
   if (bars.empty()) return "";
@@ -77,8 +83,9 @@ std::string sets_text(const Findings& findings) {
   if (!coverage || !size) return "";
   return fmt::format(
       "The model can also give a set of classes that is meant to hold the true one 9 times in 10. "
-      "On these rows, {}the sets have {:.2f} classes on average, and hold the true one for {}.{}",
+      "On these rows, {}the sets have {:.2f} classes on average, and hold the true one for {}{}.{}",
       findings.evidence.fit ? "which also calibrated them, " : "", *size, percent_text(*coverage),
+      findings.evidence.is_weighted() ? ", by weight" : "",
       *size < 1 ? " A set is empty where no class is probable enough." : "");
 }
 

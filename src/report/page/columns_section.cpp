@@ -29,13 +29,13 @@ std::string ranking_figure(const Findings& findings) {
       rest += influence.shares[feature];
       continue;
     }
-    bars.push_back({shorten(findings.feature_name(feature), 60), influence.sizes[feature],
+    bars.push_back({shorten_name(findings.feature_name(feature)), influence.sizes[feature],
                     fmt::format("{} ({})", amount_text(influence.sizes[feature], 2),
                                 percent_text(influence.shares[feature]))});
   }
   std::string caption =
       fmt::format("The mean size of each column’s effect on {}{}, and its share of the total.",
-                  shorten(Direction(findings).unit, 40),
+                  shorten_name(Direction(findings).unit),
                   influence.explanation.values.size() > 1 ? ", over all classes" : "");
   if (shown < influence.order.size()) {
     caption += fmt::format(" The other {} together: {}.",

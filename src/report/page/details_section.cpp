@@ -78,11 +78,13 @@ std::string model_facts(const Findings& findings) {
 
 std::string machine_choice(const Findings& findings, const MachineChoice& choice) {
   const bool is_learned = choice.winner != name_of(findings.model.machine.kind());
+  const std::string machine = is_learned ? choice.winner : machine_text(findings.model);
+  const bool takes_article = !machine.ends_with("ridge") && !machine.ends_with("regression");
   std::string page =
       html::subheading("Choice of machine") +
-      html::paragraph(fmt::format("The {} was chosen: {}.",
-                                  is_learned ? choice.winner : machine_text(findings.model),
-                                  findings.respell(choice.reason)));
+      html::paragraph(fmt::format(
+          "The fit used {}{}, because {}.", takes_article ? "the " : "", machine,
+          choice.reason == "as given" ? "that was asked for" : findings.respell(choice.reason)));
   if (choice.scores.empty()) return page;
   std::vector<html::Row> rows;
   rows.reserve(choice.scores.size());
@@ -121,8 +123,9 @@ std::string tuning_figure(const FitRecord& fit) {
     return tuning_chart(fit.tuning, score_name(fit.choice.search_score),
                         has_won ? "Tuning" : "Tuning of the SVM, which lost", width);
   };
-  return html::figures(
-      html::figure("", html::by_width(chart(narrow_width), chart(wide_width)), "", "whole"));
+  return html::subheading("The search for parameters") +
+         html::figures(
+             html::figure("", html::by_width(chart(narrow_width), chart(wide_width)), "", "whole"));
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "report/model_text.h"
 #include "table/fit/table_model.h"
 
 namespace gramian::report {
@@ -36,10 +36,13 @@ struct Evidence {
   Table sample = {};                    ///< Of those rows.
   std::vector<Index> sample_rows = {};  ///< Their places in the whole table.
   std::optional<Evaluation> scored = {};
-  bool is_weighted = false;  ///< Whether the scores count rows by their weights.
+  std::vector<double> weights = {};  ///< Of the scored rows. Empty if each counts once.
   NamedValues<double> baselines = {};
+  NamedValues<double> lead_errors = {};  ///< As in TableFit.
   std::vector<Warning> warnings = {};
   std::vector<Example> examples = {};  ///< Of the scored rows.
+
+  [[nodiscard]] bool is_weighted() const { return !weights.empty(); }
 };
 
 Evidence evidence_of_fit(const Table& table, const TableFit& fit);
@@ -49,14 +52,6 @@ Evidence evidence_of_rows(const TableModel& model, const Table& table,
 /// Such as "line 17", or "row 15" for a table that is not from a file. `row` is the place in
 /// `table`, and `number` that in the table from which it was selected.
 std::string place_text(const Table& table, std::size_t row, Index number);
-
-template <class Value>
-std::optional<Value> value_named(const NamedValues<Value>& values, std::string_view name) {
-  for (const auto& [key, value] : values) {
-    if (key == name) return value;
-  }
-  return std::nullopt;
-}
 
 }  // namespace gramian::report
 

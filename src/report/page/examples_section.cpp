@@ -17,6 +17,13 @@ namespace gramian::report {
 namespace {
 
 constexpr std::size_t most_reasons = 6;
+/// In log odds. A smaller adjustment moves no probability by much more than one point.
+constexpr double least_adjustment = 0.05;
+
+/// A value of the target, with the digits that the model's errors call for.
+std::string target_text(const Findings& findings, double value, int fewest_digits = 4) {
+  return amount_within(value, findings.score("MAE").value_or(0), fewest_digits);
+}
 
 /// The question that a row's bars answer, as a factor for each of an explanation's functions.
 struct Contrast {
@@ -70,13 +77,13 @@ std::string outcome_text(const Findings& findings, const Example& example) {
   const TablePredictions& predicted = scored ? scored->predicted : findings.on_sample;
   const std::size_t row = example.scored;
   if (scored && findings.model.task == TableTask::regression) {
-    std::string text =
-        fmt::format("It is {}, and the model predicts {}", amount_text(scored->truth[row], 6),
-                    amount_text(predicted.values[row], 4));
+    std::string text = fmt::format("It is {}, and the model predicts {}",
+                                   target_text(findings, scored->truth[row], 6),
+                                   target_text(findings, predicted.values[row]));
     if (predicted.intervals.rows == 0) return text + ".";
     return fmt::format("{}, with the interval {} to {}.", text,
-                       amount_text(predicted.intervals(row, 0), 4),
-                       amount_text(predicted.intervals(row, 1), 4));
+                       target_text(findings, predicted.intervals(row, 0)),
+                       target_text(findings, predicted.intervals(row, 1)));
   }
   const auto answer = static_cast<std::size_t>(predicted.values[row]);
   std::string text =
@@ -97,7 +104,7 @@ std::string starting_point(const Findings& findings, const Explanation& explanat
   const TableModelData& model = findings.model;
   const double base = explanation.base_values[0];
   if (model.task == TableTask::regression)
-    return fmt::format("The bars start from {}.", amount_text(base, 4));
+    return fmt::format("The bars start from {}.", target_text(findings, base));
   if (model.task == TableTask::anomaly)
     return fmt::format("The bars start from {}, and a row is flagged above 0.",
                        amount_text(base, 2));
@@ -151,16 +158,25 @@ std::string reasons_for(const Findings& findings, const Example& example) {
       continue;
     }
     const std::string& column = explanation.feature_names[feature];
-    const std::string name = shorten(findings.column_name(column), 40);
+    const std::string name = shorten_name(findings.column_name(column));
     const std::string label =
-        word == nullptr    ? name + " = " + shorten(cell_in(findings, example.row, column), 30)
+        word == nullptr    ? name + " = " + shorten_name(cell_in(findings, example.row, column))
         : word->column < 0 ? "words not in " + name
                            : in_quotes(word->word);
     bars.push_back({label, value, signed_text(value)});
   }
   if (reasons.size() > most_reasons) bars.push_back({"all the rest", rest, signed_text(rest)});
-  return quotes + html::bars(bars, true) + contrast.keys +
-         html::paragraph(starting_point(findings, explanation));
+  std::string note = starting_point(findings, explanation);
+  if (findings.model.task == TableTask::classification) {
+    const double adjustment =
+        contrast.of([&](std::size_t f) { return explanation.adjustments(0, f); });
+    if (std::abs(adjustment) >= least_adjustment) {
+      bars.push_back({"adjustment", adjustment, signed_text(adjustment)});
+      note +=
+          " The adjustment comes from turning scores into probabilities, and belongs to no column.";
+    }
+  }
+  return quotes + html::bars(bars, true) + contrast.keys + html::paragraph(note);
 }
 
 std::string example_figure(const Findings& findings, const Example& example) {

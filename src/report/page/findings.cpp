@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "evaluate/metrics.h"
 #include "report/markup.h"
 #include "report/model_text.h"
 #include "report/page/phrases.h"
@@ -23,6 +24,8 @@ Findings::Findings(const Evidence& given, const ReportWording& spelling, const C
     sought = model.threshold->positive;
   } else if (model.task == TableTask::classification && outcomes.size() == 2) {
     sought = 3 * outcomes[0].members() < 2 * outcomes[1].members() ? 0 : 1;
+    const auto is_missed = [this](std::size_t c) { return outcomes[c].missed > outcomes[c].found; };
+    if (is_missed(1 - sought) && !is_missed(sought)) sought = 1 - sought;
   }
 }
 
@@ -42,6 +45,19 @@ ThresholdCurve Findings::curve_of(std::size_t place) const {
   for (std::size_t row = 0; row < scores.size(); ++row)
     scores[row] = scored.predicted.probabilities(row, place);
   return {scored.truth, place, scores};
+}
+
+double Findings::roc_area_of(std::size_t place) const {
+  const Evaluation& scored = evidence.scored.value();
+  std::vector<double> sides = scored.truth;
+  Matrix probabilities = {sides.size(), 2, std::vector<double>(2 * sides.size())};
+  for (std::size_t row = 0; row < sides.size(); ++row) {
+    if (sides[row] >= 0) sides[row] = sides[row] == static_cast<double>(place) ? 1 : 0;
+    probabilities(row, 1) = scored.predicted.probabilities(row, place);
+  }
+  const std::vector<Metric> metrics = metrics_for(true);
+  return std::ranges::find(metrics, MetricKind::auc, &Metric::kind)
+      ->score({sides, sides, evidence.weights, &probabilities});
 }
 
 std::vector<ReliabilityBin> Findings::reliability() const {

@@ -24,17 +24,19 @@ struct Findings {
   TablePredictions on_sample;  ///< By the final model.
   Influence influence;
   std::vector<Outcomes> outcomes;  ///< For each class, on the scored rows.
-  /// Of two classes, the one that is looked for: the threshold's, or a clearly rarer one, or else
-  /// the second.
+  /// Of two classes, the one that is looked for: the threshold's, or one that is mostly missed, or
+  /// a clearly rarer one, or else the second.
   std::size_t sought = 1;
 
   [[nodiscard]] bool has_two_classes() const { return model.classes.size() == 2; }
   /// Whether one class has so many of the scored rows that accuracy says little about the others.
   [[nodiscard]] bool is_lopsided() const;
-  /// Requires scored rows, as the next three do.
+  /// Requires scored rows, as the next four do.
   [[nodiscard]] std::optional<double> score(std::string_view name) const;
   /// One class against the rest.
   [[nodiscard]] ThresholdCurve curve_of(std::size_t place) const;
+  /// The same as a score, so the rows count by their weights. NaN if either side has no row.
+  [[nodiscard]] double roc_area_of(std::size_t place) const;
   /// For the sought class if there are two, and otherwise for the predicted one.
   [[nodiscard]] std::vector<ReliabilityBin> reliability() const;
   /// Whether a scored row's interval or set holds its truth. Requires one of those.

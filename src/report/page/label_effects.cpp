@@ -54,8 +54,8 @@ std::string label_figure(const Findings& findings, std::size_t feature,
   std::vector<html::Bar> bars;
   for (const LabelTotal& total : totals) {
     const double mean = direction.sign * total.sum() / static_cast<double>(total.rows);
-    std::string label = fmt::format("{} ({})", shorten(total.label, 40), count_text(total.rows));
-    if (!has_one) label += " → " + shorten(explanation.function_names[total.function()], 30);
+    std::string label = fmt::format("{} ({})", shorten_name(total.label), count_text(total.rows));
+    if (!has_one) label += " → " + shorten_name(explanation.function_names[total.function()]);
     bars.push_back({label, mean, signed_text(mean)});
   }
   std::ranges::stable_sort(bars, std::greater(), &html::Bar::value);
@@ -63,7 +63,7 @@ std::string label_figure(const Findings& findings, std::size_t feature,
       findings.feature_name(feature), html::bars(bars, true) + (has_one ? direction.keys() : ""),
       fmt::format(
           "{}Each bar is the mean effect {}, over the number of rows in brackets.", caption,
-          has_one ? "on " + shorten(direction.unit, 40) : "on the class that it favours most"),
+          has_one ? "on " + shorten_name(direction.unit) : "on the class that it favours most"),
       "effect");
 }
 

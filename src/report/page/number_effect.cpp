@@ -129,7 +129,7 @@ std::string number_effect(const Findings& findings, std::size_t feature) {
   for (std::size_t k = 0; k < clouds.size(); ++k) {
     const Colour colour = mix(white, colour_of(k), has_one ? 0.6 : 0.3);
     chart.circles(clouds[k], has_one ? 2 : 1.4, {.name = "rows", .fill = hex(colour)});
-    keys.push_back({colour_of(k), shorten(explanation.function_names[functions[k]], 40)});
+    keys.push_back({colour_of(k), shorten_name(explanation.function_names[functions[k]])});
   }
   for (std::size_t k = 0; k < clouds.size(); ++k) {
     chart.lines({trend_of(clouds[k])},

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/kernel_sample.h"
+#include "data/arrays.h"
 #include "data/row_storage.h"
 #include "evaluate/metrics.h"
 #include "report/chart.h"
@@ -145,17 +146,19 @@ html::Row error_row(const Findings& findings, const std::string& name,
   const Evaluation& scored = findings.evidence.scored.value();
   std::vector<double> errors;
   std::vector<double> widths;
-  std::size_t covered = 0;
+  std::vector<double> covered;
   for (const Index row : rows) {
     errors.push_back(std::abs(scored.truth[row] - scored.predicted.values[row]));
     if (!has_intervals(findings)) continue;
     widths.push_back(scored.predicted.intervals(row, 1) - scored.predicted.intervals(row, 0));
-    covered += findings.is_covered(row);
+    covered.push_back(findings.is_covered(row) ? 1 : 0);
   }
-  html::Row row = {{name, count_text(rows.size()), amount_text(moments_of(errors).mean, 3)}};
+  const std::vector<double> weights = gather(findings.evidence.weights, rows);
+  html::Row row = {
+      {name, count_text(rows.size()), amount_text(moments_of(errors, weights).mean, 3)}};
   if (widths.empty()) return row;
-  row.cells.push_back(amount_text(moments_of(widths).mean, 3));
-  row.cells.push_back(share_text(covered, rows.size()));
+  row.cells.push_back(amount_text(moments_of(widths, weights).mean, 3));
+  row.cells.push_back(percent_text(moments_of(covered, weights).mean));
   return row;
 }
 
@@ -181,6 +184,8 @@ std::string error_table(const Findings& findings, std::span<const Index> order) 
           "test.";
     }
   }
+  if (findings.evidence.is_weighted())
+    note += " The averages and shares in this table are by weight.";
   return html::table(headings, rows, "numbers errors") + html::paragraph(note);
 }
 

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "report/markup.h"
 
 namespace gramian::report {
 
-std::string in_quotes(std::string_view name) { return fmt::format("“{}”", shorten(name, 60)); }
+std::string in_quotes(std::string_view name) { return fmt::format("“{}”", shorten_name(name)); }
 
 std::string score_text(double score, std::string_view name) {
   if (std::isnan(score)) return "–";
@@ -24,6 +25,16 @@ std::string amount_text(double value, int digits) {
   const double unit = std::max(std::pow(10, std::floor(std::log10(size)) + 1 - digits), 1.0);
   return (value < 0 ? "−" : "") +
          count_text(static_cast<std::size_t>(std::round(size / unit) * unit));
+}
+
+std::string amount_within(double value, double error, int fewest_digits) {
+  if (value == 0 || !std::isfinite(value) || !std::isnormal(error))
+    return amount_text(value, fewest_digits);
+  const double wanted = std::floor(std::log10(std::abs(value))) - std::floor(std::log10(error)) + 2;
+  const auto digits = static_cast<int>(std::clamp<double>(wanted, fewest_digits, 15));
+  // amount_text() gives a large value no decimals.
+  return error < 10 && std::abs(value) >= 1000 ? number_text(value, digits)
+                                               : amount_text(value, digits);
 }
 
 std::string signed_text(double value) { return (value > 0 ? "+" : "") + amount_text(value, 2); }

@@ -20,6 +20,9 @@ std::string score_name(const std::string& name);
 /// To some significant digits, with commas between thousands, as in 17,800.
 std::string amount_text(double value, int digits);
 
+/// With enough digits to show a difference of the size of `error`.
+std::string amount_within(double value, double error, int fewest_digits = 4);
+
 /// Such as +0.25.
 std::string signed_text(double value);
 

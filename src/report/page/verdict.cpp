@@ -21,14 +21,12 @@ std::size_t right_rows(const Findings& findings) {
   return right;
 }
 
-/// How far the first score may be too high by chance. Weights make it only a rough guide.
-double margin_of_first_score(const Findings& findings) {
-  const Evaluation& scored = findings.evidence.scored.value();
-  if (findings.model.task == TableTask::regression)
-    return regression_margins(scored.truth, scored.predicted.values).r2;
-  const std::size_t right = right_rows(findings);
-  const std::size_t rows = scored.truth.size();
-  return static_cast<double>(right) / static_cast<double>(rows) - wilson_range(right, rows).low;
+/// The margin is taken on the logarithm of 1 - R², so that the range cannot pass 1.
+std::string r2_range_text(double r2, double margin) {
+  const double factor = std::exp(margin / (1 - r2));
+  if (!std::isfinite(factor)) return "";
+  return fmt::format(" On new rows like these, it is likely to be between {} and {}.",
+                     score_text(1 - (1 - r2) * factor), score_text(1 - (1 - r2) / factor));
 }
 
 void tell_of_class(const Findings& findings, std::size_t place, Sentences& sentences) {
@@ -64,7 +62,7 @@ std::string accuracy_baselines(const Findings& findings) {
 Sentences verdict_on_classes(const Findings& findings) {
   const std::size_t rows = findings.evidence.scored.value().truth.size();
   const std::size_t right = right_rows(findings);
-  const bool is_weighted = findings.evidence.is_weighted;
+  const bool is_weighted = findings.evidence.is_weighted();
   const std::string accuracy = percent_text(findings.score("accuracy").value_or(0));
   const std::string scored = findings.scored_rows(rows) + (is_weighted ? ", by weight" : "");
   Sentences sentences;
@@ -104,7 +102,7 @@ Sentences verdict_on_numbers(const Findings& findings) {
   const Evidence& evidence = findings.evidence;
   const Evaluation& scored = evidence.scored.value();
   const RegressionMargins margins = regression_margins(scored.truth, scored.predicted.values);
-  const bool has_margins = !evidence.is_weighted && scored.truth.size() > 1;
+  const bool has_margins = !evidence.is_weighted() && scored.truth.size() > 1;
   Sentences sentences;
   const auto standing = standing_against(findings, "constant").value_or(Standing::better);
   if (standing != Standing::better) {
@@ -115,13 +113,13 @@ Sentences verdict_on_numbers(const Findings& findings) {
                                   findings.scored_rows(scored.truth.size()),
                                   in_quotes(findings.target_name()),
                                   amount_text(findings.score("MAE").value_or(0), 3),
-                                  evidence.is_weighted ? ", by weight" : ""));
+                                  evidence.is_weighted() ? ", by weight" : ""));
   std::string more = has_margins ? fmt::format("The margin of error of that figure is {}. ",
                                                amount_text(margins.mae, 2))
                                  : "";
   if (const auto r2 = findings.score("R2")) {
-    more += fmt::format("The model’s R² is {}{}, where 1 is perfect.", score_text(*r2),
-                        has_margins ? " ± " + score_text(margins.r2) : "");
+    more += fmt::format("The model’s R² is {}, where 1 is perfect.{}", score_text(*r2),
+                        has_margins ? r2_range_text(*r2, margins.r2) : "");
     if (const auto constant = value_named(evidence.baselines, "constant")) {
       const auto linear = value_named(evidence.baselines, "linear");
       more += fmt::format(" Always predicting the mean scores {}{}.", score_text(*constant),
@@ -149,12 +147,16 @@ Sentences verdict_on_unlabelled(const Findings& findings) {
       flags.size() < evidence.rows ? fmt::format("a sample of {} of ", count_text(flags.size()))
                                    : "",
       rows, share_text(flagged, flags.size()))};
-  const auto nu = parameter_of(findings.model, "nu");
-  if (nu && evidence.model.calibration()) {
+  const std::optional<CalibrationSummary> calibration = evidence.model.calibration();
+  if (calibration && calibration->false_alarm_rate) {
+    const double rate = *calibration->false_alarm_rate;
     sentences.push_back(fmt::format(
         "It is set to flag about {} of new rows that are like those it was fitted on. That many "
         "flags are to be expected even if nothing is wrong.",
-        percent_text(*nu)));
+        percent_text(rate)));
+    if (const auto nu = value_named(findings.model.parameters, "nu"); nu && rate > *nu * (1 + 1e-9))
+      sentences.back() +=
+          fmt::format(" There were too few rows to set it to {}.", percent_text(*nu));
     if (evidence.fit) sentences.back() += " The rows of its own fit tend to be flagged less often.";
   }
   return sentences;
@@ -210,8 +212,8 @@ std::optional<Standing> standing_against(const Findings& findings, std::string_v
   if (!own || !other) return std::nullopt;
   // Two shares of the same rows may be summed in different orders.
   if (*own <= *other + 1e-12) return Standing::no_better;
-  return *own - *other <= margin_of_first_score(findings) ? Standing::within_margin
-                                                          : Standing::better;
+  const double error = value_named(findings.evidence.lead_errors, baseline).value_or(0);
+  return *own - *other <= 1.96 * error ? Standing::within_margin : Standing::better;
 }
 
 std::string misses_text(const Findings& findings, std::size_t place) {

@@ -24,7 +24,7 @@ std::optional<std::size_t> leading_class(const Findings& findings);
 
 /// How far a model's first score is above a baseline's.
 enum class Standing { no_better, within_margin, better };
-/// Nothing if there is no such baseline.
+/// The two are compared on the same rows. Nothing if there is no such baseline.
 std::optional<Standing> standing_against(const Findings& findings, std::string_view baseline);
 
 /// Such as "misses 38 of the 50 held-out rows that are “yes”".

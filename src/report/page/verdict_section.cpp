@@ -13,14 +13,14 @@ namespace {
 std::vector<html::Card> cards_for_class(const Findings& findings, std::size_t place) {
   const Outcomes& own = findings.outcomes[place];
   const ThresholdCurve curve = findings.curve_of(place);
-  const std::string name = in_quotes(shorten(findings.model.classes[place], 20));
+  const std::string name = findings.class_name(place);
   return {
       {percent_text(own.recall()), fmt::format("of the {} rows are found (recall)", name)},
       {percent_text(own.precision()), fmt::format("of its {} answers are right (precision)", name)},
       {score_text(curve.average_precision()),
        fmt::format("average precision; guessing gives {}",
                    score_text(curve.steps().back().precision()))},
-      {score_text(curve.roc_area()), "ROC AUC; guessing gives 0.5"}};
+      {score_text(findings.roc_area_of(place)), "ROC AUC; guessing gives 0.5"}};
 }
 
 std::vector<html::Card> cards_for_scores(const Findings& findings) {
@@ -61,10 +61,10 @@ std::string verdict_section(const Findings& findings) {
       findings.evidence.fit
           ? "Held-out rows were hidden from the model that was scored, so they stand for new rows. "
           : "";
-  note +=
-      findings.evidence.is_weighted
-          ? "The scores weigh the rows. Counts, curves, precision and recall take each row once."
-          : "A likely range or a margin of error is a 95% confidence interval.";
+  note += findings.evidence.is_weighted()
+              ? "The scores, ROC AUC and coverage weigh the rows. Counts, curves, precision and "
+                "recall take each row once."
+              : "A likely range or a margin of error is a 95% confidence interval.";
   return page + html::paragraph(note);
 }
 

@@ -91,9 +91,15 @@ void HeldOutScores::write(TableFit& fit, const CalibrationFolds& calibration,
   if (plan.task != TableTask::anomaly) warn_if_useless(fit.warnings);
   const Metric first = metrics_for(plan.task != TableTask::regression)[0];
   if (fit.held_out->scores[0].first != first.name) return;
-  if (linear_.size() == truth.size())
-    fit.baselines.emplace_back("linear", first.score({truth, linear_, weights}));
-  fit.baselines.emplace_back("constant", first.score({truth, usual_, weights}));
+  const auto add_baseline = [&](const char* name, const std::vector<double>& values) {
+    const Comparison baseline = {truth, values, weights};
+    const Lead lead =
+        lead_of(first, {truth, model_.values, weights}, baseline, trainer_.blocks(rows_));
+    fit.baselines.emplace_back(name, first.score(baseline));
+    fit.lead_errors.emplace_back(name, lead.error);
+  };
+  if (linear_.size() == truth.size()) add_baseline("linear", linear_);
+  add_baseline("constant", usual_);
 }
 
 void HeldOutScores::warn_if_useless(std::vector<Warning>& warnings) const {
