@@ -193,7 +193,7 @@ def test_the_figures_for_many_classes_are_those_of_scikit_learn():
     precision, recall, _, rows = metrics.precision_recall_fscore_support(
         y, model.predict(X), zero_division=np.nan
     )
-    sets = model.predict_set(X)
+    sets = np.array([[c in labels for c in range(5)] for labels in model.predict_set(X)])
     for c, cells in enumerate(page.table("classes").values()):
         shown = [np.nan if cell == "–" else number(cell) for cell in cells]
         expected = [rows[c], rows[c] * recall[c], recall[c], precision[c], sets[y == c, c].mean()]
@@ -481,7 +481,7 @@ def test_a_text_has_no_typical_value_for_the_picture():
 
 def test_a_detector_states_its_real_rate_and_doubts_later_rows():
     X, _ = features(40)
-    with pytest.warns(UserWarning, match="nu"):
+    with pytest.warns(UserWarning, match="the rate is at most 0.024"):
         model = TableAnomalyDetector(nu=0.001, gamma=0.1).fit(X)
     assert "set to flag about 2.4% of new rows" in page_of(model).text
     assert "too few rows to set it to 0.1%" in page_of(model).text

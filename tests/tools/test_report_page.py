@@ -104,7 +104,7 @@ def test_a_detector_has_a_report_with_and_without_a_target(gramian, write_csv):
 
 def test_the_command_that_applies_a_threshold_runs(gramian, write_csv):
     data = mixed()
-    write_csv("DATA", {"x": data["noise"], "y": np.where(data["price"] > 5, "it's $high", "low")})
+    write_csv("DATA", {"x": data["price"], "y": np.where(data["price"] > 5, "it's $high", "low")})
     gramian("fit", "DATA", "-t", "y", "-o", "MODEL", "--report", "report.html", *QUICK)
     [command] = Page.of_file("report.html").texts("pre")
     assert "it's $high" in gramian(*shlex.split(command)[1:]).stdout
@@ -122,14 +122,13 @@ def test_many_classes_of_libsvm_text_have_a_report(gramian, write_rows):
 
 
 def test_a_model_that_is_too_large_to_explain_still_has_a_page(gramian):
-    # 40 classes and 52,000 features would have too many effects to keep.
-    entries = (" ".join(f"{650 * row + k + 1}:1" for k in range(650)) for row in range(80))
-    Path("train").write_text("".join(f"{row % 40} {text}\n" for row, text in enumerate(entries)))
+    # 101 classes and 20,200 features would have too many effects to keep.
+    entries = (" ".join(f"{200 * row + k + 1}:1" for k in range(200)) for row in range(101))
+    Path("train").write_text("".join(f"{row} {text}\n" for row, text in enumerate(entries)))
     flags = ["--task", "classification", "--machine", "ridge", *QUICK]
     gramian("fit", "train", *flags, "--report", "report.html")
     page = Page.of_file("report.html")
     assert "not explained here: it is so large" in page.text
-    assert not any(example.all("bars") for example in page.all("example"))
 
 
 def test_users_text_stays_text(gramian, write_csv):

@@ -20,7 +20,7 @@ constexpr double least_dominance = 0.75;
 /// With more, the legend cannot tell the colours apart.
 constexpr std::size_t most_pictured_classes = 12;
 /// In predictions × centres × features. It is work and not time, as for the effects.
-constexpr double slice_budget = 2e10;
+constexpr double slice_budget = 1e10;
 /// A kernel value costs as much as so many more features, and encoding a row as so many more
 /// centres.
 constexpr double features_for_kernel = 20;

@@ -66,6 +66,7 @@ constexpr std::string_view style_rules = R"(
 & td:first-child { min-width: 5.5em; }
 & .numbers th + th, & .numbers td + td { text-align: right; overflow-wrap: normal; }
 & .columns td:nth-child(2), & .columns td:nth-child(3) { overflow-wrap: normal; }
+& .classes th, & .classes td { padding: 6px 3px; }
 & .pairs td:first-child { width: 38%; }
 & summary { display: list-item; margin: 8px 0; color: #0072b2; cursor: pointer; }
 @container (max-width: 560px) {
