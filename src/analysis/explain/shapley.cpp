@@ -77,9 +77,9 @@ Explanation explain_by_coalitions(const RowFunction& function, const Payoffs& pa
   Explanation explanation = blank_explanation(function, game, runtime);
   if (game.features.count > most_to_enumerate || game.features.has_texts) {
     explanation.standard_errors = explanation.values;
-    explanation.warnings.push_back(
-        {.message = "this model has no exact formula for its Shapley values, so they are sampled; "
-                    "they still add up, and each has a standard error"});
+    explanation.warnings.emplace_back().message =
+        "this model has no exact formula for its Shapley values, so they are sampled; "
+        "they still add up, and each has a standard error";
   }
   record_coalition_values(payoffs, game, runtime, explanation);
   return explanation;
