@@ -17,6 +17,7 @@ LAYERS = " ".join(LIBRARIES.values()).split()
 # every layer.
 PUBLIC_LAYERS = {
     "train.h": "learn",
+    "incremental.h": "learn",
     "front/cluster.h": "cluster",
     "front/files.h": "io/stream",
     "front/text.h": "io/stream",
@@ -24,6 +25,7 @@ PUBLIC_LAYERS = {
     "front/scaling.h": "io/libsvm",
     "libsvm_format.h": "io/libsvm",
     "front/sections.h": "store",
+    "front/stream_sections.h": "store",
     "model_file.h": "store",
     "table_reader.h": "table/cells",
     "table.h": "table/cells",

@@ -7,6 +7,7 @@
 #include "gramian/expansion.h"
 #include "gramian/explain.h"
 #include "gramian/feature_maps.h"
+#include "gramian/incremental.h"
 #include "gramian/kernel.h"
 #include "gramian/learn_kernel.h"
 #include "gramian/libsvm_format.h"

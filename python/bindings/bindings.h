@@ -46,6 +46,7 @@ void bind_rows(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_training(nb::module_& module);
+void bind_incremental(nb::module_& module);
 void bind_tuning(nb::module_& module);
 void bind_cluster(nb::module_& module);
 void bind_files(nb::module_& module);

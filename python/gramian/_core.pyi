@@ -206,6 +206,46 @@ def one_against_rest(pairwise: _Doubles, classes: int, /) -> _Doubles: ...
 def train(
     rows: Rows, targets: _Doubles, weights: _Doubles, options: Options, call: Call, /
 ) -> Model: ...
+def train_from(
+    earlier: Model,
+    rows: Rows,
+    targets: _Doubles,
+    weights: _Doubles,
+    options: Options,
+    call: Call,
+    /,
+) -> Model: ...
+
+class SvmStream:
+    def model(self) -> Model: ...
+    @property
+    def rows_seen(self) -> int: ...
+    @property
+    def is_exact(self) -> bool: ...
+
+def start_stream(
+    classes: _Doubles,
+    rows: Rows,
+    targets: _Doubles,
+    weights: _Doubles,
+    options: Options,
+    call: Call,
+    /,
+) -> SvmStream: ...
+def continue_stream(
+    stream: SvmStream,
+    rows: Rows,
+    targets: _Doubles,
+    weights: _Doubles,
+    options: Options,
+    call: Call,
+    /,
+) -> SvmStream: ...
+def stream_after_training(
+    model: Model, rows: int, targets: _Doubles, weights: _Doubles, options: Options, /
+) -> SvmStream: ...
+def put_stream(stream: SvmStream, sections: Sections, /) -> None: ...
+def get_stream(sections: Sections, model: Model, /) -> SvmStream | None: ...
 def learn_kernel(
     rows: Rows,
     targets: _Doubles,

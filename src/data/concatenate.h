@@ -5,8 +5,13 @@
 
 namespace gramian {
 
-/// A copy of the rows of both, which is sparse if either is. Requires strings in both or in
-/// neither, and one width if both are dense.
+/// Whether there are strings in both or in neither, and they have one width if both are dense.
+inline bool can_concatenate(const Rows& first, const Rows& second) {
+  return first.is_text() == second.is_text() &&
+         (first.is_sparse() || second.is_sparse() || first.columns() == second.columns());
+}
+
+/// A copy of the rows of both, which is sparse if either is. Requires can_concatenate().
 Rows concatenate(const Rows& first, const Rows& second);
 
 }  // namespace gramian

@@ -59,6 +59,11 @@ _PARAMETERS = {
         "Give a tied vote to the class of the largest ``decision_function``, not to the first.",
     ),
     "random_state": ("int, RandomState or None", "Draws the folds that calibrate probabilities."),
+    "warm_start": (
+        "bool",
+        "Start ``fit`` from the last solution. The optimum is the same, but is reached sooner if "
+        "the rows and the parameters have changed little.",
+    ),
     "n_jobs": (
         "int or None",
         "The number of threads, which never changes the result. None takes the cores this process "

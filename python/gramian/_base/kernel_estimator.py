@@ -4,6 +4,7 @@ from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from gramian import _core, kernels
@@ -25,6 +26,13 @@ _Model = TypeVar("_Model")
 _NO_TARGETS = np.empty(0)
 
 
+def takes_more_rows(estimator: BaseEstimator) -> bool:
+    """Tells ``available_if`` whether the estimator has ``partial_fit``."""
+    if is_precomputed(estimator.kernel):
+        raise AttributeError("partial_fit is not available with a precomputed kernel")
+    return True
+
+
 class KernelEstimator(StoredEstimator, Generic[_Model]):
     """Turns the ``kernel`` parameter and the caller's data into the engine's kernel and rows.
 
@@ -39,11 +47,18 @@ class KernelEstimator(StoredEstimator, Generic[_Model]):
     _kernel_functions: KernelFunctions | None = None
 
     def _fit_input(
-        self, X: Data, y: Column = _NO_TARGETS, *, settings: KernelSettings | None = None
+        self,
+        X: Data,
+        y: Column = _NO_TARGETS,
+        *,
+        settings: KernelSettings | None = None,
+        allow_items: bool = True,
     ) -> tuple[_core.Kernel, _core.Rows, Array]:
         """The resolved kernel, the rows and, if y is given, one checked target for each row.
 
-        `settings` take the place of the estimator's parameters of the same names.
+        `settings` take the place of the estimator's parameters of the same names. Without
+        `allow_items`, the engine holds the rows even for a callable, so they must be numbers or
+        strings.
         """
         kernel = checked_kernel(self, settings)
         expression = kernel._expression
@@ -52,6 +67,7 @@ class KernelEstimator(StoredEstimator, Generic[_Model]):
         self.__dict__.pop("_kernel_functions", None)
         if kernel._functions:
             self._kernel_functions = KernelFunctions(expression, kernel._functions)
+            self._kernel_functions.takes_items &= allow_items
             expression = self._kernel_functions.bind(expression)
         if self._takes_items():
             y = inputs.NO_VALUES if y is _NO_TARGETS else inputs.targets_of_objects(X, y)

@@ -37,7 +37,10 @@ def _is_random_state(value: Any) -> bool:
     return value is None or is_seed or isinstance(value, np.random.RandomState)
 
 
-_FLAGS = "break_ties copy_X fit_intercept fit_inverse_transform remove_zero_eig shrinking shuffle"
+_FLAGS = (
+    "break_ties copy_X fit_intercept fit_inverse_transform remove_zero_eig shrinking shuffle "
+    "warm_start"
+)
 # For each parameter, the words that an error uses for what is allowed, and the test of a value.
 _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     **dict.fromkeys(_FLAGS.split(), ("a bool", _is_bool)),

@@ -86,6 +86,12 @@ class StoredEstimator(ShowsPicture, BaseEstimator, metaclass=ABCMeta):  # type: 
             delattr(self, name)
         self.__dict__.pop("_kernel_functions", None)
 
+    def _forget_derived(self) -> None:
+        """Drops the attributes that were computed from a machine which is about to be replaced."""
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), functools.cached_property):
+                delattr(self, name)
+
     def _to_sections(self, attributes: dict[str, Any]) -> Sections:
         sections = Sections()
         self._put_machine(sections)

@@ -19,6 +19,7 @@ from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Data, Doubles, Matrix, Seed
 from gramian._estimators import labels
+from gramian._estimators.streaming import ChunkTargets, StreamingMachine
 from gramian._estimators.svm import SHARED_PARAMETERS, SupportVectorMachine
 
 _CLASSIFIER_PARAMETERS = (
@@ -79,7 +80,7 @@ class ProbabilityMixin:
         return logarithms
 
 
-class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, SupportVectorMachine):  # type: ignore[misc]
+class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachine):  # type: ignore[misc]
     _plain_attributes = (*SupportVectorMachine._plain_attributes, "classes_", "class_weight_")
 
     probability: bool
@@ -200,6 +201,40 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, SupportVectorMa
             present &= np.bincount(positions, weights != 0) > 0
         labels.require_two_classes(present)
         codes = labels.engine_codes(classes)
+        self._add_class_options(classes, codes, class_weights, options)
+        self.classes_, self.class_weight_ = classes[present], class_weights[present]
+        return codes[positions]
+
+    def _chunk_targets(
+        self, y: Array, classes: ArrayLike | None, options: _core.Options
+    ) -> ChunkTargets:
+        if self.class_weight == "balanced":
+            raise ValueError(
+                "class_weight 'balanced' is not supported for partial_fit, since one chunk does "
+                "not tell the sizes of the classes. Pass a dict, such as one made from "
+                "sklearn.utils.compute_class_weight on a large sample."
+            )
+        given = None if classes is None else np.unique(classes)
+        if self.__sklearn_is_fitted__():
+            labels.require_same_classes(given, self.classes_)
+            known, codes = self.classes_, self._engine_classes
+        else:
+            known = labels.find_classes(y)[0] if given is None else given
+            codes = labels.engine_codes(known)
+        if len(known) < 2:
+            raise ValueError(
+                f"The number of classes has to be greater than one; got {len(known)} class. Pass "
+                "every label of the stream as classes on the first call to partial_fit."
+            )
+        positions = labels.positions_among(y, known)
+        class_weights = labels.weights_of_classes(self.class_weight, known, known)
+        self._add_class_options(known, codes, class_weights, options)
+        attributes = {"classes_": known, "class_weight_": class_weights}
+        return ChunkTargets(codes[positions], codes, attributes)
+
+    def _add_class_options(
+        self, classes: Array, codes: Doubles, class_weights: Doubles, options: _core.Options
+    ) -> None:
         if not labels.fit_in_doubles(classes):
             # A lone surrogate in a name could not be passed on as UTF-8.
             names = (str(name).encode(errors="replace").decode() for name in classes)
@@ -208,8 +243,6 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, SupportVectorMa
         if wants_probabilities(self):
             options.probability = True
             options.seed = inputs.draw_seed(self.random_state)
-        self.classes_, self.class_weight_ = classes[present], class_weights[present]
-        return codes[positions]
 
     @property
     def _engine_classes(self) -> Doubles:
@@ -291,6 +324,7 @@ class SVC(SupportVectorClassifier):
         decision_function_shape: Literal["ovr", "ovo"] = "ovr",
         break_ties: bool = False,
         random_state: Seed = None,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -309,6 +343,7 @@ class SVC(SupportVectorClassifier):
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
         self.random_state = random_state
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.device = device
 
@@ -345,6 +380,7 @@ class NuSVC(SupportVectorClassifier):
         decision_function_shape: Literal["ovr", "ovo"] = "ovr",
         break_ties: bool = False,
         random_state: Seed = None,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -363,5 +399,6 @@ class NuSVC(SupportVectorClassifier):
         self.decision_function_shape = decision_function_shape
         self.break_ties = break_ties
         self.random_state = random_state
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.device = device

@@ -41,6 +41,18 @@ def find_classes(y: Array) -> tuple[Array, NDArray[np.intp]]:
     return classes, positions
 
 
+def positions_among(y: Array, classes: Array) -> NDArray[np.intp]:
+    """The position of each label among the sorted classes, which must include it."""
+    if len(unknown := y[~np.isin(y, classes)]):
+        raise ValueError(f"y has the labels {np.unique(unknown)}, which are not among {classes}.")
+    return np.searchsorted(classes, y)
+
+
+def require_same_classes(given: Array | None, earlier: Array) -> None:
+    if given is not None and not np.array_equal(given, earlier):
+        raise ValueError(f"classes is {given}, but was {earlier} in the earlier calls.")
+
+
 def require_two_classes(present: NDArray[np.bool_]) -> None:
     """`present` says for each class whether it has any weight."""
     if (count := np.count_nonzero(present)) >= 2:

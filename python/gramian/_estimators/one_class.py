@@ -11,11 +11,12 @@ from gramian._base.caching import cached_property
 from gramian._base.docstrings import documented
 from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine.types import Data, Doubles
-from gramian._estimators.svm import SHARED_PARAMETERS, SupportVectorMachine
+from gramian._estimators.streaming import StreamingMachine
+from gramian._estimators.svm import SHARED_PARAMETERS
 
 
 @documented
-class OneClassSVM(OutlierMixin, SupportVectorMachine):  # type: ignore[misc]
+class OneClassSVM(OutlierMixin, StreamingMachine):  # type: ignore[misc]
     """Finds a region that holds most of the rows, and calls the rest outliers.
 
     Examples
@@ -41,6 +42,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):  # type: ignore[misc]
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -54,6 +56,7 @@ class OneClassSVM(OutlierMixin, SupportVectorMachine):  # type: ignore[misc]
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.device = device
 

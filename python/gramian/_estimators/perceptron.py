@@ -3,31 +3,31 @@
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from gramian import _core
 from gramian._base.caching import cached_property
 from gramian._base.docstrings import documented
-from gramian._base.kernel_parameter import Gamma, KernelParameter, is_precomputed
+from gramian._base.kernel_estimator import takes_more_rows
+from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._base.parameters import check_parameters
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Data, Seed
 from gramian._estimators.expansion import SHARED_PARAMETERS, ExpansionMachine
 from gramian._estimators.expansion_classifier import ExpansionClassifier
-from gramian._estimators.labels import engine_codes, find_classes
+from gramian._estimators.labels import (
+    engine_codes,
+    find_classes,
+    positions_among,
+    require_same_classes,
+)
 
 _CHECKED_PARAMETERS = (
     *"degree max_iter fit_intercept shuffle random_state".split(),
     *SHARED_PARAMETERS,
 )
-
-
-def _takes_more_rows(estimator: "KernelPerceptron") -> bool:
-    if is_precomputed(estimator.kernel):
-        raise AttributeError("partial_fit is not available with a precomputed kernel")
-    return True
 
 
 @documented
@@ -111,7 +111,7 @@ class KernelPerceptron(ClassifierMixin, ExpansionClassifier[_core.PerceptronMode
             check_parameters(self, _CHECKED_PARAMETERS)
             return self._start(X, y, None, self._options(int(self.max_iter)))
 
-    @available_if(_takes_more_rows)  # type: ignore[untyped-decorator]
+    @available_if(takes_more_rows)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Data, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Train for one more epoch, on these rows. The first call fixes the kernel.
 
@@ -136,10 +136,10 @@ class KernelPerceptron(ClassifierMixin, ExpansionClassifier[_core.PerceptronMode
                 raise ValueError("classes must be passed on the first call to partial_fit.")
             with self._fresh_fit():
                 return self._start(X, y, known, self._options(1))
-        if known is not None and not np.array_equal(known, self.classes_):
-            raise ValueError(f"classes is {known}, but was {self.classes_} in the earlier calls.")
+        require_same_classes(known, self.classes_)
         rows = self._prediction_rows(X, keep=True)
-        labels = self._model.classes()[_positions(inputs.targets_of_objects(X, y), self.classes_)]
+        positions = positions_among(inputs.targets_of_objects(X, y), self.classes_)
+        labels = self._model.classes()[positions]
         self._model = self._model.continued(rows, labels, self._options(1), calls.make_call(self))
         self._forget_derived()
         return self
@@ -157,7 +157,7 @@ class KernelPerceptron(ClassifierMixin, ExpansionClassifier[_core.PerceptronMode
     ) -> Self:
         options.kernel, rows, y = self._fit_input(X, y)
         classes, positions = (
-            find_classes(y) if classes is None else (classes, _positions(y, classes))
+            find_classes(y) if classes is None else (classes, positions_among(y, classes))
         )
         codes = engine_codes(classes)
         options.classes = codes.tolist()
@@ -175,14 +175,3 @@ class KernelPerceptron(ClassifierMixin, ExpansionClassifier[_core.PerceptronMode
     @cached_property
     def n_mistakes_(self) -> int:
         return self._fitted_model().mistakes
-
-    def _forget_derived(self) -> None:
-        for name in list(vars(self)):
-            if isinstance(getattr(type(self), name, None), cached_property):
-                delattr(self, name)
-
-
-def _positions(y: Array, classes: Array) -> NDArray[np.intp]:
-    if len(unknown := y[~np.isin(y, classes)]):
-        raise ValueError(f"y has the labels {np.unique(unknown)}, which are not among {classes}.")
-    return np.searchsorted(classes, y)

@@ -6,10 +6,11 @@ from gramian import _core
 from gramian._base.docstrings import documented
 from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine.types import Data, Doubles
-from gramian._estimators.svm import SHARED_PARAMETERS, SupportVectorMachine
+from gramian._estimators.streaming import StreamingMachine
+from gramian._estimators.svm import SHARED_PARAMETERS
 
 
-class SupportVectorRegressor(RegressorMixin, SupportVectorMachine):  # type: ignore[misc]
+class SupportVectorRegressor(RegressorMixin, StreamingMachine):  # type: ignore[misc]
     def predict(self, X: Data) -> Doubles:
         """Estimate the target.
 
@@ -55,6 +56,7 @@ class SVR(SupportVectorRegressor):
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -69,6 +71,7 @@ class SVR(SupportVectorRegressor):
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.device = device
 
@@ -102,6 +105,7 @@ class NuSVR(SupportVectorRegressor):
         cache_size: float | None = None,
         verbose: bool | int = False,
         max_iter: int = -1,
+        warm_start: bool = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -116,5 +120,6 @@ class NuSVR(SupportVectorRegressor):
         self.cache_size = cache_size
         self.verbose = verbose
         self.max_iter = max_iter
+        self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.device = device

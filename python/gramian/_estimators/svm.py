@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,8 +19,9 @@ from gramian.kernels import Kernel
 # Trains a model on rows that are already bound to it, given their targets and weights.
 Trainer: TypeAlias = Callable[[Doubles, Doubles, _core.Options, _core.Call], _core.Model]
 
-SHARED_PARAMETERS = tuple(
-    "kernel degree gamma coef0 tol shrinking cache_size verbose max_iter n_jobs device".split()
+SHARED_PARAMETERS = (
+    *"kernel degree gamma coef0 tol shrinking cache_size verbose max_iter".split(),
+    *"warm_start n_jobs device".split(),
 )
 # The parameters that set the cost of an error, by the estimators' names and by the engine's.
 COSTS = {"C": "c", "epsilon": "epsilon", "nu": "nu"}
@@ -32,7 +33,7 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
     _formulation: ClassVar[_core.Formulation]
     _checked_parameters: ClassVar[tuple[str, ...]]
     _plain_attributes = (*KernelMachine._plain_attributes, "shape_fit_")
-    _machine_attributes = ("_model", "_model_by_label")
+    _machine_attributes = ("_model", "_model_by_label", "_stream")
 
     degree: int
     gamma: Gamma
@@ -42,15 +43,20 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
     cache_size: float | None
     verbose: bool | int
     max_iter: int
+    warm_start: bool = False  # A subclass that is older than this parameter may not set it.
     n_jobs: int | None
     device: str
 
     shape_fit_: tuple[int, ...]
     # The same model with its classes sorted, as scikit-learn has them. A file may use any order.
     _model_by_label: _core.Model
+    # What partial_fit goes on from. A model that does not hold its own rows has none.
+    _stream: _core.SvmStream | None = None
 
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on X. Ctrl-C stops the fit; a fit that fails leaves the estimator unfitted.
+
+        The model is that of X alone, also with ``warm_start=True`` or after ``partial_fit``.
 
         Parameters
         ----------
@@ -75,9 +81,10 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         X: Data,
         y: Column,
         sample_weight: Column,
-        train: Callable[..., _core.Model] = _core.train,
+        train: Callable[..., _core.Model] | None = None,
     ) -> Self:
         """`train` is called with the rows, followed by the arguments of a Trainer."""
+        train = train or self._local_training()
         with self._fresh_fit():
             check_parameters(self, self._checked_parameters)
             kernel, rows, y = self._fit_input(X, y) if self._has_targets() else self._fit_input(X)
@@ -85,6 +92,13 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
             if self._takes_items() or rows.is_text:
                 shape = tuple(getattr(X, "shape", (rows.size,)))
             return self._finish_fit(partial(train, rows), kernel, shape, y, sample_weight)
+
+    def _local_training(self) -> Callable[..., _core.Model]:
+        # The parameters have not been checked yet, so warm_start may be anything.
+        is_warm = isinstance(self.warm_start, (bool, np.bool_)) and self.warm_start
+        if is_warm and self.__sklearn_is_fitted__():
+            return partial(_core.train_from, self._model)
+        return _core.train
 
     def _has_targets(self) -> bool:
         return self._formulation != _core.Formulation.one_class
@@ -100,19 +114,28 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         weights = inputs.row_weights(sample_weight, shape[0])
         options = self._options(kernel)
         targets = self._engine_targets(y, weights, options)
-        printer = calls.ProgressPrinter(type(self).__name__) if self.verbose else None
-        self._set_model(train(targets, weights, options, calls.make_call(self, printer)))
-        if printer is not None:
-            printer.finish(self._model)
+        printer = self._progress_printer()
+        model = train(targets, weights, options, calls.make_call(self, printer))
+        self._set_model(model)
+        if kernel.name != "precomputed" and not self._takes_items():
+            self._stream = _core.stream_after_training(model, shape[0], targets, weights, options)
         self.shape_fit_ = shape
-        calls.emit_warnings(self._model.warnings(), preface=self._early_stop_text())
+        self._report_training(model, printer)
         return self
 
-    def _early_stop_text(self) -> str:
+    def _progress_printer(self) -> calls.ProgressPrinter | None:
+        return calls.ProgressPrinter(type(self).__name__) if self.verbose else None
+
+    def _report_training(self, model: _core.Model, printer: calls.ProgressPrinter | None) -> None:
+        if printer is not None:
+            printer.finish(model)
+        calls.emit_warnings(model.warnings(), preface=self._early_stop_text(model))
+
+    def _early_stop_text(self, model: _core.Model) -> str:
         """scikit-learn's words for reaching max_iter. Programs filter the warning by them."""
         if self.max_iter < 0 or not any(
             not report.converged and report.iterations >= self.max_iter
-            for report in self._model.reports()
+            for report in model.reports()
         ):
             return ""
         return (
@@ -241,6 +264,11 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
 
     @cached_property
     def kkt_gap_(self) -> float:
+        if self._stream is not None and not self._stream.is_exact:
+            raise AttributeError(
+                "kkt_gap_ is not available: partial_fit no longer has every row that it was given, "
+                "so no gap is proved for them all."
+            )
         return max(report.kkt_gap for report in self._reports())
 
     @classmethod
@@ -250,8 +278,17 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         estimator._set_model(model)
         return estimator._take_parameters_from(model.kernel(), model.support_vectors())
 
+    def _stored_parameters(self) -> dict[str, Any]:
+        """warm_start is left out unless it is set, so that releases without it open the file."""
+        parameters = super()._stored_parameters()
+        if parameters.get("warm_start") is False:
+            del parameters["warm_start"]
+        return parameters
+
     def _put_machine(self, sections: _core.Sections) -> None:
         sections.put_model(self._model)
+        if self._stream is not None:
+            _core.put_stream(self._stream, sections)
 
     def _get_machine(self, sections: _core.Sections) -> None:
         model = sections.get_model(self._engine_functions())
@@ -260,3 +297,5 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
                 f"{type(self).__name__} cannot hold a {model.formulation().name} model"
             )
         self._set_model(model)
+        if (stream := _core.get_stream(sections, model)) is not None:
+            self._stream = stream

@@ -20,11 +20,6 @@ namespace {
 
 double total_weight(const Subproblem& data) { return mass_of(data.weights); }
 
-double bound_per_weight(const Options& options) {
-  const Formulation kind = options.formulation;
-  return kind == Formulation::nu_svc || kind == Formulation::one_class ? 1 : options.c;
-}
-
 /// Variable k stands for row k of the subproblem. For regression, so does variable rows + k.
 DualProblem state_problem(const Subproblem& data, const Options& options) {
   const Formulation kind = options.formulation;
@@ -56,22 +51,43 @@ DualProblem state_problem(const Subproblem& data, const Options& options) {
   return problem;
 }
 
+/// ν-SVR's variables must spend a whole budget. What a start leaves of it goes to pairs of variables
+/// that cancel, so that the start's function does not change.
+void spend_in_cancelling_pairs(const DualProblem& problem, std::vector<double>& beta) {
+  const std::size_t rows = beta.size() / 2;
+  const std::span<const double> all = beta;
+  double left = problem.sums[0] - std::max(mass_of(all.first(rows)), mass_of(all.last(rows)));
+  for (const bool only_unused : {true, false}) {
+    for (std::size_t k = 0; k < rows && left > 1e-12 * problem.sums[0]; ++k) {
+      const double used = std::max(beta[k], -beta[rows + k]);
+      if (used >= problem.upper[k] || (only_unused && used > 0)) continue;
+      const double more = std::min(left, problem.upper[k] - used);
+      beta[k] += more;
+      beta[rows + k] -= more;
+      left -= more;
+    }
+  }
+}
+
 WarmStart warm_start(const Restart& restart, const MergedSubproblem& merged,
                      const DualProblem& problem) {
   if (restart.coefficients.empty()) return {};
   const std::size_t rows = merged.data.rows.size();
-  WarmStart start = {std::vector<double>(problem.size()), problem.linear};
+  const bool has_sums = !restart.kernel_sums.empty();
+  WarmStart start = {std::vector<double>(problem.size())};
+  if (has_sums) start.gradient = problem.linear;
   start.drift.resize(restart.drift.empty() ? 0 : problem.size());
   for (std::size_t k = 0; k < merged.place.size(); ++k) {
     const auto first = static_cast<std::size_t>(merged.place[k]);
     const bool falls = problem.size() > rows && restart.coefficients[k] < 0;
     start.beta[falls ? rows + first : first] += restart.coefficients[k];
-    for (std::size_t v = first; v < problem.size(); v += rows) {
+    for (std::size_t v = first; has_sums && v < problem.size(); v += rows) {
       start.gradient[v] = problem.linear[v] - restart.kernel_sums[k];
       if (restart.drift.empty()) continue;
       start.drift[v] = restart.drift[k] + rounding_of<double>.unit * std::abs(start.gradient[v]);
     }
   }
+  if (!has_sums && problem.shares_rows) spend_in_cancelling_pairs(problem, start.beta);
   return start;
 }
 
@@ -257,6 +273,11 @@ void report_gap(SubproblemFit& fit, double gap, const Options& options) {
 }
 
 }  // namespace
+
+double bound_per_weight(const Options& options) {
+  const Formulation kind = options.formulation;
+  return kind == Formulation::nu_svc || kind == Formulation::one_class ? 1 : options.c;
+}
 
 double largest_feasible_nu(const Subproblem& data) {
   double sides[2] = {};

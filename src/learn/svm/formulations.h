@@ -22,7 +22,9 @@ struct Subproblem {
 /// vectors.
 struct Restart {
   std::vector<double> coefficients;
-  std::vector<double> kernel_sums;  ///< Σ coefficient · K at each row.
+  /// Σ coefficient · K at each row. If it is empty, the solver computes the sums, and then the
+  /// coefficients may be those of any other problem.
+  std::vector<double> kernel_sums;
   /// A bound on the error of each sum, if one is known. Whoever scales the sums must scale it too.
   std::vector<double> drift = {};
 };
@@ -41,6 +43,9 @@ struct SubproblemFit {
 
   [[nodiscard]] double decision(double kernel_sum) const { return kernel_sum / scale - rho; }
 };
+
+/// The bound of one of the solver's variables, for each unit of its row's weight.
+double bound_per_weight(const Options& options);
 
 /// The largest ν that ν-SVC can meet on a class pair.
 double largest_feasible_nu(const Subproblem& data);

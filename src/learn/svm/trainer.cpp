@@ -10,6 +10,7 @@
 #include "evaluate/calibration.h"
 #include "gramian/error.h"
 #include "gramian/train.h"
+#include "learn/svm/fit_hooks.h"
 #include "learn/svm/formulations.h"
 #include "learn/svm/held_out.h"
 #include "learn/svm/small_classes.h"
@@ -24,7 +25,8 @@ using FunctionReceiver = std::function<void(std::size_t function, FittedFunction
 class SvmTrainer {
  public:
   SvmTrainer(const TrainingSet& set, const SvmLayout& layout, const Options& options,
-             const SubproblemFitter& fitter, FunctionReceiver receive, const Runtime& runtime)
+             const SubproblemFitter& fitter, FunctionReceiver receive, const Runtime& runtime,
+             FitHooks hooks = {})
       : set_(set),
         layout_(layout),
         groups_(layout.groups),
@@ -32,6 +34,7 @@ class SvmTrainer {
         fitter_(fitter),
         receive_(std::move(receive)),
         runtime_(runtime),
+        hooks_(std::move(hooks)),
         class_weights_(groups_.size(), 1) {
     // The class weights are those of the options, so that one set serves several.
     for (std::size_t c = 0; c < layout.classes.size(); ++c) {
@@ -113,10 +116,31 @@ class SvmTrainer {
         options_.nu, largest));
   }
 
+  /// A start from another problem can be so far out that the solver overflows or stalls. That must
+  /// not be taken for a fault of this problem, so the fit is then made again from zero.
+  [[nodiscard]] SubproblemFit solve_pair(ClassPair pair, const Subproblem& subproblem,
+                                         const Gram& gram) const {
+    const Restart start = hooks_.start ? hooks_.start(pair, subproblem) : Restart();
+    const auto solve_from = [&](const Restart& from) {
+      return fit_subproblem(subproblem, options_, from, gram, runtime_);
+    };
+    if (start.coefficients.empty()) return solve_from({});
+    try {
+      SubproblemFit solved = solve_from(start);
+      const StopReason reason = solved.outcome.reason;
+      if (reason == StopReason::converged || reason == StopReason::step_limit) return solved;
+    } catch (const InputError&) {
+      return solve_from({});
+    }
+    return solve_from({});
+  }
+
   void fit(std::size_t function, const Gram& gram) const {
-    const Subproblem subproblem = subproblem_of(layout_.pairs[function]);
-    const SubproblemFit solved = fitter_ ? fitter_(function, subproblem)
-                                         : fit_subproblem(subproblem, options_, {}, gram, runtime_);
+    const ClassPair pair = layout_.pairs[function];
+    const Subproblem subproblem = subproblem_of(pair);
+    const SubproblemFit solved =
+        fitter_ ? fitter_(function, subproblem) : solve_pair(pair, subproblem, gram);
+    if (hooks_.observe) hooks_.observe(subproblem, solved);
     FittedFunction fitted;
     fitted.support.reserve(solved.report.support_vectors);
     fitted.coefficients.reserve(solved.report.support_vectors);
@@ -168,6 +192,7 @@ class SvmTrainer {
   const SubproblemFitter& fitter_;
   FunctionReceiver receive_;
   const Runtime& runtime_;
+  FitHooks hooks_;
   std::vector<double> class_weights_;  ///< For each of the groups.
 };
 
@@ -189,6 +214,16 @@ ModelData fit_svm(const TrainingSet& set, std::span<const Index> rows, const Opt
   const SvmLayout layout(set, rows);
   SvmAssembler assembler(set, layout, set.kernel, options);
   SvmTrainer(set, layout, options, fitter, std::bind_front(&SvmAssembler::add, &assembler), runtime)
+      .run(layout.largest_first());
+  return assembler.finish();
+}
+
+ModelData fit_svm_with(const FitHooks& hooks, const TrainingSet& set, const Options& options,
+                       const Runtime& runtime) {
+  const SvmLayout layout(set, set.counted_rows);
+  SvmAssembler assembler(set, layout, set.kernel, options);
+  SvmTrainer(set, layout, options, {}, std::bind_front(&SvmAssembler::add, &assembler), runtime,
+             hooks)
       .run(layout.largest_first());
   return assembler.finish();
 }
