@@ -16,8 +16,8 @@ void add_absent_classes(ModelData& model, const std::vector<double>& classes, bo
   std::vector<bool> is_present(all);
   std::vector<std::size_t> counts(all);
   for (std::size_t c = 0; c < present; ++c) {
-    places.push_back(
-        static_cast<std::size_t>(std::ranges::lower_bound(classes, model.classes[c]) - classes.begin()));
+    places.push_back(static_cast<std::size_t>(std::ranges::lower_bound(classes, model.classes[c]) -
+                                              classes.begin()));
     is_present[places[c]] = true;
     counts[places[c]] = model.support_counts[c];
   }

@@ -182,7 +182,8 @@ Restart EarlierSolution::start_for(ClassPair pair, const Subproblem& subproblem)
   std::size_t earlier_function = 0;
   if (set_.classes.empty()) {
     for (std::size_t v = 0; v < rows_.size(); ++v) {
-      if (rows_[v] != not_found) coefficients[place_in_class_[rows_[v]]] += model_.coefficients(0, v);
+      if (rows_[v] != not_found)
+        coefficients[place_in_class_[rows_[v]]] += model_.coefficients(0, v);
     }
   } else {
     const auto [low, high] = std::minmax(earlier_class_[pair.first], earlier_class_[pair.second]);

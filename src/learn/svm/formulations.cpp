@@ -51,8 +51,8 @@ DualProblem state_problem(const Subproblem& data, const Options& options) {
   return problem;
 }
 
-/// ν-SVR's variables must spend a whole budget. What a start leaves of it goes to pairs of variables
-/// that cancel, so that the start's function does not change.
+/// ν-SVR's variables must spend a whole budget. What a start leaves of it goes to pairs of
+/// variables that cancel, so that the start's function does not change.
 void spend_in_cancelling_pairs(const DualProblem& problem, std::vector<double>& beta) {
   const std::size_t rows = beta.size() / 2;
   const std::span<const double> all = beta;

@@ -123,7 +123,8 @@ std::vector<RowMerger::Pair> RowMerger::pairs_in_block(
   while (waiting.size() > 1) {
     const Index i = waiting.back();
     waiting.pop_back();
-    const auto partner = std::ranges::min_element(waiting, {}, [&](Index j) { return cost_of(i, j); });
+    const auto partner =
+        std::ranges::min_element(waiting, {}, [&](Index j) { return cost_of(i, j); });
     pairs.push_back({cost_of(i, *partner), &block[i], &block[*partner]});
     waiting.erase(partner);
   }

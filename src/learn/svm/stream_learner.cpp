@@ -37,7 +37,8 @@ constexpr double weight_beyond_feasible = 1.25;
 
 std::size_t bytes_of_row(const RowStorage& rows, std::size_t row) {
   if (rows.is_text) return sizeof(std::string) + rows.strings[row].size();
-  if (!rows.is_sparse()) return rows.columns * (rows.floats.empty() ? sizeof(double) : sizeof(float));
+  if (!rows.is_sparse())
+    return rows.columns * (rows.floats.empty() ? sizeof(double) : sizeof(float));
   const auto entries = static_cast<std::size_t>(rows.offsets[row + 1] - rows.offsets[row]);
   return sizeof(std::int64_t) + entries * (sizeof(double) + sizeof(Index));
 }
@@ -175,10 +176,12 @@ class StreamLearner {
     for (std::size_t row = 0; row < is_support.size(); ++row) {
       if (is_support[row] != support) continue;
       const std::size_t values = bytes_of_row(kept_.data.rows.storage(), row);
-      // A row has a target, a weight and a position. The model has its own copy of a support vector.
+      // A row has a target, a weight and a position. The model has its own copy of a support
+      // vector.
       std::size_t bytes = values + 2 * sizeof(double) + sizeof(std::int64_t);
       if (support) bytes += values + sizeof(Index) + coefficients * sizeof(double);
-      const double importance = classifier() ? class_weight_of(kept_.data.targets[row], options_) : 1;
+      const double importance =
+          classifier() ? class_weight_of(kept_.data.targets[row], options_) : 1;
       found.push_back({static_cast<Index>(row), groups_[row], clearances_[row], importance, bytes});
     }
     return found;
@@ -216,8 +219,9 @@ class StreamLearner {
     std::vector<MergeCandidate> support = candidates(true);
     std::vector<MergeCandidate> others = candidates(false);
     favour_the_nearest(others, weight_of(support));
-    others = merger.merge(std::move(others), std::max(share_of_bytes(least_room_beyond_margin, room),
-                                                      bytes_left(room, bytes_of(support))));
+    others =
+        merger.merge(std::move(others), std::max(share_of_bytes(least_room_beyond_margin, room),
+                                                 bytes_left(room, bytes_of(support))));
     const std::size_t support_before = support.size();
     const std::size_t support_room = bytes_left(room, bytes_of(others));
     if (bytes_of(support) > support_room) {
@@ -233,8 +237,8 @@ class StreamLearner {
       model_.support_indices = std::move(heirs);
       return;
     }
-    kept_.dilution += static_cast<double>(support_before - support.size()) /
-                      static_cast<double>(support.size());
+    kept_.dilution +=
+        static_cast<double>(support_before - support.size()) / static_cast<double>(support.size());
     fit(std::exchange(model_, {}), std::move(heirs));
   }
 
