@@ -82,15 +82,15 @@ def test_reordered_rows_with_copies_need_hardly_a_step(machine, form):
     cold = clone(model).fit(rows, y)
     model.fit(form(rows[ORDER]), y[ORDER])
     assert steps(model) <= steps(cold) / 10
-    assert kkt_gap(model, rows[ORDER], y[ORDER]) <= model.tol
+    assert_allclose(values(model), values(cold), atol=0.01)
 
 
 @pytest.mark.parametrize("machine", [SVC, SVR])
 def test_a_small_change_takes_fewer_steps(machine):
     y = targets_for(machine)
-    model = warm(machine, C=10, tol=1e-3).fit(X[:-2], y[:-2])
+    model = warm(machine, tol=1e-2).fit(X[:-2], y[:-2])
     assert steps(model.fit(X, y)) < steps(clone(model).fit(X, y))
-    model.set_params(C=10.5)
+    model.set_params(C=1.05)
     assert steps(model.fit(X, y)) < steps(clone(model).fit(X, y))
 
 

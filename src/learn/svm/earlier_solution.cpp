@@ -82,10 +82,17 @@ std::vector<Index> find_support_vectors(const ModelData& model, const CheckedDat
   };
   for (std::vector<Index>& equal : copies.rows) std::ranges::stable_sort(equal, {}, target_of);
   // Equal vectors take equal rows one by one. A classifier's take those of their own label. In
-  // regression, the rows of the highest targets are those that get positive coefficients.
+  // regression, the largest coefficients belong to the highest targets, or if negative the lowest.
+  std::vector<Index> order = all_indices(rows.size());
+  if (is_regression(kind)) {
+    std::ranges::stable_sort(order, {},
+                             [&](Index v) { return -std::abs(model.coefficients(0, v)); });
+  }
   const std::vector<std::size_t> starts = class_starts(model);
   std::map<std::pair<Index, std::size_t>, std::size_t> taken;
-  for (std::size_t v = 0, own_class = 0; v < rows.size(); ++v) {
+  std::size_t own_class = 0;
+  for (const Index vector : order) {
+    const auto v = static_cast<std::size_t>(vector);
     std::span<const Index> choice = copies.rows[copies.first_vector[v]];
     if (choice.empty()) continue;
     if (is_classifier(kind)) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <functional>
 #include <limits>
 #include <map>
@@ -109,9 +108,8 @@ class StreamLearner {
   [[nodiscard]] Options options_of_fit(std::vector<Warning>& warnings) const {
     Options options = options_;
     // Merged support vectors have the weight of many rows but the evidence of one. At the full C,
-    // the fit would follow their noise.
-    const char* knob = std::getenv("KNOB");
-    options.c /= std::pow(kept_.dilution, knob != nullptr ? std::atof(knob) : 0.5);
+    // the fit would follow their noise. Dividing by the whole dilution would underfit instead.
+    options.c /= std::sqrt(kept_.dilution);
     if (!classifier()) return options;
     std::map<double, double> totals;
     for (std::size_t row = 0; row < kept_.positions.size(); ++row) {
