@@ -114,7 +114,7 @@ class StreamingMachine(SupportVectorMachine):
         shape = (stream.rows_seen,) if rows.is_text else (stream.rows_seen, rows.columns)
         self._forget_derived()
         # One update, which Ctrl-C cannot cut in two. A stream's classes are sorted already.
-        vars(self).update(
+        self.__dict__.update(
             targets.attributes,
             _model=model,
             _model_by_label=model,
