@@ -97,8 +97,9 @@ std::vector<Index> find_support_vectors(const ModelData& model, const CheckedDat
     if (choice.empty()) continue;
     if (is_classifier(kind)) {
       while (v >= starts[own_class + 1]) ++own_class;
-      const auto same = std::ranges::equal_range(choice, model.classes[own_class], {}, target_of);
-      if (!same.empty()) choice = std::span<const Index>(same.begin(), same.end());
+      const auto begin = std::ranges::lower_bound(choice, model.classes[own_class], {}, target_of);
+      const auto end = std::ranges::upper_bound(choice, model.classes[own_class], {}, target_of);
+      if (begin != end) choice = std::span<const Index>(begin, end);
     }
     const bool from_top = is_regression(kind) && model.coefficients(0, v) > 0;
     const std::size_t side = from_top ? 1 : own_class;
