@@ -19,6 +19,7 @@ BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeige
 PYTHON_PACKAGES := python3 python3-venv python3-dev
 TEST_PACKAGES := libsvm-tools locales time
 LINT_PACKAGES := clang-format clang-tidy
+CLUSTER_PACKAGES := iproute2 nftables
 FUZZ_PACKAGES := clang libclang-rt-dev
 
 CODE := include src compat cli python examples tests fuzz bench
@@ -38,7 +39,7 @@ PYTEST = $(VENV)/bin/pytest -q --numprocesses $(JOBS)
 
 .PHONY: build configure python configure-python test run wheel lint format sanitize fuzz clean \
   build-packages run-table run-fashion data-file test-aarch64 test-gpu gpu-bundle gpu-folder \
-  check-all check-threads check-bindings check-unmerged check-wheel sanitize-build
+  check-all check-threads check-bindings check-cluster check-unmerged check-wheel sanitize-build
 .NOTPARALLEL:
 
 build: configure
@@ -126,7 +127,7 @@ sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize check-bindings: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 
 # The checks that are too slow for CI, or too rarely of use.
-check-all: check-unmerged check-threads check-bindings check-wheel test-aarch64 fuzz
+check-all: check-unmerged check-threads check-bindings check-cluster check-wheel test-aarch64 fuzz
 
 # A folder that is compiled as one unit hides an #include that one of its files lacks.
 check-unmerged: build-packages $(VENV)/installed
@@ -148,6 +149,12 @@ check-bindings: build-packages $(VENV)/installed
 	LD_PRELOAD="$$(c++ -print-file-name=libasan.so) $$(c++ -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=abort_on_error=1:detect_leaks=0 GRAMIAN_BUILD=$(abspath $(SANITIZE_BUILD)) \
 	  PYTHONPATH=$(abspath $(SANITIZE_BUILD))/python $(PYTEST) $(BINDING_TESTS)
+
+# Only root can make network namespaces. For other users these tests are skipped.
+check-cluster: configure-python
+	@scripts/need-packages $(CLUSTER_PACKAGES)
+	cmake --build $(BUILD) --parallel $(JOBS) --target _core
+	PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) tests/cluster/check_hosts.py
 
 check-wheel: wheel
 	scripts/check-wheel

@@ -1,7 +1,6 @@
 """gramian.dask, on two worker processes on loopback."""
 
 import asyncio
-import contextlib
 import itertools
 import os
 import pickle
@@ -17,7 +16,6 @@ from unittest import mock
 import dask
 import dask.array as da
 import dask.dataframe as dd
-import distributed
 import numpy as np
 import pandas as pd
 import psutil
@@ -36,25 +34,17 @@ from sklearn.preprocessing import StandardScaler
 import gramian
 import gramian.dask
 from gramian import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC, TunedSVR
-from gramian.dask import link
+from gramian.dask import build, link
 from gramian.dask.partitions import share_out
-from traffic import SUMS, tapped
-
-# More than are ever computed on the client alone.
-ROWS = 6000
-
-
-def start_cluster(**options):
-    return distributed.Client(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        set_as_default=False,
-        silence_logs=50,
-        **options,
-    )
+from sharded_fits import (
+    ROWS,
+    assert_like_plain_fit,
+    at_update,
+    chunked,
+    objective,
+    start_cluster,
+    table,
+)
 
 
 @pytest.fixture(scope="module")
@@ -72,50 +62,6 @@ def client(cluster):
     """A nanny replaces each worker that a test has killed."""
     cluster.wait_for_workers(2, timeout=120)
     return cluster
-
-
-def table(rows=ROWS, classes=2, seed=0):
-    random = np.random.default_rng(seed)
-    X = random.normal(size=(rows, 4))
-    smooth = np.sin(2 * X[:, 0]) + X[:, 1] / 2 + random.normal(0, 0.1, rows)
-    if not classes:
-        return X, smooth
-    return X, np.digitize(smooth, np.quantile(smooth, np.arange(1, classes) / classes))
-
-
-def chunked(X, rows=1100):
-    return da.from_array(X, chunks=(rows, -1), asarray=False)
-
-
-def objective(model, gamma):
-    beta = model.dual_coef_[0]
-    return beta @ rbf_kernel(model.support_vectors_, gamma=gamma) @ beta / 2 - np.abs(beta).sum()
-
-
-def values(model, X):
-    return getattr(model, "decision_function", model.predict)(X[:500])
-
-
-def assert_like_plain_fit(model, X, y, sample_weight=None, atol=0.02):
-    plain = clone(model).fit(X, y, sample_weight)
-    assert model.fit_status_ == 0
-    np.testing.assert_allclose(values(model, X), values(plain, X), atol=atol)
-    return plain
-
-
-@contextlib.contextmanager
-def at_update(number, action):
-    """Calls `action` just before a shard gets that request for an update of the gradients."""
-    counter, updates = itertools.count(1), []
-
-    def watch(message, is_request):
-        if is_request and message.startswith(SUMS):
-            updates.append(count := next(counter))
-            if count == number:
-                action()
-
-    with tapped(watch):
-        yield updates
 
 
 def kill_workers(client, count=1):
@@ -255,11 +201,12 @@ def test_a_worker_killed_before_its_shard_is_reached(client):
     assert_like_plain_fit(model, X, y)
 
 
-def test_a_worker_with_another_release_is_refused(client, monkeypatch):
-    monkeypatch.setattr(gramian._core, "version", "0.0")
+@pytest.mark.parametrize(("owner", "name"), [(gramian._core, "version"), (build, "_FINGERPRINT")])
+def test_a_worker_with_another_release_or_build_is_refused(client, monkeypatch, owner, name):
+    monkeypatch.setattr(owner, name, "other")
     X, y = table(100)
     for rows in (X, chunked(X)):
-        with pytest.raises(RuntimeError, match=r"client has gramian 0\.0, but a worker"):
+        with pytest.raises(RuntimeError, match=r"client has .*other.*, but the worker at tcp://"):
             gramian.dask.fit(SVC(), rows, y, client)
 
 
@@ -551,23 +498,17 @@ def test_without_a_client_a_cluster_lasts_for_the_call_and_keeps_to_loopback():
 
 def test_a_shard_admits_only_the_client_that_built_it(client):
     X, y = table(200)
-    connect, answers = link.connect, []
+    connect, refused = link.connect, []
 
     def after_a_wrong_password(client, contact):
-        with connect(client, contact._replace(password=bytes(len(contact.password)))) as other:
-            answers.append(other.recv(1))
+        with pytest.raises(ConnectionError, match="has closed the connection"):
+            connect(client, contact._replace(password=bytes(len(contact.password))))
+        refused.append(contact)
         return connect(client, contact)
 
     with mock.patch.object(link, "connect", after_a_wrong_password):
         assert_like_plain_fit(gramian.dask.fit(SVC(), chunked(X, 100), y, client), X, y)
-    assert answers == [b"", b""]
-
-
-def test_workers_that_cannot_be_reached_give_an_error(client):
-    X, y = table(200)
-    refused = mock.patch.object(link, "connect", side_effect=ConnectionRefusedError("no way"))
-    with refused, pytest.raises(RuntimeError, match=r"no way.*must be able to connect"):
-        gramian.dask.fit(SVC(), chunked(X, 100), y, client)
+    assert len(refused) == 2
 
 
 def test_a_cluster_with_tls():

@@ -13,15 +13,24 @@ import ssl
 import struct
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
+import dask
 import distributed
+from dask.utils import parse_timedelta
 
 from gramian import _core
+from gramian.dask import ports
+from gramian.dask.workers import is_wanted
 
 _HEADER = struct.Struct("<QQ")  # The engine's MessageHeader.
-_CONNECT_SECONDS = 10
-_SECONDS_TO_WAIT_FOR_CLIENT = 60
+_WELCOME = b"gramian"  # A shard's answer to the right password.
+_POLL_SECONDS = 0.1
+_LONGEST_PROBE_SECONDS = 32767  # Linux takes no longer time between keep-alive probes.
+
+# The connections that this process serves, each with its fit's id and its worker's address.
+_served: dict[socket.socket, tuple[str, str]] = {}
 
 
 class Contact(NamedTuple):
@@ -31,31 +40,46 @@ class Contact(NamedTuple):
     password: bytes
 
 
-def offer(shard: _core.Shard) -> Contact:
-    """Runs on a worker. It serves the shard to one client, or drops it if none comes in time."""
+def offer(shard: _core.Shard, fit_id: str) -> Contact:
+    """Runs in a task. It serves the shard to one client, or drops it if the task is released."""
     worker = distributed.get_worker()
-    family = socket.AF_INET6 if ":" in worker.ip else socket.AF_INET
-    listener = socket.create_server((worker.ip, 0), family=family)
-    listener.settimeout(_SECONDS_TO_WAIT_FOR_CLIENT)
-    contact = Contact(worker.address, worker.ip, listener.getsockname()[1], secrets.token_bytes())
+    listener, host = ports.listen(worker, _attempt_seconds())
+    contact = Contact(worker.address, host, listener.getsockname()[1], secrets.token_bytes())
     tls = worker.security.get_listen_args("worker")["ssl_context"]
-    _in_thread(_serve, shard, listener, contact, tls)
+    is_awaited = partial(is_wanted, worker.get_current_task(), worker)
+    _in_thread(_serve, shard, fit_id, listener, contact, tls, is_awaited)
     return contact
 
 
 def connect(client: distributed.Client, contact: Contact) -> socket.socket:
     """A socket for the engine. Raises OSError if the shard cannot be reached."""
-    connection = socket.create_connection((contact.host, contact.port), _CONNECT_SECONDS)
-    if _is_secure(contact):
-        tls = client.security.get_connection_args("client")["ssl_context"]
-        connection = tls.wrap_socket(connection)
-    connection.sendall(contact.password)
-    _set_socket_options(connection)
+    with contextlib.ExitStack() as on_failure:
+        connection = socket.create_connection((contact.host, contact.port), _attempt_seconds())
+        on_failure.enter_context(connection)
+        # The worker's kernel accepted the connection. Its Python may be busy, and gets more time.
+        connection.settimeout(_dask_timeout("connect"))
+        if _is_secure(contact):
+            tls = client.security.get_connection_args("client")["ssl_context"]
+            connection = on_failure.enter_context(tls.wrap_socket(connection))
+        connection.sendall(contact.password)
+        if _read(connection, len(_WELCOME)) != _WELCOME:
+            raise ConnectionError("another program answers there")
+        _set_socket_options(connection, limit_sending=True)
+        on_failure.pop_all()
     if not _is_secure(contact):
         return connection
     inner, outer = socket.socketpair()
     _in_thread(relay, outer, connection)
     return inner
+
+
+def hang_up(fit_id: str, worker: str) -> None:
+    """Ends a fit's connections on this worker, which frees its shards."""
+    for connection, owner in _served.copy().items():
+        if owner == (fit_id, worker):
+            with contextlib.suppress(OSError):
+                # A TLS socket's own shutdown() first turns off encryption, while it is in use.
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
 
 
 def relay(
@@ -71,42 +95,79 @@ def relay(
 
 
 def _serve(
-    shard: _core.Shard, listener: socket.socket, contact: Contact, tls: ssl.SSLContext
+    shard: _core.Shard,
+    fit_id: str,
+    listener: socket.socket,
+    contact: Contact,
+    tls: ssl.SSLContext,
+    is_awaited: Callable[[], bool],
 ) -> None:
-    try:
-        with listener:
-            connection = _admit(listener, contact, tls)
-    except OSError:  # No client came.
-        return
+    with listener:
+        listener.settimeout(_POLL_SECONDS)
+        while (connection := _admit(listener, contact, tls)) is None:
+            if not is_awaited():
+                return
+    _served[connection] = (fit_id, contact.worker)
+    plain = connection
     if _is_secure(contact):
-        secure, (connection, outer) = connection, socket.socketpair()
-        _in_thread(relay, secure, outer)
-    with connection:
-        shard.serve(connection.fileno())
+        plain, outer = socket.socketpair()
+        _in_thread(relay, connection, outer)
+    with plain:
+        try:
+            shard.serve(plain.fileno())
+        finally:
+            del _served[connection]
 
 
-def _admit(listener: socket.socket, contact: Contact, tls: ssl.SSLContext) -> socket.socket:
-    """Waits for the first connection that sends the password."""
-    while True:
-        connection, _ = listener.accept()
-        with contextlib.suppress(OSError):
-            connection.settimeout(_CONNECT_SECONDS)
-            if _is_secure(contact):
-                connection = tls.wrap_socket(connection, server_side=True)
-            if hmac.compare_digest(_read(connection, len(contact.password)), contact.password):
-                _set_socket_options(connection)
-                return connection
-        connection.close()
+def _admit(listener: socket.socket, contact: Contact, tls: ssl.SSLContext) -> socket.socket | None:
+    """The next connection, if one comes soon and sends the password."""
+    with contextlib.suppress(OSError), contextlib.ExitStack() as on_failure:
+        connection = on_failure.enter_context(listener.accept()[0])
+        connection.settimeout(_attempt_seconds())
+        if _is_secure(contact):
+            connection = on_failure.enter_context(tls.wrap_socket(connection, server_side=True))
+        if hmac.compare_digest(_read(connection, len(contact.password)), contact.password):
+            connection.sendall(_WELCOME)
+            # The client leaves a reply unread for as long as it waits for a slower shard, and Linux
+            # would count that against a limit on sending. Here hang_up() ends a stuck reply.
+            _set_socket_options(connection, limit_sending=False)
+            on_failure.pop_all()
+            return connection
+    return None
 
 
 def _is_secure(contact: Contact) -> bool:
     return contact.worker.startswith(("tls:", "wss:"))
 
 
-def _set_socket_options(connection: socket.socket) -> None:
+def _dask_timeout(name: str) -> float:
+    return float(parse_timedelta(dask.config.get(f"distributed.comm.timeouts.{name}")))
+
+
+def _attempt_seconds() -> float:
+    """Dask gives its own first attempt to connect a fifth of its time-out."""
+    return _dask_timeout("connect") / 5
+
+
+def _set_socket_options(connection: socket.socket, *, limit_sending: bool) -> None:
+    """Makes the connection break when the other host is silent for as long as Dask allows.
+
+    That host's kernel answers the keep-alive probes, so a long computation is not silence.
+    """
+    seconds = _dask_timeout("tcp")
+    interval = min(max(int(seconds / 10), 1), _LONGEST_PROBE_SECONDS)
+    options = {
+        socket.TCP_NODELAY: 1,
+        socket.TCP_KEEPIDLE: interval,
+        socket.TCP_KEEPINTVL: interval,
+        socket.TCP_KEEPCNT: max(int(seconds / interval) - 1, 1),
+        # No probes are sent while data is on its way, so that case needs a limit of its own.
+        socket.TCP_USER_TIMEOUT: int(1000 * seconds) if limit_sending else 0,
+    }
     connection.settimeout(None)
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    for option, value in options.items():
+        connection.setsockopt(socket.IPPROTO_TCP, option, value)
 
 
 def _in_thread(function: Callable[..., None], *arguments: object) -> None:

@@ -60,7 +60,8 @@ class Partitions:
     def __init__(
         self, workers: Workers, X: DaskCollection, columns: list[Column | DaskCollection]
     ) -> None:
-        self._client, self._threads = workers.client, workers.threads()
+        self._workers, self._client = workers, workers.client
+        self._addresses = set(workers.threads())
         # X and the columns are computed in one graph that is not optimised, so that the steps they
         # share run only once. Their rows then match even if the source has no fixed order.
         lazy = [
@@ -79,13 +80,13 @@ class Partitions:
 
     def plan(self) -> dict[str, list[Piece]]:
         """Maps each worker that gets any rows to its pieces, in the table's order."""
-        holders = self._client.who_has(self._futures)
-        return share_out(
-            self._sizes, [holders.get(f.key, ()) for f in self._futures], self._threads
-        )
+        # An adaptive cluster may have grown while the partitions were computed.
+        threads, holders = self._workers.threads(), self._client.who_has(self._futures)
+        self._addresses.update(threads)
+        return share_out(self._sizes, [holders.get(f.key, ()) for f in self._futures], threads)
 
     def lost_a_worker(self) -> bool:
-        return not self._threads.keys() <= self._client.nthreads().keys()
+        return not self._addresses.issubset(self._client.nthreads())
 
     def rows(self, piece: Piece) -> Future:
         """The piece's rows. They are cut out on the worker that holds them, so no others travel."""

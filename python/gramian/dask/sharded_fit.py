@@ -15,6 +15,7 @@ from gramian._base.parameters import check_parameters
 from gramian._engine import inputs
 from gramian._engine.types import Column
 from gramian._estimators.svm import SupportVectorMachine
+from gramian.dask.holds import Holds
 from gramian.dask.partitions import Partitions
 from gramian.dask.shards import Shards, Summary
 from gramian.dask.workers import MOST_LOSSES, Workers, resources_of
@@ -36,22 +37,26 @@ def fit(
         )
     if y is None and estimator._has_targets():
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but it is None.")
-    for _ in range(MOST_LOSSES):
-        if _try_fit(workers, estimator, kernel._expression, X, [y, sample_weight]):
-            return
-        gc.collect()  # This makes Dask forget everything that the failed attempt computed.
+    with contextlib.closing(Holds(workers.client)) as holds:
+        for _ in range(MOST_LOSSES):
+            if _try_fit(workers, holds, estimator, kernel._expression, X, [y, sample_weight]):
+                return
+            gc.collect()  # This makes Dask forget everything that the failed attempt computed.
     raise RuntimeError(f"Workers were lost {MOST_LOSSES} times in a row while X was computed.")
 
 
 def _try_fit(
     workers: Workers,
+    holds: Holds,
     estimator: SupportVectorMachine,
     expression: _core.Kernel,
     X: DaskCollection,
     columns: list[Column],
 ) -> bool:
+    for address in workers.threads():
+        holds.add(address)
     partitions = Partitions(workers, X, columns)
-    with contextlib.closing(Shards(workers, partitions, resources_of(estimator))) as shards:
+    with contextlib.closing(Shards(workers, holds, partitions, resources_of(estimator))) as shards:
         table = _ShardedRows(shards.open())
         # If a worker was lost before the shards had checksums, its rows were computed again and
         # might no longer match their targets. The fit then starts over.

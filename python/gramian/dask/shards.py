@@ -1,10 +1,12 @@
 """Keeps a table's shards alive on the workers, and connects the engine to them."""
 
 import hashlib
+import logging
 import socket
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +15,14 @@ from distributed import Future
 from gramian import _core
 from gramian._engine import calls, inputs
 from gramian._engine.types import Matrix
-from gramian.dask import link
+from gramian.dask import link, ports
+from gramian.dask.holds import Holds
 from gramian.dask.link import Contact
 from gramian.dask.partitions import Partitions, Piece, reporting_lost_rows, shard_of_row, stacked
-from gramian.dask.workers import MOST_LOSSES, Workers, with_worker_resources
+from gramian.dask.workers import MOST_LOSSES, Workers, is_wanted, with_worker_resources
 
 _POLL_SECONDS = 0.005
+_logger = logging.getLogger("gramian.dask")
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,15 @@ class Summary:
     digest: bytes
 
 
-def _open_shard(resources: calls.Resources, *blocks: Matrix) -> tuple[Summary, Contact]:
+def _open_shard(
+    fit_id: str, resources: calls.Resources, *blocks: Matrix
+) -> tuple[Summary, Contact]:
     (rows,), names = inputs.comparable_rows([stacked(list(blocks))])
     if rows.is_text:
         raise ValueError("Rows that are spread over workers must be numbers, but are strings.")
     summary = Summary(rows.size, rows.columns, tuple(names), *rows.moments(), _digest(rows))
     shard = _core.Shard(rows, calls.make_call(with_worker_resources(resources)))
-    return summary, link.offer(shard)
+    return summary, link.offer(shard, fit_id)
 
 
 def _digest(rows: _core.Rows) -> bytes:
@@ -63,6 +69,8 @@ class _Shard:
     def disconnect(self) -> None:
         if self.connection is not None:
             self.connection.close()
+        if self.opening is not None:
+            self.opening.release()  # The worker then stops listening, and drops the shard.
         self.opening = self.connection = None
 
     def describe(self) -> str:
@@ -74,9 +82,11 @@ class Shards:
     """The engine's ShardKeeper. A lost shard is built again from its partitions."""
 
     def __init__(
-        self, workers: Workers, partitions: Partitions, resources: calls.Resources
+        self, workers: Workers, holds: Holds, partitions: Partitions, resources: calls.Resources
     ) -> None:
         self._workers, self._partitions, self._resources = workers, partitions, resources
+        self._holds = holds
+        self._unreachable: set[str] = set()  # Live workers whose ports the client cannot reach.
         self._shards = [_Shard(own, worker) for worker, own in partitions.plan().items()]
         if not self._shards:
             raise ValueError("X has no rows to train on.")
@@ -96,20 +106,26 @@ class Shards:
         shard = self._shards[number]
         if losses > 0:
             shard.losses = losses - 1
-            self._replace(shard, "the connection broke")
-            self._connect_all(check_stop)
+            with _noting(f"This followed the loss of the worker at {shard.worker}."):
+                self._replace(shard, "the connection broke or timed out")
+                self._connect_all(check_stop)
         assert shard.connection is not None
         return shard.connection.fileno()
 
     def is_alive(self, number: int) -> bool:
-        return self._shards[number].worker in self._workers.client.nthreads()
+        worker = self._shards[number].worker
+        with _noting(f"The client lost the scheduler while it waited for the worker at {worker}."):
+            return worker in self._workers.client.nthreads()
 
     def describe(self, number: int) -> str:
         return f"Among {self._shards[number].describe()}, counted from 0"
 
     def _build(self, shard: _Shard) -> None:
         blocks = map(self._partitions.rows, shard.pieces)
-        shard.opening = self._workers.submit(shard.worker, _open_shard, self._resources, *blocks)
+        self._holds.add(shard.worker)
+        shard.opening = self._workers.submit(
+            shard.worker, _open_shard, self._holds.fit_id, self._resources, *blocks
+        )
 
     def _connect_all(self, check_stop: Callable[[], None]) -> None:
         while opening := [shard for shard in self._shards if shard.connection is None]:
@@ -122,11 +138,18 @@ class Shards:
     def _connect_to(self, shard: _Shard, opening: Future) -> None:
         with reporting_lost_rows():
             summary, contact = opening.result()
-        shard.worker = contact.worker
+        shard.worker = contact.worker  # Dask may have chosen another worker than was asked for.
+        self._holds.add(shard.worker)
         try:
             shard.connection = link.connect(self._workers.client, contact)
         except OSError as error:
-            self._replace(shard, str(error))
+            if self._still_listens(contact, opening):
+                self._unreachable.add(contact.worker)
+                # A fit that is under way is worth an attempt on another worker.
+                is_under_way = shard.summary is not None
+                if not is_under_way or self._unreachable.issuperset(self._workers.threads()):
+                    raise RuntimeError(_cannot_reach(contact, error)) from error
+            self._replace(shard, f"port {contact.port}: {error}")
             return
         if shard.summary is not None and shard.summary.digest != summary.digest:
             raise RuntimeError(
@@ -135,6 +158,14 @@ class Shards:
             )
         shard.summary, shard.opening = summary, None
 
+    def _still_listens(self, contact: Contact, opening: Future) -> bool:
+        """Tells a blocked port from a lost worker, by asking the worker through the scheduler."""
+        client = self._workers.client
+        if contact.worker not in client.nthreads():
+            return False
+        answers = client.run(is_wanted, opening.key, workers=[contact.worker], on_error="ignore")
+        return bool(answers.get(contact.worker))
+
     def _replace(self, shard: _Shard, cause: str) -> None:
         lost = shard.worker
         shard.disconnect()
@@ -142,13 +173,40 @@ class Shards:
         if shard.losses == MOST_LOSSES:
             raise RuntimeError(
                 f"The worker with {shard.describe()} was lost {MOST_LOSSES} times in a row, last "
-                f"at {lost}: {cause}. The client must be able to connect to any port of the "
-                "workers, and each must have memory for its rows."
+                f"at {lost} ({cause}). Each worker must have memory for its rows, and a steady "
+                "connection to the client."
             )
+        _logger.warning(
+            "Lost the worker at %s (%s). The fit goes on when a worker has rebuilt %s.",
+            lost,
+            cause,
+            shard.describe(),
+        )
         threads = self._workers.client.nthreads()
         hosts = Counter(other.worker for other in self._shards)
         # The scheduler may not know of the loss yet.
         shard.worker = min(
-            threads, key=lambda a: (a == lost, (hosts[a] + 1) / threads[a]), default=lost
+            threads,
+            key=lambda a: (a in self._unreachable, a == lost, (hosts[a] + 1) / threads[a]),
+            default=lost,
         )
         self._build(shard)
+
+
+def _cannot_reach(contact: Contact, error: OSError) -> str:
+    return (
+        f"The worker at {contact.worker} is running, but the client cannot reach its port "
+        f"{contact.port} on {contact.host} ({error}). A fit of a Dask collection connects to each "
+        f"worker directly. Start the workers with a range of ports, as in {ports.VARIABLE}="
+        "9000:9009, and open or forward those ports. Or pass X in memory, which needs none."
+    )
+
+
+@contextmanager
+def _noting(note: str) -> Iterator[None]:
+    """Adds the note to any error, as Dask's own errors do not say which worker was lost."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(note)
+        raise

@@ -9,11 +9,13 @@ from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 import dask
-from distributed import Client, Future, as_completed, get_worker
+from dask.typing import Key
+from distributed import Client, Future, Worker, as_completed, get_worker
+from distributed.worker import WORKER_ANY_RUNNING
 from sklearn.base import BaseEstimator
 
-from gramian import _core
 from gramian._engine.calls import HasResources, Resources
+from gramian.dask import build
 
 _T = TypeVar("_T")
 _Owner = TypeVar("_Owner", bound=HasResources)
@@ -34,7 +36,8 @@ class Workers:
     def threads(self) -> dict[str, int]:
         """Each worker's number of threads, by address. It waits while there is no worker."""
         while not (threads := self.client.nthreads()):
-            self.client.wait_for_workers(1)
+            # An adaptive cluster starts a worker only when a task waits for one.
+            self.client.submit(int, pure=False).result()
         return dict(sorted(threads.items()))
 
     def in_memory(self, value: Any) -> Any:
@@ -44,7 +47,7 @@ class Workers:
         """Runs the function on the worker at this address, or on another if that one is gone."""
         return self.client.submit(
             _run_if_same_version,
-            _core.version,
+            build.version(),
             function,
             *arguments,
             key=f"gramian{function.__name__}-{uuid.uuid4().hex}",
@@ -95,10 +98,25 @@ class Workers:
 
 
 def _run_if_same_version(version: str, function: Callable[..., _T], *arguments: object) -> _T:
-    """The versions must match, because the engine's messages may change between releases."""
-    if version != _core.version:
-        raise RuntimeError(f"The client has gramian {version}, but a worker has {_core.version}.")
+    if version != build.version():
+        raise RuntimeError(
+            f"The client has gramian {version}, but the worker at {get_worker().address} has "
+            f"{build.version()}. Install the same wheel on both, and restart them."
+        )
     return function(*arguments)
+
+
+def is_wanted(key: Key, dask_worker: Worker) -> bool:
+    """Whether a task that was started on this worker is still running, or its result is kept.
+
+    Dask cannot stop a thread. It only marks a released task as cancelled, and later forgets it.
+    """
+    task = dask_worker.state.tasks.get(key)
+    return (
+        dask_worker.status in WORKER_ANY_RUNNING
+        and task is not None
+        and task.state in ("executing", "long-running", "memory")
+    )
 
 
 class _Parcel:

@@ -1,0 +1,47 @@
+"""Tells Dask that a sharded fit is using its workers.
+
+The fit's requests bypass the scheduler. Without a running task, the scheduler would take the
+workers for idle, and would retire them or shut the cluster down.
+"""
+
+import time
+import uuid
+
+import distributed
+
+from gramian.dask import link
+from gramian.dask.workers import is_wanted
+
+_POLL_SECONDS = 0.1
+_PRIORITY = 10**6  # A hold gives its thread back at once, so it can go before all other tasks.
+
+
+class Holds:
+    """A long-running task on each worker of one fit."""
+
+    def __init__(self, client: distributed.Client) -> None:
+        self.fit_id = uuid.uuid4().hex
+        self._client = client
+        self._futures: dict[str, distributed.Future] = {}
+
+    def add(self, address: str) -> None:
+        if address not in self._futures or self._futures[address].done():
+            key = f"gramian_hold-{uuid.uuid4().hex}"
+            self._futures[address] = self._client.submit(
+                _hold, self.fit_id, key=key, workers=[address], priority=_PRIORITY
+            )
+
+    def close(self) -> None:
+        while self._futures:
+            self._futures.popitem()[1].release()
+
+
+def _hold(fit_id: str) -> None:
+    """Runs until its future is released, which the scheduler does for a client that has died."""
+    worker = distributed.get_worker()
+    key = worker.get_current_task()
+    # This frees the thread for other tasks. Adaptive scaling spares a worker with a seceded task.
+    distributed.secede()
+    while is_wanted(key, worker):
+        time.sleep(_POLL_SECONDS)
+    link.hang_up(fit_id, worker.address)
