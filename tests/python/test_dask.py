@@ -251,8 +251,9 @@ def test_scattered_rows_that_are_lost_give_an_error(client):
     ]
     lazy = da.concatenate([da.from_delayed(half, (ROWS // 2, 4), float) for half in halves])
     with (
-        at_update(5, lambda: kill_workers(client)),
-        pytest.raises(RuntimeError, match="cannot compute them again"),
+        # Both are killed, as Dask may have copied a half from one to the other.
+        at_update(5, lambda: kill_workers(client, 2)),
+        pytest.raises(RuntimeError, match=r"(?s)cannot compute them again.*the worker at tcp://"),
     ):
         gramian.dask.fit(SVC(), lazy, y, client)
 

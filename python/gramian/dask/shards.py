@@ -22,6 +22,7 @@ from gramian.dask.partitions import Partitions, Piece, reporting_lost_rows, shar
 from gramian.dask.workers import MOST_LOSSES, Workers, is_wanted, with_worker_resources
 
 _POLL_SECONDS = 0.005
+_SECONDS_TO_NOTICE_A_DEATH = 0.5
 _logger = logging.getLogger("gramian.dask")
 
 
@@ -107,6 +108,7 @@ class Shards:
         if losses > 0:
             shard.losses = losses - 1
             with _noting(f"This followed the loss of the worker at {shard.worker}."):
+                self._let_scheduler_notice(shard.worker)
                 self._replace(shard, "the connection broke or timed out")
                 self._connect_all(check_stop)
         assert shard.connection is not None
@@ -165,6 +167,12 @@ class Shards:
             return False
         answers = client.run(is_wanted, opening.key, workers=[contact.worker], on_error="ignore")
         return bool(answers.get(contact.worker))
+
+    def _let_scheduler_notice(self, lost: str) -> None:
+        """A worker that is told to fetch rows from a dead one tries for Dask's whole time-out."""
+        deadline = time.monotonic() + _SECONDS_TO_NOTICE_A_DEATH
+        while lost in self._workers.client.nthreads() and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
 
     def _replace(self, shard: _Shard, cause: str) -> None:
         lost = shard.worker
