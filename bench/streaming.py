@@ -67,6 +67,23 @@ def compare_streams(base: gramian.SVC, data: Arrays, chunks: int, shares: list[f
         report(f"{chunks} chunks, room for {room}", model, seconds)
 
 
+def compare_crowded_streams(threads: int) -> None:
+    """Generated streams of ten times their budget, whose support vectors do not fit in it."""
+    print("| Features | Wrong labels | All rows at once, % | Stream, % | A sample that fits, % |")
+    print("|--:|--:|--:|--:|--:|")
+    random = np.random.default_rng(0)
+    for features, noise in ((4, 0), (4, 0.15), (8, 0), (8, 0.15), (20, 0), (20, 0.15)):
+        rows = random.normal(size=(60_000, features))
+        truth = np.sin(2 * rows[:, 0]) + rows[:, 1] > 0
+        X, y = rows[:50_000], (truth ^ (random.random(len(truth)) < noise))[:50_000]
+        base = gramian.SVC(n_jobs=threads)
+        stream = clone(base).set_params(cache_size=X.nbytes / 10 / MEGABYTE)
+        learn_in_chunks(stream, Arrays(X, y, rows[50_000:], truth[50_000:]), 50)
+        models = (clone(base).fit(X, y), stream, clone(base).fit(X[::10], y[::10]))
+        scores = (f"{100 * model.score(rows[50_000:], truth[50_000:]):.1f}" for model in models)
+        print(f"| {features} | {noise:.0%} | {' | '.join(scores)} |", flush=True)
+
+
 def compare_refits(base: gramian.SVC, data: Arrays, repeats: int) -> None:
     print("| Change | Cold, s | Warm, s | Speed-up | Cold steps | Warm steps |")
     print("|---|--:|--:|--:|--:|--:|")
@@ -112,6 +129,8 @@ def main() -> None:
     compare_streams(base, data, options.chunks, options.shares)
     print()
     compare_refits(base, data, options.repeats)
+    print()
+    compare_crowded_streams(options.threads)
 
 
 if __name__ == "__main__":

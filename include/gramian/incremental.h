@@ -26,6 +26,8 @@ Model train_from(const Model& earlier, const Dataset& data, const Options& optio
 /// The rows that stand for all that a stream has brought so far.
 struct KeptRows {
   /// Each row has a target and a weight. The weight includes that of the rows merged into it.
+  /// The model's support vectors come first. Their values are left out of `data.rows`, since the
+  /// model holds them.
   Dataset data = {};
   std::vector<std::int64_t> positions = {};  ///< Of each row in the stream, from 0.
   std::int64_t rows_seen = 0;
@@ -39,8 +41,8 @@ struct SvmStream {
   /// Its support indices are positions in the stream. They are absent once those outgrow an Index.
   Model model;
   KeptRows kept;
-  /// Whether the model was fitted to every row of the stream. If not, its reports and their gaps
-  /// are those of the kept rows only.
+  /// Whether the model is that of train() on every row of the stream. If not, its reports and their
+  /// gaps are those of the kept rows only.
   bool is_exact = true;
 };
 
@@ -64,9 +66,6 @@ SvmStream continue_stream(const SvmStream& stream, const Dataset& chunk, const O
 SvmStream stream_after_training(const Model& model, std::size_t rows,
                                 std::span<const double> targets, std::span<const double> weights,
                                 const Options& options);
-
-/// Throws InputError unless the parts of a stream agree.
-void check_stream(const SvmStream& stream);
 
 }  // namespace gramian
 

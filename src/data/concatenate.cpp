@@ -16,6 +16,7 @@ Rows concatenate(const Rows& first, const Rows& second) {
   std::vector<std::int64_t> offsets = {0};
   std::vector<Index> indices;
   std::vector<double> values;
+  if (!sparse) values.reserve((first.size() + second.size()) * first.columns());
   for (const Rows* part : {&first, &second}) {
     for (std::size_t row = 0; row < part->size(); ++row) {
       part->storage().for_each_stored(row, [&](std::size_t column, double value) {

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "learn/svm/stream_learner.h"
+
 namespace gramian {
 
 void put_stream(const SvmStream& stream, Sections& sections) {
@@ -14,7 +16,7 @@ void put_stream(const SvmStream& stream, Sections& sections) {
   sections["stream.targets"] = kept.data.targets;
   sections["stream.weights"] = kept.data.weights;
   // After an ordinary fit the kept rows are the support vectors, which the file has already.
-  if (&kept.data.rows.storage() == &stream.model.data().support_vectors.storage()) return;
+  if (kept.data.rows.size() == 0 && !stream.model.data().support_indices.empty()) return;
   put_rows(kept.data.rows, "stream.rows", sections);
   sections["stream.positions"] = kept.positions;
 }
@@ -33,7 +35,7 @@ std::optional<SvmStream> get_stream(const Sections& sections, const Model& model
     kept.positions = section<std::vector<std::int64_t>>(sections, "stream.positions");
   } else {
     const ModelData& data = model.data();
-    kept.data.rows = data.support_vectors;
+    kept.data.rows = data.support_vectors.select({});
     kept.positions.assign(data.support_indices.begin(), data.support_indices.end());
   }
   SvmStream stream = {model, std::move(kept), state[2] != 0};

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <limits>
 #include <numeric>
 #include <stop_token>
 
@@ -48,6 +49,10 @@ TEST(Incremental, AStreamKeepsItsWeightWithinItsBudget) {
     EXPECT_LE(encode_sections(sections).size(), context.memory_budget);
     const auto read = get_stream(sections, stream.model);
     EXPECT_TRUE(read && read->kept.positions == stream.kept.positions);
+    for (const double damage : {0.0, std::numeric_limits<double>::infinity()}) {
+      sections["stream.weights"] = std::vector<double>(weights.size(), damage);
+      EXPECT_THROW(get_stream(sections, stream.model), InputError);
+    }
     sections["stream.weights"] = std::vector<double>{1};
     EXPECT_THROW(get_stream(sections, stream.model), InputError);
   }

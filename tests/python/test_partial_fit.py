@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import svm
 from sklearn.base import clone
+from sklearn.datasets import make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -161,6 +162,48 @@ def test_it_goes_on_from_a_fit_and_a_fit_starts_afresh(machine):
     assert not hasattr(model, "kkt_gap_")
     assert_array_equal(values(model.fit(rows[:500], y[:500])), before)
     assert model.kkt_gap_ <= model.tol
+
+
+@pytest.mark.parametrize(("new_c", "one_class"), [(1, True), (10, False)])
+def test_a_few_rows_after_a_fit_on_noisy_labels_do_not_turn_the_model_over(new_c, one_class):
+    rows, truth = make_moons(4000, noise=0.2, random_state=0)
+    y = truth ^ (np.random.default_rng(0).random(len(truth)) < 0.2)
+    later = 2000 + (np.flatnonzero(y[2000:])[:100] if one_class else np.arange(10))
+    model = SVC(gamma=2).fit(rows[:2000], y[:2000])
+    model.set_params(C=new_c).partial_fit(rows[later], y[later])
+    assert model.score(rows[3000:], truth[3000:]) > 0.93
+
+
+def test_what_a_stream_cannot_honour_gives_a_warning():
+    y = targets_for(SVC)
+    with pytest.warns(UserWarning, match="first chunk, which has only 1 row"):
+        model = SVC().partial_fit(X[:1], y[:1], classes={0, 1})
+    for changed in (model, SVC().fit(X, y)):
+        with pytest.warns(UserWarning, match="keeps the kernel that it began with"):
+            changed.set_params(kernel="linear").partial_fit(X, y)
+    with pytest.warns(UserWarning, match="probabilities are not to be trusted"):
+        SVC(probability=True).fit(X, y).partial_fit(X[:10], y[:10])
+    with pytest.warns(UserWarning, match="infeasible"):
+        reweighted = NuSVC().partial_fit(X, np.arange(len(X)) < 10)
+    assert not hasattr(reweighted, "kkt_gap_")
+
+
+def test_a_chunk_without_weight_changes_nothing_but_the_count():
+    y = targets_for(SVC)
+    model = SVC(tol=1e-6).partial_fit(X, y)
+    before = values(model)
+    model.partial_fit(X[:3], 1 - y[:3], sample_weight=[0, 0, 0])
+    assert_allclose(values(model), before, atol=1e-5)
+    assert model.shape_fit_ == (len(X) + 3, 4)
+
+
+def test_a_stored_stream_goes_on_to_the_batch_model():
+    rows = np.column_stack([np.arange(40) % 7, np.arange(40) % 5]) / 3
+    y = rows.sum(axis=1) > 1.5
+    model = gramian.load(Path(__file__).parents[1] / "golden" / "stream-1.gramian")
+    model.partial_fit(rows[20:], y[20:])
+    batch = svm.SVC(C=10, gamma=0.5, tol=1e-6).fit(rows, y)
+    assert_allclose(values(model, rows), values(batch, rows), atol=1e-3)
 
 
 @pytest.mark.parametrize("start", ["fit", "partial_fit"])

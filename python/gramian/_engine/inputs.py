@@ -93,7 +93,7 @@ def is_text(X: Data) -> bool:
     return is_flat and not sparse.issparse(X) and isinstance(next(iter(X), None), str)
 
 
-def row_weights(sample_weight: Column, rows: int) -> Doubles:
+def row_weights(sample_weight: Column, rows: int, *, needs_any: bool = True) -> Doubles:
     """A weight for each row, or an empty array for None. The engine checks that all are finite."""
     if sample_weight is None:
         return NO_VALUES
@@ -103,7 +103,7 @@ def row_weights(sample_weight: Column, rows: int) -> Doubles:
     if weights.shape != (rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {rows} rows.")
     weights = without_negatives(weights, "sample_weight")
-    if not weights.any():
+    if needs_any and not weights.any():
         raise ValueError("Invalid input - all samples have zero or negative weights.")
     return doubles(weights)
 

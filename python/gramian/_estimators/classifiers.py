@@ -1,7 +1,7 @@
 """SVC and NuSVC."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Literal, Self
 
 import numpy as np
@@ -214,6 +214,8 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
                 "not tell the sizes of the classes. Pass a dict, such as one made from "
                 "sklearn.utils.compute_class_weight on a large sample."
             )
+        if isinstance(classes, Set):
+            classes = list(classes)
         given = None if classes is None else np.unique(classes)
         if self.__sklearn_is_fitted__():
             labels.require_same_classes(given, self.classes_)

@@ -9,10 +9,13 @@ from sklearn.utils.metaestimators import available_if
 
 from gramian import _core
 from gramian._base.kernel_estimator import takes_more_rows
+from gramian._base.kernel_parameter import checked_kernel
 from gramian._base.parameters import check_parameters
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Column, Data, Doubles
 from gramian._estimators.svm import SupportVectorMachine
+
+_FEWEST_ROWS_FOR_SCALE = 10
 
 
 class ChunkTargets(NamedTuple):
@@ -68,6 +71,8 @@ class StreamingMachine(SupportVectorMachine):
             with self._fresh_fit():
                 given = (X, y) if self._has_targets() else (X,)
                 kernel, rows, targets = self._fit_input(*given, allow_items=False)
+                self._kernel_asked = self._kernel_parameters_text()
+                self._warn_of_rough_scale(rows)
                 return self._learn_chunk(kernel, rows, targets, classes, sample_weight)
         if self._stream is None:
             raise ValueError(
@@ -76,9 +81,22 @@ class StreamingMachine(SupportVectorMachine):
                 "or from an earlier release, and for one that fit trained with a callable or a "
                 "precomputed kernel. Call partial_fit on a clone."
             )
+        if self._kernel_parameters_text() != self._kernel_asked:
+            calls.warn(
+                f"partial_fit keeps the kernel that it began with ({self._kernel_asked}). To use "
+                "the new parameters, call it on a clone."
+            )
         rows = self._prediction_rows(X)
         targets = inputs.targets_of_objects(X, y) if self._has_targets() else inputs.NO_VALUES
         return self._learn_chunk(self._model.kernel(), rows, targets, classes, sample_weight)
+
+    def _warn_of_rough_scale(self, rows: _core.Rows) -> None:
+        takes_scale = self.gamma == "scale" and checked_kernel(self)._expression.leaves_gamma_out()
+        if takes_scale and rows.size < _FEWEST_ROWS_FOR_SCALE:
+            calls.warn(
+                f"gamma='scale' is fixed by the first chunk, which has only {rows.size} "
+                f"{'row' if rows.size == 1 else 'rows'}. Give gamma as a number."
+            )
 
     def _chunk_targets(
         self, y: Array, classes: ArrayLike | None, options: _core.Options
@@ -98,7 +116,7 @@ class StreamingMachine(SupportVectorMachine):
         classes: ArrayLike | None,
         sample_weight: Column,
     ) -> Self:
-        weights = inputs.row_weights(sample_weight, rows.size)
+        weights = inputs.row_weights(sample_weight, rows.size, needs_any=self._stream is None)
         options = self._options(kernel)
         targets = self._chunk_targets(y, classes, options)
         learn: Callable[..., _core.SvmStream] = (

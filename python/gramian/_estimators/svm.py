@@ -32,7 +32,7 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
 
     _formulation: ClassVar[_core.Formulation]
     _checked_parameters: ClassVar[tuple[str, ...]]
-    _plain_attributes = (*KernelMachine._plain_attributes, "shape_fit_")
+    _plain_attributes = (*KernelMachine._plain_attributes, "shape_fit_", "_kernel_asked")
     _machine_attributes = ("_model", "_model_by_label", "_stream")
 
     degree: int
@@ -52,6 +52,8 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
     _model_by_label: _core.Model
     # What partial_fit goes on from. A model that does not hold its own rows has none.
     _stream: _core.SvmStream | None = None
+    # The parameters that gave the stream its kernel, so that a later change can be noticed.
+    _kernel_asked: str
 
     def fit(self, X: Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on X. Ctrl-C stops the fit; a fit that fails leaves the estimator unfitted.
@@ -119,9 +121,15 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         self._set_model(model)
         if kernel.name != "precomputed" and not self._takes_items():
             self._stream = _core.stream_after_training(model, shape[0], targets, weights, options)
+            self._kernel_asked = self._kernel_parameters_text()
         self.shape_fit_ = shape
         self._report_training(model, printer)
         return self
+
+    def _kernel_parameters_text(self) -> str:
+        # The text of a function holds its address, which changes when it is unpickled.
+        kernel = self.kernel if isinstance(self.kernel, (str, Kernel)) else "a callable"
+        return f"kernel={kernel}, gamma={self.gamma}, degree={self.degree}, coef0={self.coef0}"
 
     def _progress_printer(self) -> calls.ProgressPrinter | None:
         return calls.ProgressPrinter(type(self).__name__) if self.verbose else None

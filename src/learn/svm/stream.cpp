@@ -37,7 +37,12 @@ KeptRows joined_with_chunk(KeptRows kept, const Dataset& chunk, const std::vecto
   // The chunk is checked by itself, so that an error counts its rows as the caller does.
   Options unweighted = options;
   unweighted.class_weights.clear();
-  const CheckedData checked(chunk, unweighted);
+  const auto is_zero = [](double weight) { return weight == 0; };
+  const bool is_weightless =
+      chunk.weights.size() == chunk.rows.size() && std::ranges::all_of(chunk.weights, is_zero);
+  const Dataset to_check = {chunk.rows, chunk.targets,
+                            is_weightless ? std::vector<double>() : chunk.weights};
+  const CheckedData checked(to_check, unweighted);
   const bool classifier = is_classifier(options.formulation);
   if (classifier) check_stream_labels(chunk.targets, classes);
 
@@ -45,7 +50,7 @@ KeptRows joined_with_chunk(KeptRows kept, const Dataset& chunk, const std::vecto
   data.rows = data.rows.size() == 0 ? chunk.rows : concatenate(data.rows, chunk.rows);
   for (Index row = 0; static_cast<std::size_t>(row) < chunk.rows.size(); ++row) {
     data.targets.push_back(options.formulation == Formulation::one_class ? 0 : chunk.targets[row]);
-    data.weights.push_back(checked.row_weight(row));
+    data.weights.push_back(is_weightless ? 0 : checked.row_weight(row));
     kept.positions.push_back(kept.rows_seen++);
   }
   std::vector<Index> counted;
@@ -59,14 +64,14 @@ KeptRows joined_with_chunk(KeptRows kept, const Dataset& chunk, const std::vecto
     counted.push_back(static_cast<Index>(row));
   }
   if (counted.empty()) throw InputError("every row has a weight of zero");
-  // This also copies the first chunk, whose values may be the caller's.
+  if (counted.size() == data.rows.size()) return kept;
   data = gather(data, counted);
   kept.positions = gather(kept.positions, counted);
   return kept;
 }
 
-/// Whether each support vector is at its bound in some decision function. It is for the three
-/// formulations with ν, and takes each vector's weight with that of its class.
+/// Whether each support vector is at its bound in some decision function. It takes each vector's
+/// weight with that of its class.
 std::vector<bool> vectors_at_bound(const ModelData& model, const std::vector<double>& weights,
                                    const Options& options) {
   std::vector<bool> at_bound(weights.size());
@@ -83,16 +88,19 @@ std::vector<bool> vectors_at_bound(const ModelData& model, const std::vector<dou
   const std::vector<std::size_t> starts = class_starts(model);
   std::size_t function = 0;
   for (const auto [first, second] : class_pairs(model.classes.size())) {
-    const double unit = std::abs(model.reports[function++].equivalent_parameter);
+    const double unit = model.formulation == Formulation::c_svc
+                            ? options.c
+                            : std::abs(model.reports[function++].equivalent_parameter);
     mark(second - 1, starts[first], starts[first + 1], unit);
     mark(first, starts[second], starts[second + 1], unit);
   }
   return at_bound;
 }
 
-/// ν is a share of the weight of all rows, so the weight of those that a model lacks must go
-/// somewhere. It goes to the support vectors that no bound holds back, which leaves the solution as
-/// it is. `totals` has the weight of each class, or of all rows.
+/// Gives the weight of the rows that a model lacks to its free support vectors, which leaves the
+/// solution as it is. Those rows lay beyond the margin and held the boundary in place. Without
+/// their weight, a few new rows could turn it over, and ν would be a share of too little. `totals`
+/// has the weight of each class, or of all rows.
 void carry_missing_weight(const ModelData& model, const std::vector<double>& totals,
                           const Options& options, Dataset& kept) {
   const bool classifier = is_classifier(model.formulation);
@@ -110,6 +118,10 @@ void carry_missing_weight(const ModelData& model, const std::vector<double>& tot
       all += kept.weights[v];
       if (!at_bound[v]) free += kept.weights[v];
     }
+    // More weight on a bounded vector would move the solution. Only ν is worth that.
+    const bool has_nu =
+        model.formulation != Formulation::c_svc && model.formulation != Formulation::epsilon_svr;
+    if (free == 0 && !has_nu) continue;
     const double missing = std::max(totals[c] - all, 0.0);
     for (std::size_t v = starts[c]; v < starts[c + 1]; ++v) {
       if (free > 0 && at_bound[v]) continue;
@@ -118,17 +130,27 @@ void carry_missing_weight(const ModelData& model, const std::vector<double>& tot
   }
 }
 
+void warn_of_calibration(SvmStream& stream) {
+  ModelData model = stream.model.data();
+  model.warnings.push_back(
+      {Warning::Kind::probability,
+       "of the rows before this chunk only the support vectors are left, so the probabilities are "
+       "not to be trusted; give all the rows in chunks instead"});
+  stream.model = Model(std::move(model));
+}
+
 }  // namespace
 
 void check_stream(const SvmStream& stream) {
   const ModelData& model = stream.model.data();
   const KeptRows& kept = stream.kept;
   const Dataset& data = kept.data;
-  const std::size_t size = data.rows.size();
+  const std::size_t size = model.support_vectors.size() + data.rows.size();
   const auto is_position = [&](std::int64_t row) { return row >= 0 && row < kept.rows_seen; };
   const bool agrees =
       data.targets.size() == size && data.weights.size() == size && kept.positions.size() == size &&
-      all_finite(data.targets) && std::ranges::all_of(kept.positions, is_position) &&
+      all_finite(data.targets) && all_finite(data.weights) &&
+      std::ranges::all_of(kept.positions, is_position) &&
       std::ranges::all_of(data.weights, [](double weight) { return weight > 0; }) &&
       kept.rows_seen > 0 && kept.rows_seen < std::numeric_limits<std::int64_t>::max() / 2 &&
       kept.dilution >= 1 && std::isfinite(kept.dilution) && std::ranges::is_sorted(model.classes) &&
@@ -173,10 +195,15 @@ SvmStream continue_stream(const SvmStream& stream, const Dataset& chunk, const O
   Options fixed = options;
   fixed.kernel = earlier.kernel;
   validate(fixed);
-  check_domain(fixed.kernel, chunk.rows, kept);
+  check_domain(fixed.kernel, chunk.rows, earlier.support_vectors);
   const Runtime runtime(context);
-  return learn_within_budget(joined_with_chunk(stream.kept, chunk, earlier.classes, fixed), earlier,
-                             earlier.classes, fixed, runtime);
+  KeptRows all = stream.kept;
+  all.data.rows = concatenate(earlier.support_vectors, kept);
+  all = joined_with_chunk(std::move(all), chunk, earlier.classes, fixed);
+  SvmStream next = learn_within_budget(std::move(all), earlier, earlier.classes, fixed, runtime);
+  const bool follows_training = stream.is_exact && !stream.kept.is_complete && kept.size() == 0;
+  if (follows_training && options.probability) warn_of_calibration(next);
+  return next;
 }
 
 SvmStream stream_after_training(const Model& model, std::size_t rows,
@@ -196,7 +223,7 @@ SvmStream stream_after_training(const Model& model, std::size_t rows,
   }
   const auto weight_at = [&](std::size_t row) { return weights.empty() ? 1.0 : weights[row]; };
   KeptRows kept;
-  kept.data.rows = data.support_vectors;
+  kept.data.rows = data.support_vectors.select({});
   kept.rows_seen = static_cast<std::int64_t>(rows);
   for (const Index row : data.support_indices) {
     kept.data.targets.push_back(has_targets ? targets[row] : 0);
@@ -204,9 +231,6 @@ SvmStream stream_after_training(const Model& model, std::size_t rows,
     kept.positions.push_back(row);
   }
   kept.is_complete = kept.positions.size() == rows;
-  if (kind == Formulation::c_svc || kind == Formulation::epsilon_svr) {
-    return {sorted, std::move(kept)};
-  }
   std::vector<double> totals(std::max<std::size_t>(data.classes.size(), 1));
   for (std::size_t row = 0; row < rows; ++row) {
     if (!is_classifier(kind)) {

@@ -90,11 +90,11 @@ class StreamLearner {
       model_.warnings.push_back(
           {Warning::Kind::data,
            fmt::format("the support vectors have outgrown the memory budget of {:.3g} MB, so from "
-                       "now on neighbouring ones are merged; a larger budget would keep the model "
-                       "nearer to that of all the rows",
+                       "now on neighbouring ones are merged, and any C is lowered to suit; the "
+                       "model may then be no better than a fit to a sample of that size",
                        budget_in_megabytes())});
     }
-    const bool is_exact = was_complete && kept_.dilution == 1;
+    const bool is_exact = was_complete && kept_.dilution == 1 && !is_reweighted_;
     Model model = finish();
     return {std::move(model), std::move(kept_), is_exact};
   }
@@ -105,10 +105,10 @@ class StreamLearner {
     return static_cast<double>(runtime_.memory_budget()) / (1 << 20);
   }
 
-  [[nodiscard]] Options options_of_fit(std::vector<Warning>& warnings) const {
+  [[nodiscard]] Options options_of_fit(std::vector<Warning>& warnings) {
     Options options = options_;
-    // Merged support vectors have the weight of many rows but the evidence of one. At the full C,
-    // the fit would follow their noise. Dividing by the whole dilution would underfit instead.
+    // A merged support vector weighs as much as many rows, but its place is as noisy as one row's.
+    // At the full C the fit would follow that noise. Dividing by the whole dilution would underfit.
     options.c /= std::sqrt(kept_.dilution);
     if (!classifier()) return options;
     std::map<double, double> totals;
@@ -120,7 +120,9 @@ class StreamLearner {
     for (const auto& [label, total] : totals) {
       options.class_weights[label] = class_weight_of(label, options_);
     }
-    if (options.formulation == Formulation::nu_svc && weight_up_for_nu(totals, options)) {
+    is_reweighted_ =
+        options.formulation == Formulation::nu_svc && weight_up_for_nu(totals, options);
+    if (is_reweighted_) {
       warnings.push_back(
           {Warning::Kind::data,
            fmt::format("nu = {} is infeasible for the class sizes so far, so the smaller classes "
@@ -173,11 +175,10 @@ class StreamLearner {
     std::vector<MergeCandidate> found;
     for (std::size_t row = 0; row < is_support.size(); ++row) {
       if (is_support[row] != support) continue;
-      const std::size_t values = bytes_of_row(kept_.data.rows.storage(), row);
-      // A row has a target, a weight and a position. The model has its own copy of a support
-      // vector.
-      std::size_t bytes = values + 2 * sizeof(double) + sizeof(std::int64_t);
-      if (support) bytes += values + sizeof(Index) + coefficients * sizeof(double);
+      // A row has a target, a weight and a position. The model adds its own to a support vector.
+      std::size_t bytes =
+          bytes_of_row(kept_.data.rows.storage(), row) + 2 * sizeof(double) + sizeof(std::int64_t);
+      if (support) bytes += sizeof(Index) + coefficients * sizeof(double);
       const double importance =
           classifier() ? class_weight_of(kept_.data.targets[row], options_) : 1;
       found.push_back({static_cast<Index>(row), groups_[row], clearances_[row], importance, bytes});
@@ -260,8 +261,15 @@ class StreamLearner {
 
   Model finish() {
     model_.support_vectors = kept_.data.rows.select(model_.support_indices);
+    std::vector<Index> others;
+    for (const MergeCandidate& one : candidates(false)) others.push_back(one.row);
+    std::vector<Index> order = model_.support_indices;
+    append(others, order);
     if (kept_.rows_seen > std::numeric_limits<Index>::max()) model_.support_indices.clear();
     for (Index& row : model_.support_indices) row = static_cast<Index>(kept_.positions[row]);
+    kept_.data = {kept_.data.rows.select(others), gather(kept_.data.targets, order),
+                  gather(kept_.data.weights, order)};
+    kept_.positions = gather(kept_.positions, order);
     if (classifier()) add_absent_classes(model_, classes_, options_.probability);
     return Model(std::move(model_));
   }
@@ -270,6 +278,7 @@ class StreamLearner {
   const std::vector<double>& classes_;
   Options options_;
   const Runtime& runtime_;
+  bool is_reweighted_ = false;  ///< Whether the last fit weighted a class up for ν.
   ModelData model_;  ///< Until finish(), it has its support vectors only as indices of kept rows.
   /// For each kept row, a number that rises as the row lies further on the safe side of its margin.
   std::vector<double> clearances_;

@@ -121,18 +121,21 @@ class SvmTrainer {
   [[nodiscard]] SubproblemFit solve_pair(ClassPair pair, const Subproblem& subproblem,
                                          const Gram& gram) const {
     const Restart start = hooks_.start ? hooks_.start(pair, subproblem) : Restart();
-    const auto solve_from = [&](const Restart& from) {
-      return fit_subproblem(subproblem, options_, from, gram, runtime_);
-    };
-    if (start.coefficients.empty()) return solve_from({});
+    if (start.coefficients.empty()) return fit_subproblem(subproblem, options_, {}, gram, runtime_);
+    std::int64_t spent = 0;
     try {
-      SubproblemFit solved = solve_from(start);
+      SubproblemFit solved = fit_subproblem(subproblem, options_, start, gram, runtime_);
       const StopReason reason = solved.outcome.reason;
       if (reason == StopReason::converged || reason == StopReason::step_limit) return solved;
+      spent = solved.report.iterations;
     } catch (const InputError&) {
-      return solve_from({});
+      // If the problem itself is at fault, the fit from zero throws too.
     }
-    return solve_from({});
+    Options rest = options_;
+    if (rest.max_iterations >= 0) rest.max_iterations -= std::min(spent, rest.max_iterations);
+    SubproblemFit solved = fit_subproblem(subproblem, rest, {}, gram, runtime_);
+    solved.report.iterations += spent;
+    return solved;
   }
 
   void fit(std::size_t function, const Gram& gram) const {
