@@ -14,6 +14,9 @@ install(TARGETS _core LIBRARY DESTINATION gramian COMPONENT python EXCLUDE_FROM_
 set(package ${CMAKE_CURRENT_BINARY_DIR}/gramian)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 gramian_use_private_tbb(_core ${package} gramian COMPONENT python EXCLUDE_FROM_ALL)
+include(${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
+gramian_write_source_digest(_core ${package}/_core.digest)
+install(FILES ${package}/_core.digest DESTINATION gramian COMPONENT python EXCLUDE_FROM_ALL)
 file(MAKE_DIRECTORY ${package})
 # Links from an earlier configuration may point to modules that have since moved.
 file(GLOB_RECURSE old_links ${package}/*.py)

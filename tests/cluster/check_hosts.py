@@ -43,7 +43,7 @@ class Cluster:
             host,
             *("-m", "distributed.cli.dask_worker", self._address),
             *("--no-nanny", "--no-dashboard", "--nthreads", 1, "--contact-address", address),
-            *("--listen-address", f"tcp://{host.address}:{WORKER_PORT}"),
+            *("--listen-address", f"tcp://{'0.0.0.0' if public else host.address}:{WORKER_PORT}"),
         )
         self.workers[address] = (host, process)
         return address, host, process

@@ -9,7 +9,6 @@ import ssl
 import subprocess
 import sys
 import threading
-import time
 import warnings
 from unittest import mock
 
@@ -42,8 +41,10 @@ from sharded_fits import (
     at_update,
     chunked,
     objective,
+    shard_threads,
     start_cluster,
     table,
+    wait_until,
 )
 
 
@@ -192,8 +193,7 @@ def test_a_worker_killed_before_its_shard_is_reached(client):
         if not killed:
             killed.append(client.run(os.getpid)[contact.worker])
             os.kill(killed[0], signal.SIGKILL)
-            while contact.worker in client.nthreads():
-                time.sleep(0.01)
+            wait_until(lambda: contact.worker not in client.nthreads())
         return connect(client, contact)
 
     with mock.patch.object(link, "connect", after_a_loss):
@@ -276,17 +276,12 @@ def test_ctrl_c_stops_a_fit_that_waits_for_a_frozen_worker(client):
 def test_a_sharded_fit_works_in_an_event_loop_and_leaves_nothing_behind(client):
     X, y = table()
 
-    def shard_threads():
-        return {t.native_id for t in threading.enumerate() if t.name == "gramian-shard"}
-
     async def as_in_a_notebook():
         return gramian.dask.fit(SVC(), chunked(X), y, client)
 
     before = client.run(shard_threads)
     assert_like_plain_fit(asyncio.run(as_in_a_notebook()), X, y)
-    deadline = time.monotonic() + 30
-    while any(ids - before[worker] for worker, ids in client.run(shard_threads).items()):
-        assert time.monotonic() < deadline
+    wait_until(lambda: all(ids <= before[w] for w, ids in client.run(shard_threads).items()))
 
 
 @pytest.mark.parametrize(

@@ -3,21 +3,34 @@
 import mmap
 import re
 import socket
-import threading
+import subprocess
 import time
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import dask
 import distributed
+import numpy as np
 import pytest
 from distributed.comm import inproc
+from distributed.scheduler import NoValidWorkerError, NoWorkerError
 
 import gramian.dask
 from gramian import SVC
 from gramian.dask import build, link, ports
 from gramian.dask.holds import Holds
-from sharded_fits import assert_like_plain_fit, at_update, chunked, start_cluster, table, wait_until
+from gramian.dask.partitions import Partitions
+from gramian.dask.workers import Workers
+from sharded_fits import (
+    assert_like_plain_fit,
+    at_update,
+    chunked,
+    shard_threads,
+    start_cluster,
+    table,
+    wait_until,
+)
 
 
 @pytest.fixture
@@ -33,10 +46,6 @@ def fit_small_table(client):
 
 def held_workers(client):
     return {w.address for w in client.cluster.workers.values() if w.state.long_running}
-
-
-def shard_threads():
-    return {thread for thread in threading.enumerate() if thread.name == "gramian-shard"}
 
 
 def free_port():
@@ -81,8 +90,7 @@ def test_an_adaptive_cluster_without_workers_starts_one(client):
 def test_the_holds_of_a_client_that_is_gone_end(client):
     with distributed.Client(client.scheduler.address, set_as_default=False) as other:
         holds = Holds(other)
-        for address in client.nthreads():
-            holds.add(address)
+        holds.keep(client.nthreads())
         wait_until(lambda: len(held_workers(client)) == 2)
     wait_until(lambda: not held_workers(client))
 
@@ -103,25 +111,128 @@ def test_a_port_that_cannot_be_reached_is_named_and_nothing_is_left(client):
 
 def test_a_fit_under_way_leaves_a_worker_that_it_can_no_longer_reach(client, caplog):
     X, y = table()
-    contacts, holds = [], mock.patch.object(Holds, "add", autospec=True, side_effect=Holds.add)
+    contacts, holds = [], mock.patch.object(Holds, "keep", autospec=True, side_effect=Holds.keep)
 
-    def refuse_the_first_replacement(contact):
+    def refuse_the_other_worker_from_now_on(contact):
         contacts.append(contact)
-        if len(contacts) == 3:
+        if len(contacts) > 2 and contact.worker == contacts[1].worker:
             raise TimeoutError("timed out")
 
     def break_a_connection():
-        link.hang_up(add.call_args.args[0].fit_id, contacts[0].worker)
+        link.hang_up(keep.call_args.args[0].fit_id, contacts[0].worker)
 
     with (
-        holds as add,
-        watching_contacts(refuse_the_first_replacement),
+        holds as keep,
+        watching_contacts(refuse_the_other_worker_from_now_on),
         at_update(3, break_a_connection),
+        at_update(9, break_a_connection),  # The other worker is not tried a second time.
     ):
         assert_like_plain_fit(gramian.dask.fit(SVC(), chunked(X), y, client), X, y)
-    assert len(contacts) == 4
-    assert f"Lost the worker at {contacts[0].worker} (the connection broke" in caplog.text
-    assert f"Lost the worker at {contacts[2].worker} (port {contacts[2].port}" in caplog.text
+    first, other = (contact.worker for contact in contacts[:2])
+    assert [contact.worker for contact in contacts[2:]] == [other, first, first]
+    assert f"Lost the worker at {first} (the connection broke" in caplog.text
+    assert f"Lost the worker at {other} (port {contacts[2].port}" in caplog.text
+
+
+def test_a_lost_worker_leaves_no_task_waiting_for_it(client):
+    X, y = table()
+    scheduler, waiting = client.cluster.scheduler, []
+
+    def lose_a_worker():
+        client.sync(scheduler.remove_worker, min(scheduler.workers), stimulus_id="test")
+
+    def look(*arguments):
+        wait_until(lambda: not scheduler.unrunnable, 20)
+        waiting.append(len(scheduler.workers))
+        return close(*arguments)
+
+    close = Holds.close
+    with at_update(3, lose_a_worker), mock.patch.object(Holds, "close", look):
+        assert_like_plain_fit(gramian.dask.fit(SVC(), chunked(X), y, client), X, y)
+    assert waiting == [1]
+
+
+def test_dask_limits_the_wait_for_a_new_worker(client):
+    X, y = table()
+    client.cluster.scheduler.no_workers_timeout = 0.1
+    with (
+        at_update(3, lambda: client.cluster.scale(0)),
+        pytest.raises((NoWorkerError, NoValidWorkerError)),
+    ):
+        gramian.dask.fit(SVC(), chunked(X), y, client)
+
+
+def start_worker(client, **options):
+    async def start():
+        local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        return await distributed.Worker(client.scheduler.address, nthreads=1, **local, **options)
+
+    return client.sync(start)
+
+
+def stop_worker(client, worker):
+    client.sync(worker.close)
+    wait_until(lambda: worker.address not in client.nthreads())
+
+
+@pytest.mark.parametrize("fate", ["restarts", "joins and dies", "retires", "log overflows"])
+def test_a_loss_is_seen_although_the_addresses_are_the_same(client, fate):
+    port = free_port()
+    worker = start_worker(client, port=port) if fate == "restarts" else None
+    before = client.nthreads()
+    partitions = Partitions(Workers(client), chunked(np.ones((4, 2)), 2), [])
+    worker = worker or start_worker(client)
+    result = client.submit(int, workers=[worker.address], allow_other_workers=True)
+    result.result()
+    assert not partitions.lost_a_worker()
+    if fate in ("retires", "log overflows"):
+        client.retire_workers([worker.address])
+    stop_worker(client, worker)
+    if fate == "restarts":
+        worker = start_worker(client, port=port)
+    if fate == "log overflows":
+        for _ in range(dask.config.get("distributed.admin.low-level-log-length")):
+            client.cluster.scheduler.log_event("all", "something else")
+    after, is_lost = client.nthreads(), partitions.lost_a_worker()
+    stop_worker(client, worker)
+    assert after == before
+    assert is_lost == (fate != "retires")
+
+
+@pytest.mark.parametrize("is_slow", [True, False], ids=["a slow worker", "a silent program"])
+def test_a_late_welcome_is_awaited_until_the_worker_is_known_to_be_awake(is_slow):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        contact, accepted = link.Contact("tcp://worker", *listener.getsockname(), b"word"), []
+
+        def ask_the_worker(*_, **__):
+            if is_slow and client.run.call_count == 3:
+                accepted.append(link._admit(listener, contact, None))
+            return {} if is_slow else {contact.worker: 0}
+
+        client = mock.Mock(nthreads=lambda: {contact.worker: 1})
+        client.run.side_effect = ask_the_worker
+        with (
+            dask.config.set({"distributed.comm.timeouts.connect": "20ms"}),
+            mock.patch.object(link, "_attempt_seconds", lambda: 60),
+        ):
+            if is_slow:
+                with link.connect(client, contact) as made, accepted[0] as served:
+                    assert made.getsockname() == served.getpeername()
+            else:
+                with pytest.raises(ConnectionError, match="accepted, but no shard answers"):
+                    link.connect(client, contact)
+            client.nthreads = dict  # The scheduler no longer lists the worker.
+            with pytest.raises(TimeoutError):
+                link.connect(client, contact)
+
+
+def test_an_attempt_to_connect_gets_six_seconds_by_default():
+    with (
+        mock.patch.object(socket, "create_connection", side_effect=TimeoutError) as attempt,
+        pytest.raises(TimeoutError),
+    ):
+        link.connect(None, link.Contact("tcp://worker", "127.0.0.1", 1, b""))
+    attempt.assert_called_once_with(("127.0.0.1", 1), 6)
 
 
 def test_two_workers_share_one_chosen_port_and_sockets_follow_the_time_out_of_dask(client):
@@ -135,9 +246,14 @@ def test_two_workers_share_one_chosen_port_and_sockets_follow_the_time_out_of_da
         found.append((made.getpeername()[1], probes, idle + interval * count, limit))
         return made
 
-    settings = {"gramian.shard-ports": port, "distributed.comm.timeouts.tcp": "40s"}
-    with dask.config.set(settings), mock.patch.object(link, "connect", inspected):
+    timeouts = {"distributed.comm.timeouts.tcp": "40s", "distributed.comm.timeouts.connect": "120s"}
+    with (
+        dask.config.set({"gramian.shard-ports": port, **timeouts}),
+        mock.patch.object(link, "connect", inspected),
+        mock.patch.object(ports, "listen", wraps=ports.listen) as listen,
+    ):
         fit_small_table(client)
+    assert [call.args[1] for call in listen.call_args_list] == [120, 120]
     assert found == 2 * [(port, 1, 40, 40_000)]
 
 
@@ -184,20 +300,28 @@ def test_a_bad_choice_of_ports_is_refused(setting):
         ports.listen(BEHIND_NAT, 0)
 
 
-def test_the_fingerprint_follows_the_contents_of_the_files_and_not_their_place(tmp_path):
-    def fingerprint(folder, compiled, source):
-        (package := tmp_path / folder / "inner").mkdir(parents=True)
-        (module := package.parent / "core.so").write_text(compiled)
-        (package / "source.py").write_text(source)
-        return build.fingerprint(module, package.parent)
+def test_the_fingerprint_follows_the_sources_and_not_the_binary_or_the_line_endings(tmp_path):
+    script = Path(__file__).parents[2] / "cmake" / "source_digest.cmake"
+    sources = ("src/cluster/a.cpp", "include/gramian/a.h", "python/bindings/a.cpp", "dask/a.py")
 
-    first = fingerprint("first", "a", "b")
-    assert fingerprint("elsewhere", "a", "b") == first
-    assert first not in (fingerprint("compiled", "c", "b"), fingerprint("edited", "a", "c"))
+    def fingerprint(folder, edited=None, newline="\n"):
+        root = tmp_path / folder
+        for name in sources:
+            (root / name).parent.mkdir(parents=True)
+            (root / name).write_text(f"a;\n{name == edited};\n", newline=newline)
+        (module := root / "core.so").write_text(folder)
+        output = f"-DOUTPUT={root / '_core.digest'}"
+        subprocess.run(["cmake", f"-DROOT={root}", output, "-P", script], check=True)
+        return build.fingerprint(module, root)
+
+    first = fingerprint("first")
+    assert fingerprint("elsewhere", newline="\r\n") == first
+    assert first not in [fingerprint(str(number), name) for number, name in enumerate(sources)]
 
 
 def test_a_module_that_was_replaced_after_it_was_loaded_matches_nothing(tmp_path):
     (module := tmp_path / "core.so").write_text("the same")
+    (tmp_path / "_core.digest").write_text("of the sources")
     before = build.fingerprint(module, tmp_path)
     with module.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ):
         assert build.fingerprint(module, tmp_path) == before

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import threading
 import time
 
 import dask.array as da
@@ -71,6 +72,10 @@ def at_update(number, action):
 
     with tapped(watch):
         yield updates
+
+
+def shard_threads():
+    return {thread.native_id for thread in threading.enumerate() if thread.name == "gramian-shard"}
 
 
 def wait_until(condition, seconds=60):

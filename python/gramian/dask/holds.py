@@ -6,6 +6,7 @@ workers for idle, and would retire them or shut the cluster down.
 
 import time
 import uuid
+from collections.abc import Collection
 
 import distributed
 
@@ -24,16 +25,22 @@ class Holds:
         self._client = client
         self._futures: dict[str, distributed.Future] = {}
 
-    def add(self, address: str) -> None:
-        if address not in self._futures or self._futures[address].done():
-            key = f"gramian_hold-{uuid.uuid4().hex}"
-            self._futures[address] = self._client.submit(
-                _hold, self.fit_id, key=key, workers=[address], priority=_PRIORITY
-            )
+    def keep(self, addresses: Collection[str]) -> None:
+        """Holds these workers, and lets go of all others.
+
+        The hold of a lost worker would wait to run again, and adaptive scaling counts that as work.
+        """
+        for address in self._futures.keys() - addresses:
+            self._futures.pop(address).release()
+        for address in addresses:
+            if address not in self._futures or self._futures[address].done():
+                key = f"gramian_hold-{uuid.uuid4().hex}"
+                self._futures[address] = self._client.submit(
+                    _hold, self.fit_id, key=key, workers=[address], priority=_PRIORITY
+                )
 
     def close(self) -> None:
-        while self._futures:
-            self._futures.popitem()[1].release()
+        self.keep(())
 
 
 def _hold(fit_id: str) -> None:

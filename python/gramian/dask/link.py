@@ -14,7 +14,7 @@ import struct
 import threading
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import dask
 import distributed
@@ -23,6 +23,8 @@ from dask.utils import parse_timedelta
 from gramian import _core
 from gramian.dask import ports
 from gramian.dask.workers import is_wanted
+
+_T = TypeVar("_T")
 
 _HEADER = struct.Struct("<QQ")  # The engine's MessageHeader.
 _WELCOME = b"gramian"  # A shard's answer to the right password.
@@ -43,7 +45,7 @@ class Contact(NamedTuple):
 def offer(shard: _core.Shard, fit_id: str) -> Contact:
     """Runs in a task. It serves the shard to one client, or drops it if the task is released."""
     worker = distributed.get_worker()
-    listener, host = ports.listen(worker, _attempt_seconds())
+    listener, host = ports.listen(worker, _dask_timeout("connect"))
     contact = Contact(worker.address, host, listener.getsockname()[1], secrets.token_bytes())
     tls = worker.security.get_listen_args("worker")["ssl_context"]
     is_awaited = partial(is_wanted, worker.get_current_task(), worker)
@@ -56,15 +58,18 @@ def connect(client: distributed.Client, contact: Contact) -> socket.socket:
     with contextlib.ExitStack() as on_failure:
         connection = socket.create_connection((contact.host, contact.port), _attempt_seconds())
         on_failure.enter_context(connection)
+        _set_socket_options(connection, limit_sending=True)
         # The worker's kernel accepted the connection. Its Python may be busy, and gets more time.
         connection.settimeout(_dask_timeout("connect"))
         if _is_secure(contact):
             tls = client.security.get_connection_args("client")["ssl_context"]
-            connection = on_failure.enter_context(tls.wrap_socket(connection))
+            secured = tls.wrap_socket(connection, do_handshake_on_connect=False)
+            connection = on_failure.enter_context(secured)
+            _wait_for(secured.do_handshake, client, contact.worker)
         connection.sendall(contact.password)
-        if _read(connection, len(_WELCOME)) != _WELCOME:
+        if _wait_for(partial(_read, connection, len(_WELCOME)), client, contact.worker) != _WELCOME:
             raise ConnectionError("another program answers there")
-        _set_socket_options(connection, limit_sending=True)
+        connection.settimeout(None)
         on_failure.pop_all()
     if not _is_secure(contact):
         return connection
@@ -92,6 +97,24 @@ def relay(
                 header = _read(source, _HEADER.size)
                 watch(body := _read(source, _HEADER.unpack(header)[0]))
                 target.sendall(header + body)
+
+
+def _wait_for(receive: Callable[[], _T], client: distributed.Client, worker: str) -> _T:
+    """Repeats ``receive`` while the worker is merely slow.
+
+    A new connection would not do, as the shard takes the first one that sent its password.
+    """
+    is_awake = False
+    while True:
+        try:
+            return receive()
+        except TimeoutError as error:
+            # With an error number, it is the kernel that has given up on a silent host.
+            if error.errno is not None or worker not in client.nthreads():
+                raise
+            if is_awake:
+                raise ConnectionError("the connection is accepted, but no shard answers") from error
+        is_awake = bool(client.run(int, workers=[worker], on_error="ignore"))
 
 
 def _serve(

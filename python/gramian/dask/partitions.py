@@ -1,5 +1,6 @@
 """Finds where the rows of a Dask collection lie, and groups them into one shard for each worker."""
 
+import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from gramian.dask.workers import Workers
 
 # A worker keeps all the rows it holds unless they exceed its share by more than this factor.
 _TOLERATED_LOAD = 1.1
+_WORKER_EVENTS = "all"  # The topic under which the scheduler logs workers that come and go.
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Partitions:
         self, workers: Workers, X: DaskCollection, columns: list[Column | DaskCollection]
     ) -> None:
         self._workers, self._client = workers, workers.client
-        self._addresses = set(workers.threads())
+        self._start = {"action": "gramian-compute", "id": uuid.uuid4().hex}
+        self._client.log_event(_WORKER_EVENTS, self._start)
         # X and the columns are computed in one graph that is not optimised, so that the steps they
         # share run only once. Their rows then match even if the source has no fixed order.
         lazy = [
@@ -82,11 +85,23 @@ class Partitions:
         """Maps each worker that gets any rows to its pieces, in the table's order."""
         # An adaptive cluster may have grown while the partitions were computed.
         threads, holders = self._workers.threads(), self._client.who_has(self._futures)
-        self._addresses.update(threads)
         return share_out(self._sizes, [holders.get(f.key, ()) for f in self._futures], threads)
 
     def lost_a_worker(self) -> bool:
-        return not self._addresses.issubset(self._client.nthreads())
+        """Whether a loss may have made Dask compute some partitions a second time.
+
+        The workers' addresses would not show it. A worker may restart at the same address, and
+        another may both join and die in the meantime.
+        """
+        for _, event in reversed(self._client.get_events(_WORKER_EVENTS)):
+            if event == self._start:
+                return False
+            if isinstance(event, dict) and event.get("action") == "remove-worker":
+                # A worker that Dask retires hands its results to others first.
+                is_harmless = event.get("expected") and not event.get("lost-computed-tasks", True)
+                if not is_harmless:
+                    return True
+        return True  # The log has a limited length, and no longer reaches back to the start.
 
     def rows(self, piece: Piece) -> Future:
         """The piece's rows. They are cut out on the worker that holds them, so no others travel."""

@@ -53,8 +53,7 @@ def _try_fit(
     X: DaskCollection,
     columns: list[Column],
 ) -> bool:
-    for address in workers.threads():
-        holds.add(address)
+    holds.keep(workers.threads())
     partitions = Partitions(workers, X, columns)
     with contextlib.closing(Shards(workers, holds, partitions, resources_of(estimator))) as shards:
         table = _ShardedRows(shards.open())

@@ -122,9 +122,12 @@ class Shards:
     def describe(self, number: int) -> str:
         return f"Among {self._shards[number].describe()}, counted from 0"
 
+    def _hold_workers(self) -> None:
+        self._holds.keep({shard.worker for shard in self._shards})
+
     def _build(self, shard: _Shard) -> None:
         blocks = map(self._partitions.rows, shard.pieces)
-        self._holds.add(shard.worker)
+        self._hold_workers()
         shard.opening = self._workers.submit(
             shard.worker, _open_shard, self._holds.fit_id, self._resources, *blocks
         )
@@ -141,7 +144,7 @@ class Shards:
         with reporting_lost_rows():
             summary, contact = opening.result()
         shard.worker = contact.worker  # Dask may have chosen another worker than was asked for.
-        self._holds.add(shard.worker)
+        self._hold_workers()
         try:
             shard.connection = link.connect(self._workers.client, contact)
         except OSError as error:

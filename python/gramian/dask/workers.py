@@ -101,7 +101,7 @@ def _run_if_same_version(version: str, function: Callable[..., _T], *arguments: 
     if version != build.version():
         raise RuntimeError(
             f"The client has gramian {version}, but the worker at {get_worker().address} has "
-            f"{build.version()}. Install the same wheel on both, and restart them."
+            f"{build.version()}. Install both from the same sources, and restart them."
         )
     return function(*arguments)
 
