@@ -74,8 +74,9 @@ def compare_crowded_streams(threads: int) -> None:
     random = np.random.default_rng(0)
     for features, noise in ((4, 0), (4, 0.15), (8, 0), (8, 0.15), (20, 0), (20, 0.15)):
         rows = random.normal(size=(60_000, features))
-        truth = np.sin(2 * rows[:, 0]) + rows[:, 1] > 0
-        X, y = rows[:50_000], (truth ^ (random.random(len(truth)) < noise))[:50_000]
+        truth = (np.sin(2 * rows[:, 0]) + rows[:, 1] > 0).astype(np.float64)
+        labels = np.where(random.random(len(truth)) < noise, 1 - truth, truth)
+        X, y = rows[:50_000], labels[:50_000]
         base = gramian.SVC(n_jobs=threads)
         stream = clone(base).set_params(cache_size=X.nbytes / 10 / MEGABYTE)
         learn_in_chunks(stream, Arrays(X, y, rows[50_000:], truth[50_000:]), 50)

@@ -19,9 +19,9 @@ struct Progress {
 /// Where kernel values are computed. `cuda` is the first GPU that CUDA_VISIBLE_DEVICES leaves.
 enum class Device { cpu, cuda };
 
-/// The resources a call may use. Threads and budget never change a support vector machine. The
-/// device may move a result within its tolerance, and so may the budget for logistic
-/// regression, ridge regression and PCA, by deciding on their methods.
+/// The resources a call may use. Threads and budget never change a support vector machine, except
+/// that the budget limits what a stream keeps. The device may move a result within its tolerance.
+/// So may the budget for logistic regression, ridge regression and PCA, by choosing their methods.
 struct Context {
   /// 0 takes the cores this process may run on, capped by OMP_NUM_THREADS.
   int threads = 0;
