@@ -13,7 +13,7 @@
 #include "gramian/incremental.h"
 #include "kernel/kernel_node.h"
 #include "learn/svm/assembly.h"
-#include "learn/svm/fit_hooks.h"
+#include "learn/svm/trainer.h"
 #include "solver/variables.h"
 
 namespace gramian {
@@ -223,7 +223,7 @@ Model train_from(const Model& earlier, const Dataset& data, const Options& optio
   const EarlierSolution solution(
       earlier.data(), find_support_vectors(earlier.data(), set, options, runtime), set, options);
   const FitHooks hooks = {.start = std::bind_front(&EarlierSolution::start_for, &solution)};
-  ModelData model = fit_svm_with(hooks, set, options, runtime);
+  ModelData model = fit_svm(set, set.counted_rows, options, {}, runtime, hooks);
   Rows vectors = rows_to_keep(options.kernel, data.rows, model.support_indices);
   return complete_svm(std::move(model), set, std::move(vectors));
 }

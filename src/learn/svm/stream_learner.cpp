@@ -16,8 +16,8 @@
 #include "gramian/error.h"
 #include "learn/svm/absent_classes.h"
 #include "learn/svm/earlier_solution.h"
-#include "learn/svm/fit_hooks.h"
 #include "learn/svm/row_merger.h"
+#include "learn/svm/trainer.h"
 
 namespace gramian {
 namespace {
@@ -144,7 +144,7 @@ class StreamLearner {
     groups_ = classifier() ? set.class_of : std::vector<Index>(kept_.positions.size());
     const FitHooks hooks = {std::bind_front(&EarlierSolution::start_for, &solution),
                             std::bind_front(&StreamLearner::note_clearances, this)};
-    model_ = fit_svm_with(hooks, set, options, runtime_);
+    model_ = fit_svm(set, set.counted_rows, options, {}, runtime_, hooks);
     // That a stream has brought only one class so far is nothing to warn of.
     if (model_.classes.size() == 1) model_.warnings.clear();
     append(set.warnings, warnings);

@@ -10,7 +10,6 @@
 #include "evaluate/calibration.h"
 #include "gramian/error.h"
 #include "gramian/train.h"
-#include "learn/svm/fit_hooks.h"
 #include "learn/svm/formulations.h"
 #include "learn/svm/held_out.h"
 #include "learn/svm/small_classes.h"
@@ -213,19 +212,10 @@ std::vector<FittedFunction> fit_functions(const TrainingSet& set, const SvmLayou
 }
 
 ModelData fit_svm(const TrainingSet& set, std::span<const Index> rows, const Options& options,
-                  const SubproblemFitter& fitter, const Runtime& runtime) {
+                  const SubproblemFitter& fitter, const Runtime& runtime, const FitHooks& hooks) {
   const SvmLayout layout(set, rows);
   SvmAssembler assembler(set, layout, set.kernel, options);
-  SvmTrainer(set, layout, options, fitter, std::bind_front(&SvmAssembler::add, &assembler), runtime)
-      .run(layout.largest_first());
-  return assembler.finish();
-}
-
-ModelData fit_svm_with(const FitHooks& hooks, const TrainingSet& set, const Options& options,
-                       const Runtime& runtime) {
-  const SvmLayout layout(set, set.counted_rows);
-  SvmAssembler assembler(set, layout, set.kernel, options);
-  SvmTrainer(set, layout, options, {}, std::bind_front(&SvmAssembler::add, &assembler), runtime,
+  SvmTrainer(set, layout, options, fitter, std::bind_front(&SvmAssembler::add, &assembler), runtime,
              hooks)
       .run(layout.largest_first());
   return assembler.finish();
