@@ -34,7 +34,7 @@ endfunction()
 set(public_headers
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set(core_needs hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Eigen3::Eigen>)
-set(files_needs LibArchive::LibArchive ZLIB::ZLIB)
+set(files_needs LibArchive::LibArchive ZLIB::ZLIB $<BUILD_INTERFACE:Eigen3::Eigen>)
 set(tables_needs ${CSV_LIBRARY} ICU::uc)
 
 if(GRAMIAN_CLUSTER OR GRAMIAN_BUILD_PYTHON OR GRAMIAN_BUILD_TESTS)

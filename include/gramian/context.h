@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 namespace gramian {
@@ -14,6 +15,12 @@ struct Progress {
   std::size_t problems = 0;       ///< Class pairs and folds known so far.
   std::int64_t iterations = 0;    ///< SMO steps over all problems.
   double gap = 0;                 ///< KKT gap of the problem that reported last.
+  double seconds = 0;             ///< Since the call began.
+  /// A rough estimate of the time that is still needed. Absent until there is one.
+  std::optional<double> seconds_left = {};
+  /// Whether this is an exact fit that looks like taking over ten minutes, and could be
+  /// approximate.
+  bool suggests_approximation = false;
 };
 
 /// Where kernel values are computed. `cuda` is the first GPU that CUDA_VISIBLE_DEVICES leaves.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "gramian/approximation.h"
 #include "gramian/context.h"
 #include "gramian/data.h"
 #include "gramian/kernel.h"
@@ -15,6 +16,9 @@ struct KernelSums;
 
 /// The functions f_o(x) = Σ_c coefficients(c, o) K(centre c, x) + offsets[o]. Every machine learns
 /// such an expansion. It is immutable, cheap to copy, and safe to use from several threads.
+///
+/// A model of cells has such functions for each cell, and a row takes those of its own cell. Its
+/// centres are those of all the cells, and its offsets are added to each cell's own.
 class Expansion {
  public:
   /// With a precomputed kernel each centre holds one value: the column to read. Throws InputError
@@ -23,8 +27,11 @@ class Expansion {
 
   [[nodiscard]] const Kernel& kernel() const;
   [[nodiscard]] const Rows& centres() const;
+  /// Throws InputError for a model of cells, which has no one matrix.
   [[nodiscard]] const Matrix& coefficients() const;
   [[nodiscard]] const std::vector<double>& offsets() const;
+  /// How it was trained: `none`, `cells` or `low_rank`.
+  [[nodiscard]] ApproximateMethod approximation() const;
 
   /// A column for each function, in double precision. Takes the rows that Model::evaluate takes.
   [[nodiscard]] Matrix operator()(const Rows& rows, const Context& context = {}) const;

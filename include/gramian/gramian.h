@@ -1,6 +1,7 @@
 #ifndef GRAMIAN_GRAMIAN_H
 #define GRAMIAN_GRAMIAN_H
 
+#include "gramian/approximation.h"
 #include "gramian/context.h"
 #include "gramian/data.h"
 #include "gramian/error.h"

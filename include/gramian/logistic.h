@@ -19,15 +19,19 @@ struct LogisticOptions {
   /// Training stops when the duality gap is at most this share of the objective.
   double tolerance = 1e-8;
   std::int64_t max_iterations = 100;  ///< Newton steps.
+  Approximation approximate = {};
+  std::uint64_t seed = 0;  ///< Draws the samples of an approximate fit.
 };
 
 struct LogisticModel {
   /// A function for each class, whose softmax gives the probabilities. Two classes have only one,
-  /// which is the log odds of the second. The centres are the rows of a weight above zero.
+  /// which is the log odds of the second. The centres of an exact model are the rows of a weight
+  /// above zero.
   Expansion decide;
-  std::vector<double> classes = {};    ///< Rising.
-  std::int64_t iterations = 0;         ///< Newton steps.
-  double gap = 0;                      ///< The duality gap, as a share of the objective.
+  std::vector<double> classes = {};  ///< Rising.
+  std::int64_t iterations = 0;       ///< Newton steps.
+  /// The duality gap, as a share of the objective. It is infinite for an approximate model.
+  double gap = 0;
   std::vector<Warning> warnings = {};  ///< Raised by training, and not saved.
 
   /// The most probable class, and the first of them in a tie.

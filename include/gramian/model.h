@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,8 @@ struct Warning {
   std::string message = {};
 };
 
-/// How one quadratic problem was solved: a class pair's, or the only one.
+/// How one quadratic problem was solved: a class pair's, or the only one. An approximate fit solves
+/// no such problem, so its gap is infinite, and it gives only its steps and whether they converged.
 struct FitReport {
   std::int64_t iterations = 0;  ///< SMO steps.
   double objective = 0;         ///< The dual objective, with LIBSVM's sign and scale.
@@ -65,6 +67,10 @@ struct ModelData {
   double tolerance = 1e-3;
   std::vector<FitReport> reports = {};  ///< For each decision function, where known.
   std::vector<Warning> warnings = {};   ///< Raised by training.
+  /// Only in a model whose class pairs do not each have their own support vectors, such as an
+  /// approximate one. The decision functions are then these, less rho. The classes rise,
+  /// `support_vectors` holds the centres, and there are no counts, indices or coefficients.
+  std::optional<Expansion> functions = {};
 };
 
 /// What Model::evaluate is to give besides the labels.

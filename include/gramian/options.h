@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "gramian/approximation.h"
 #include "gramian/kernel.h"
 
 namespace gramian {
@@ -48,6 +49,8 @@ struct Options {
   std::uint64_t seed = 0;  ///< Draws the folds of cross-validation and of probability models.
   /// From label to what warnings call that class. Any other class is called by its label.
   std::map<double, std::string> class_names = {};
+  /// The classes of an approximate model always rise, whatever `class_order` says.
+  Approximation approximate = {};
 };
 
 /// Throws InputError, naming the option, unless the options in use are in range.

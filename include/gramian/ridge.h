@@ -17,6 +17,8 @@ struct RidgeOptions {
   /// Iteration stops when each residual is at most this share of its target's norm.
   double tolerance = 1e-6;
   std::int64_t max_iterations = 1000;  ///< Passes over the Gram matrix, for each alpha.
+  Approximation approximate = {};
+  std::uint64_t seed = 0;  ///< Draws the samples of an approximate fit.
 };
 
 struct RidgeModel {

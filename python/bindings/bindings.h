@@ -40,6 +40,17 @@ inline std::vector<std::string> to_strings(const nb::list& list) {
   return strings;
 }
 
+// Python sees the member `approximate` of any options as the text that parse_approximation() reads.
+template <class AnyOptions>
+std::string get_approximation(const AnyOptions& options) {
+  const auto [method, size] = options.approximate;
+  return std::string(name_of(method)) + (size > 0 ? ":" + std::to_string(size) : "");
+}
+template <class AnyOptions>
+void set_approximation(AnyOptions& options, std::string_view text) {
+  options.approximate = parse_approximation(text);
+}
+
 // Each adds its part of gramian._core, which _core.pyi describes.
 void bind_call(nb::module_& module);
 void bind_rows(nb::module_& module);

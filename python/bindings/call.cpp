@@ -85,7 +85,10 @@ void bind_call(nb::module_& module) {
       .def_ro("problems_done", &Progress::problems_done)
       .def_ro("problems", &Progress::problems)
       .def_ro("iterations", &Progress::iterations)
-      .def_ro("gap", &Progress::gap);
+      .def_ro("gap", &Progress::gap)
+      .def_ro("seconds", &Progress::seconds)
+      .def_ro("seconds_left", &Progress::seconds_left)
+      .def_ro("suggests_approximation", &Progress::suggests_approximation);
   nb::class_<Call>(module, "Call")
       .def(nb::init<int, std::size_t, bool, nb::object, std::string>(), nb::arg("threads"),
            nb::arg("memory_budget"), nb::arg("interruptible"), nb::arg("on_progress").none(),

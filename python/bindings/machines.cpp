@@ -33,6 +33,7 @@ void bind_expansion(nb::module_& module) {
       .def("centres", [](const Expansion& self) { return self.centres(); })
       .def("coefficients", [](const Expansion& self) { return to_array(self.coefficients()); })
       .def("offsets", [](const Expansion& self) { return to_array(self.offsets()); })
+      .def("approximation", [](const Expansion& self) { return name_of(self.approximation()); })
       .def("__call__", evaluate_expansion)
       .def("put", put_expansion)
       .def_static("get", [](const Sections& sections, const std::string& prefix,
@@ -47,7 +48,9 @@ void bind_ridge(nb::module_& module) {
       .def_rw("kernel", &RidgeOptions::kernel)
       .def_rw("alpha", &RidgeOptions::alpha)
       .def_rw("tolerance", &RidgeOptions::tolerance)
-      .def_rw("max_iterations", &RidgeOptions::max_iterations);
+      .def_rw("max_iterations", &RidgeOptions::max_iterations)
+      .def_rw("seed", &RidgeOptions::seed)
+      .def_prop_rw("approximate", get_approximation<RidgeOptions>, set_approximation<RidgeOptions>);
   bind_machine(module, "RidgeModel", get_ridge_model)
       .def("expansion", [](const RidgeModel& model) { return model.predict; })
       .def_ro("iterations", &RidgeModel::iterations);
@@ -138,7 +141,10 @@ void bind_logistic(nb::module_& module) {
       .def_rw("c", &LogisticOptions::c)
       .def_rw("class_weights", &LogisticOptions::class_weights)
       .def_rw("tolerance", &LogisticOptions::tolerance)
-      .def_rw("max_iterations", &LogisticOptions::max_iterations);
+      .def_rw("max_iterations", &LogisticOptions::max_iterations)
+      .def_rw("seed", &LogisticOptions::seed)
+      .def_prop_rw("approximate", get_approximation<LogisticOptions>,
+                   set_approximation<LogisticOptions>);
   const auto predicting = [](auto method) {
     return [method](const LogisticModel& model, const Rows& rows, const Call& call) {
       return to_array(run(call,

@@ -40,7 +40,8 @@ void bind_training(nb::module_& module) {
       .def_rw("probability", &Options::probability)
       .def_rw("shrinking", &Options::shrinking)
       .def_rw("max_iterations", &Options::max_iterations)
-      .def_rw("seed", &Options::seed);
+      .def_rw("seed", &Options::seed)
+      .def_prop_rw("approximate", get_approximation<Options>, set_approximation<Options>);
   module.def("train", train_model);
   module.def("learn_kernel", learn_weights);
 }

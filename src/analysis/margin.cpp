@@ -11,6 +11,7 @@
 #include "gram/make_gram.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
+#include "model/model_shape.h"
 
 namespace gramian {
 namespace {
@@ -51,6 +52,7 @@ double squared_norm_from_kernel(const ModelData& model, const Context& context) 
 double margin_width(const Model& model, const Context& context) {
   const ModelData& data = model.data();
   check_two_classes(data);
+  require_support_vectors(data, "the width of the margin");
   const double squared_norm = is_precomputed(data.kernel) ? squared_norm_from_objective(data)
                                                           : squared_norm_from_kernel(data, context);
   return squared_norm == 0 ? std::numeric_limits<double>::infinity() : 2 / std::sqrt(squared_norm);

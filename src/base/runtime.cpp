@@ -7,6 +7,7 @@
 #include "base/fork.h"
 #include "base/resources.h"
 #include "base/thread_pool.h"
+#include "base/time_estimate.h"
 #include "gramian/error.h"
 #include "gramian/front/process.h"
 

@@ -13,6 +13,8 @@
 
 namespace gramian {
 
+class TimeEstimate;
+
 /// A Context put to work for the length of one call: its threads, budget, progress and
 /// cancellation. Every member may be called from any thread. Nothing is set up until it is needed,
 /// so a small call pays for none of it.
@@ -46,6 +48,8 @@ class Runtime {
   void add_problems(std::size_t count) const;
   void finish_problem() const;
   void report_steps(std::int64_t steps, double gap) const;
+  /// Takes reports of the work that is left. Null unless the caller watches the progress.
+  [[nodiscard]] TimeEstimate* time_estimate() const { return time_estimate_.get(); }
 
  private:
   class Pool;
@@ -60,6 +64,7 @@ class Runtime {
   mutable std::mutex progress_mutex_;
   mutable Progress progress_;
   mutable std::chrono::steady_clock::time_point last_published_;
+  std::unique_ptr<TimeEstimate> time_estimate_;
 };
 
 }  // namespace gramian

@@ -1,6 +1,8 @@
 #ifndef GRAMIAN_DATA_CONCATENATE_H
 #define GRAMIAN_DATA_CONCATENATE_H
 
+#include <span>
+
 #include "gramian/data.h"
 
 namespace gramian {
@@ -13,6 +15,9 @@ inline bool can_concatenate(const Rows& first, const Rows& second) {
 
 /// A copy of the rows of both, which is sparse if either is. Requires can_concatenate().
 Rows concatenate(const Rows& first, const Rows& second);
+
+/// The same for any number of parts above zero.
+Rows concatenate(std::span<const Rows> parts);
 
 }  // namespace gramian
 

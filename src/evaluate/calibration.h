@@ -33,6 +33,12 @@ double laplace_scale(std::span<const double> predictions, std::span<const double
 /// Empty unless there are five of each.
 std::vector<double> density_marks(std::vector<double> decisions);
 
+/// For a model that was to have such marks, and has none.
+inline Warning no_density_marks_warning() {
+  return {Warning::Kind::probability,
+          "one-class probabilities need at least 5 inliers and 5 outliers, so the model has none"};
+}
+
 }  // namespace gramian
 
 #endif

@@ -44,11 +44,7 @@ void check_data(const Dataset& data, const Options& options) {
     if (has_targets && !std::isfinite(data.targets[row])) {
       throw InputError(fmt::format("the target of row {} is not finite", row));
     }
-    if (!data.weights.empty() && !(data.weights[row] >= 0 && std::isfinite(data.weights[row]))) {
-      throw InputError(
-          fmt::format("the weight of row {} is {}; weights must be finite and not negative", row,
-                      data.weights[row]));
-    }
+    if (!data.weights.empty()) check_row_weight(data.weights[row], static_cast<std::int64_t>(row));
   }
   if (is_precomputed(options.kernel) && data.rows.columns() != rows) {
     throw InputError(fmt::format("a precomputed kernel matrix must be square, but is {} by {}",
@@ -105,8 +101,7 @@ void find_classes(CheckedData& set, const Options& options) {
   const std::vector<double>& labels = set.data.targets;
   for (const auto& [label, weight] : options.class_weights) {
     if (std::find(labels.begin(), labels.end(), label) != labels.end()) continue;
-    set.warnings.push_back({Warning::Kind::data,
-                            fmt::format("class label {} specified in weight is not found", label)});
+    set.warnings.push_back(unknown_class_warning(label));
   }
   std::erase_if(set.counted_rows,
                 [&](Index row) { return class_weight_of(labels[row], options) == 0; });
@@ -150,15 +145,35 @@ bool repays_computing_ahead(const Gram& gram, bool several_problems) {
          gram.size() <= (several_problems ? 8192 : 2048);
 }
 
-TargetKind targets_of(Formulation formulation) {
-  if (is_classifier(formulation)) return TargetKind::classes;
-  return is_regression(formulation) ? TargetKind::numbers : TargetKind::none;
+}  // namespace
+
+void check_row_weight(double weight, std::int64_t row) {
+  if (weight >= 0 && std::isfinite(weight)) return;
+  throw InputError(fmt::format(
+      "the weight of row {} is {}; weights must be finite and not negative", row, weight));
 }
 
-}  // namespace
+Warning unknown_class_warning(double label) {
+  return {Warning::Kind::data,
+          fmt::format("class label {} specified in weight is not found", label)};
+}
 
 double largest_feasible_nu(double first_weight, double second_weight) {
   return 2 * std::min(first_weight, second_weight) / (first_weight + second_weight);
+}
+
+double largest_feasible_nu(std::span<const double> class_weights) {
+  const auto [lightest, heaviest] = std::ranges::minmax(class_weights);
+  return largest_feasible_nu(lightest, heaviest);
+}
+
+void check_feasible_nu(double nu, std::span<const double> class_weights) {
+  const double largest = largest_feasible_nu(class_weights);
+  if (nu <= largest * (1 + 1e-12)) return;
+  throw InputError(fmt::format(
+      "specified nu is infeasible: nu is {}, but the sizes of the smallest and the largest class "
+      "allow at most {}",
+      nu, largest));
 }
 
 double class_weight_of(double label, const Options& options) {

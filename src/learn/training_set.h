@@ -64,8 +64,19 @@ struct TrainingSet : CheckedData {
   std::unique_ptr<Gram> gram;
 };
 
+/// Throws InputError, naming the row, unless its weight is finite and not negative.
+void check_row_weight(double weight, std::int64_t row);
+
+/// For a class weight whose label no row has.
+Warning unknown_class_warning(double label);
+
 /// The largest ν that ν-SVC can meet on two classes of these weights.
 double largest_feasible_nu(double first_weight, double second_weight);
+
+/// The same for every pair of classes, given the weight of each class.
+double largest_feasible_nu(std::span<const double> class_weights);
+/// Throws InputError if ν is larger than that.
+void check_feasible_nu(double nu, std::span<const double> class_weights);
 
 double class_weight_of(double label, const Options& options);
 

@@ -108,7 +108,7 @@ LowRank::LowRank(GramOperator& matrix, const Eigen::VectorXd& scales, Limits lim
                         Eigen::Map<const Eigen::ArrayXd>(matrix.gram().diagonal().data(), size);
   double trace = left.abs().sum();
   const double enough = std::max(limits.enough, least_share_of_trace * trace);
-  std::mt19937_64 random;  // The pivots affect only the speed, so any fixed draw will do.
+  std::mt19937_64 random;  // Any fixed draw will do, and it makes the result repeatable.
   std::size_t most_rank = std::min(limits.usual_rank, limits.most_rank);
   for (bool helps = true; helps && rank_ < most_rank && trace > enough;) {
     const std::vector<Index> candidates = draw_candidates(left, random);
@@ -139,7 +139,7 @@ LowRank::LowRank(GramOperator& matrix, const Eigen::VectorXd& scales, Limits lim
     most_rank = falls_fast ? limits.most_rank : std::min(limits.usual_rank, limits.most_rank);
     runtime.report_steps(0, 1);
   }
-  square_ = lower_square(factor(), runtime);
+  if (limits.preconditions) square_ = lower_square(factor(), runtime);
   left_out_ = trace / static_cast<double>(size);
 }
 

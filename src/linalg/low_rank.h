@@ -20,6 +20,7 @@ class LowRank {
     std::size_t usual_rank = 0;
     std::size_t most_rank = 0;
     double enough = 0;  ///< No more are added once the trace of what is left out is under this.
+    bool preconditions = true;  ///< Whether a Preconditioner will be made of it.
   };
 
   /// It also stops where the matrix proves indefinite. `runtime` must outlive this.

@@ -13,6 +13,7 @@
 #include "gramian/error.h"
 #include "kernel/binding.h"
 #include "kernel/kernel_node.h"
+#include "model/cell_sums.h"
 #include "model/centre_entries.h"
 #include "model/float_sums.h"
 #include "model/weight_vectors.h"
@@ -65,9 +66,9 @@ class Evaluator::OnDevice {
         gram_(make_gram(sums.kernel, sums.centres, RowRole::support_vectors, runtime)) {}
 
   /// Returns the rows that are left for double.
-  std::vector<Index> evaluate_in_float(const Rows& rows, const Accuracy& accuracy,
-                                       const Receiver& receive, const Runtime& runtime) const {
-    std::vector<Index> ids = all_indices(rows.size());
+  std::vector<Index> evaluate_in_float(const Rows& rows, std::vector<Index> ids,
+                                       const Accuracy& accuracy, const Receiver& receive,
+                                       const Runtime& runtime) const {
     const GramTraits& traits = gram_->traits();
     const double row_cost = static_cast<double>(sums_.centres.size()) * traits.counted_cost();
     if (!accuracy.accepts || !traits.fits_float || row_cost <= least_cost_for_float) return ids;
@@ -75,19 +76,26 @@ class Evaluator::OnDevice {
         in_float_.get([&] { return std::make_unique<FloatSums>(sums_, *gram_, runtime); });
     if (!(sums.typical_error() <= accuracy.useful_error)) return ids;
 
-    std::vector<char> accepted(rows.size());
+    std::vector<char> accepted(ids.size());
+    const bool has_all = ids.size() == rows.size();
+    const auto place_of = [&](Index row) {
+      return has_all ? row : std::ranges::lower_bound(ids, row) - ids.begin();
+    };
     const auto accept_if_safe = [&](Index row, std::span<const double> values,
                                     std::span<const double> errors) {
       if (!accuracy.accepts(values, errors)) return;
-      accepted[row] = 1;
+      accepted[place_of(row)] = 1;
       receive(row, values);
     };
     runtime.for_ranges(
         ids.size(), batch_size(sums_.offsets.size()), [&](std::size_t begin, std::size_t end) {
           sums.evaluate(RowSet{&rows, ids}.slice(begin, end), accept_if_safe, runtime);
         });
-    std::erase_if(ids, [&accepted](Index row) { return accepted[row] != 0; });
-    return ids;
+    std::vector<Index> doubtful;
+    for (std::size_t k = 0; k < ids.size(); ++k) {
+      if (accepted[k] == 0) doubtful.push_back(ids[k]);
+    }
+    return doubtful;
   }
 
   void evaluate_in_double(RowSet rows, const Receiver& receive, const Runtime& runtime) const {
@@ -151,18 +159,25 @@ void Evaluator::check_rows(const Rows& rows) const {
 void Evaluator::evaluate(const Rows& rows, const Accuracy& accuracy, const Receiver& receive,
                          const Runtime& runtime) const {
   check_rows(rows);
+  if (sums_.cells) return evaluate_cells(sums_, rows, accuracy, receive, runtime);
   if (sums_.kernel.node().op == KernelOp::linear && runtime.context().device == Device::cpu) {
     const WeightVectors& vectors =
         weight_vectors_.get([&] { return std::make_unique<WeightVectors>(sums_, runtime); });
     if (vectors.exist()) return vectors.evaluate(rows, receive, runtime);
   }
+  evaluate_some(rows, all_indices(rows.size()), accuracy, receive, runtime);
+}
+
+void Evaluator::evaluate_some(const Rows& rows, std::vector<Index> ids, const Accuracy& accuracy,
+                              const Receiver& receive, const Runtime& runtime) const {
   const OnDevice& device = devices_[runtime.context().device == Device::cpu ? 0 : 1].get(
       [&] { return std::make_unique<OnDevice>(sums_, runtime); });
   if (sums_.offsets.empty()) {
-    for (std::size_t row = 0; row < rows.size(); ++row) receive(row, {});
+    for (const Index row : ids) receive(row, {});
     return;
   }
-  const std::vector<Index> doubtful = device.evaluate_in_float(rows, accuracy, receive, runtime);
+  const std::vector<Index> doubtful =
+      device.evaluate_in_float(rows, std::move(ids), accuracy, receive, runtime);
   device.evaluate_in_double({&rows, doubtful}, receive, runtime);
 }
 

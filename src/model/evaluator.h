@@ -4,16 +4,19 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "base/lazy.h"
 #include "base/runtime.h"
+#include "gramian/approximation.h"
 #include "gramian/data.h"
 #include "gramian/kernel.h"
 
 namespace gramian {
 
+struct CellSums;
 class CentreEntries;
 class WeightVectors;
 
@@ -30,6 +33,10 @@ struct KernelSums {
   Rows centres;  ///< With a precomputed kernel each holds one value: the column to read.
   std::vector<Run> runs;
   std::vector<double> offsets;  ///< One for each function.
+  ApproximateMethod approximation = ApproximateMethod::none;
+  /// Null unless each cell has its own sums. There are then no runs, and `centres` only lists the
+  /// centres of all cells. So whoever reads the runs must look here first.
+  std::shared_ptr<const CellSums> cells = {};
 };
 
 /// Functions that each have a coefficient for every centre, one function after the other.
@@ -68,6 +75,10 @@ class Evaluator {
   /// Throws InputError if the rows do not suit the centres, or if a value overflows.
   void evaluate(const Rows& rows, const Accuracy& accuracy, const Receiver& receive,
                 const Runtime& runtime) const;
+
+  /// The same for the rising `ids` of rows that were checked already. Requires sums without cells.
+  void evaluate_some(const Rows& rows, std::vector<Index> ids, const Accuracy& accuracy,
+                     const Receiver& receive, const Runtime& runtime) const;
 
   /// The kernel values themselves, on the CPU, for a caller that forms its own sums of them. Throws
   /// InputError if the rows do not suit the centres.

@@ -46,8 +46,12 @@ const Evaluator& Expansion::evaluator() const { return state_->evaluator; }
 const Kernel& Expansion::kernel() const { return evaluator().sums().kernel; }
 const Rows& Expansion::centres() const { return evaluator().sums().centres; }
 const std::vector<double>& Expansion::offsets() const { return evaluator().sums().offsets; }
+ApproximateMethod Expansion::approximation() const { return evaluator().sums().approximation; }
 
 const Matrix& Expansion::coefficients() const {
+  if (evaluator().sums().cells) {
+    throw InputError("a model of cells has no one matrix of coefficients: each cell has its own");
+  }
   return state_->by_centre.get([this] {
     auto matrix = std::make_unique<Matrix>(zeros(centres().size(), offsets().size()));
     for (const auto& [function, first, run] : evaluator().sums().runs) {

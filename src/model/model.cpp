@@ -7,6 +7,7 @@
 
 #include "data/arrays.h"
 #include "gramian/error.h"
+#include "model/combinations.h"
 #include "model/evaluator.h"
 #include "model/many_classes.h"
 #include "model/model_shape.h"
@@ -16,12 +17,8 @@
 namespace gramian {
 namespace {
 
-/// Checks the model and gives its decision functions. A class pair has one run of coefficients for
-/// each of its classes.
-KernelSums sums_of(const ModelData& model) {
-  check_shape(model);
-  std::vector<double> offsets(model.rho.size());
-  std::ranges::transform(model.rho, offsets.begin(), std::negate());
+/// A class pair has one run of coefficients for each of its classes.
+KernelSums sums_of(const ModelData& model, std::vector<double> offsets) {
   const std::span<const double> all = model.coefficients.values;
   if (!is_classifier(model.formulation)) {
     return full_sums(model.kernel, model.support_vectors, all, std::move(offsets));
@@ -42,6 +39,15 @@ KernelSums sums_of(const ModelData& model) {
     }
   }
   return sums;
+}
+
+/// Checks the model, and gives its decision functions.
+Expansion decision_functions(const std::shared_ptr<const ModelData>& model) {
+  check_shape(*model);
+  std::vector<double> offsets(model->rho.size());
+  std::ranges::transform(model->rho, offsets.begin(), std::negate());
+  if (model->functions) return shift_functions(*model->functions, offsets);
+  return {sums_of(*model, std::move(offsets)), model};
 }
 
 /// A label must be that of the exact decision values. Values that the caller sees must also be
@@ -111,9 +117,19 @@ Predictions predictions_from(const ModelData& model, const Matrix& decisions, bo
   return result;
 }
 
+ModelData model_of_functions(Formulation formulation, std::vector<double> classes,
+                             const Expansion& functions) {
+  std::vector<double> rho(functions.offsets().size());
+  std::ranges::transform(functions.offsets(), rho.begin(), std::negate());
+  ModelData model = {formulation, functions.kernel(), std::move(classes), functions.centres()};
+  model.functions = shift_functions(functions, rho);
+  model.rho = std::move(rho);
+  return model;
+}
+
 Model::Model(ModelData data)
     : data_(std::make_shared<const ModelData>(std::move(data))),
-      expansion_(sums_of(*data_), data_) {}
+      expansion_(decision_functions(data_)) {}
 
 bool Model::has_probabilities() const {
   if (is_classifier(data().formulation)) return !data().probability_a.empty();
@@ -132,8 +148,10 @@ Predictions Model::evaluate(const Rows& rows, Outputs outputs, const Context& co
   const Evaluator& evaluator = expansion_.evaluator();
   const Runtime runtime(context);
   const bool labels_only = !outputs.decision_values && !outputs.probabilities;
-  const bool done = labels_only ? vote_among_many(model, evaluator, rows, result.labels, runtime)
-                                : sum_small_classes(model, evaluator, rows, receive, runtime);
+  // These short cuts read each class's own support vectors.
+  const bool done = !model.functions &&
+                    (labels_only ? vote_among_many(model, evaluator, rows, result.labels, runtime)
+                                 : sum_small_classes(model, evaluator, rows, receive, runtime));
   if (!done) evaluator.evaluate(rows, accuracy_for(model, outputs), receive, runtime);
   return result;
 }

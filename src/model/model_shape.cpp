@@ -30,6 +30,10 @@ void check_classes(const ModelData& model) {
   check_values("class labels", model.classes, classes);
   check_count("distinct class labels", std::set(model.classes.begin(), model.classes.end()).size(),
               classes);
+  if (model.functions) {
+    if (std::ranges::is_sorted(model.classes)) return;
+    throw InputError("the classes of a model that has its own functions must rise");
+  }
   check_count("counts of support vectors", model.support_counts.size(), classes);
   std::size_t total = 0;
   for (const std::size_t count : model.support_counts) {
@@ -57,6 +61,12 @@ std::vector<std::size_t> class_starts(const ModelData& model) {
   return starts;
 }
 
+void require_support_vectors(const ModelData& model, std::string_view what) {
+  if (!model.functions) return;
+  throw InputError(fmt::format(
+      "{} needs the support vectors of an exact model, but this model is approximate", what));
+}
+
 void check_shape(const ModelData& model) {
   if (model.formulation < Formulation::c_svc || model.formulation > Formulation::nu_svr) {
     throw InputError("the model has an unknown formulation");
@@ -70,9 +80,15 @@ void check_shape(const ModelData& model) {
   const std::size_t sides = classifier ? model.classes.size() : 2;
   const std::size_t functions = sides * (sides - 1) / 2;
   const std::size_t vectors = model.support_vectors.size();
-  check_count("rows of coefficients", model.coefficients.rows, sides - 1);
-  check_count("columns of coefficients", model.coefficients.columns, vectors);
-  check_values("coefficients", model.coefficients.values, (sides - 1) * vectors);
+  if (model.functions) {
+    check_count("decision functions", model.functions->offsets().size(), functions);
+    check_count("support vectors", vectors, model.functions->centres().size());
+    check_count("coefficients beside its functions", model.coefficients.values.size(), 0);
+  } else {
+    check_count("rows of coefficients", model.coefficients.rows, sides - 1);
+    check_count("columns of coefficients", model.coefficients.columns, vectors);
+    check_values("coefficients", model.coefficients.values, (sides - 1) * vectors);
+  }
   check_values("values of rho", model.rho, functions);
   if (!model.support_indices.empty()) {
     check_count("support indices", model.support_indices.size(), vectors);

@@ -2,6 +2,7 @@
 #define GRAMIAN_MODEL_MODEL_SHAPE_H
 
 #include <cstddef>
+#include <string_view>
 #include <vector>
 
 #include "gramian/model.h"
@@ -31,6 +32,14 @@ std::vector<std::size_t> class_starts(const ModelData& model);
 
 /// Throws InputError unless the parts of a model are finite and agree in size.
 void check_shape(const ModelData& model);
+
+/// A model that has ModelData::functions. Their offsets become its rho.
+ModelData model_of_functions(Formulation formulation, std::vector<double> classes,
+                             const Expansion& functions);
+
+/// Throws InputError if the model has ModelData::functions. `what` is the thing that needs support
+/// vectors, as the subject of a sentence.
+void require_support_vectors(const ModelData& model, std::string_view what);
 
 constexpr std::size_t perceptron_functions(std::size_t classes) {
   return classes == 2 ? 1 : classes;

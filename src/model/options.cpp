@@ -21,6 +21,7 @@ void validate(const Options& options) {
   if (kind < Formulation::c_svc || kind > Formulation::nu_svr) {
     throw InputError("unknown formulation");
   }
+  validate(options.approximate);
   require(options.tolerance > 0 && std::isfinite(options.tolerance), "the tolerance",
           "positive and finite", options.tolerance);
   if (kind == Formulation::c_svc || kind == Formulation::epsilon_svr) {

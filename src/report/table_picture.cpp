@@ -39,7 +39,7 @@ DrawnModel drawn_model(const TableModelData& model, const TablePicture::Options&
   const auto* svm = std::get_if<Model>(&model.machine.model);
   drawn.decides_by_pairs = svm != nullptr && model.task == TableTask::classification;
   if (options.is_slice) drawn.description = "the other columns are held at typical values";
-  if (svm == nullptr || options.is_slice) return drawn;
+  if (svm == nullptr || svm->data().functions || options.is_slice) return drawn;
   drawn.has_margins = drawn.decides_by_pairs;
   drawn.support_vectors = svm->data().support_vectors;
   drawn.support_sides = sides_of_centres(svm->data());

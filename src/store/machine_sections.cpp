@@ -4,8 +4,10 @@
 
 #include "gramian/error.h"
 #include "gramian/front/sections.h"
+#include "model/combinations.h"
 #include "model/logistic_model.h"
 #include "model/model_shape.h"
+#include "store/cell_sections.h"
 
 namespace gramian {
 namespace {
@@ -42,15 +44,25 @@ Expansion get_machine(const Sections& sections, const std::string& name,
 }  // namespace
 
 void put_expansion(const Expansion& expansion, const std::string& prefix, Sections& sections) {
+  const ApproximateMethod method = expansion.approximation();
+  if (method != ApproximateMethod::none)
+    sections[prefix + ".approximation"] = std::string(name_of(method));
+  if (method == ApproximateMethod::cells) return put_cells(expansion, prefix, sections);
   put_rows(expansion.centres(), prefix + ".centres", sections);
   put_functions(expansion, prefix, sections);
 }
 
 Expansion get_expansion(const Sections& sections, const std::string& prefix,
                         const NamedFunctions& functions) {
-  return get_functions(sections, prefix,
-                       Kernel::parse(section<std::string>(sections, "kernel"), functions),
-                       get_rows(sections, prefix + ".centres"));
+  const Kernel kernel = Kernel::parse(section<std::string>(sections, "kernel"), functions);
+  const std::string mark = prefix + ".approximation";
+  const std::string method = sections.contains(mark) ? section<std::string>(sections, mark) : "";
+  if (method == name_of(ApproximateMethod::cells)) return get_cells(sections, prefix, kernel);
+  const Expansion whole =
+      get_functions(sections, prefix, kernel, get_rows(sections, prefix + ".centres"));
+  if (method == name_of(ApproximateMethod::low_rank)) return as_low_rank(whole);
+  if (!method.empty()) throw_missing_section(mark);
+  return whole;
 }
 
 void put_model(const RidgeModel& model, Sections& sections) {

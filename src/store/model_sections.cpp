@@ -48,6 +48,23 @@ Longs shape_of(std::size_t rows, std::size_t columns) {
   return {static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns)};
 }
 
+void put_support_vectors(const ModelData& data, Sections& sections) {
+  put_rows(data.support_vectors, "svm.support_vectors", sections);
+  sections["svm.support_counts"] = Longs(data.support_counts.begin(), data.support_counts.end());
+  sections["svm.support_indices"] = data.support_indices;
+  sections["svm.coefficients.shape"] = shape_of(data.coefficients.rows, data.coefficients.columns);
+  sections["svm.coefficients.values"] = data.coefficients.values;
+}
+
+void get_support_vectors(const Sections& sections, ModelData& data) {
+  data.support_vectors = get_rows(sections, "svm.support_vectors");
+  const auto& counts = section<Longs>(sections, "svm.support_counts");
+  data.support_counts.assign(counts.begin(), counts.end());
+  data.support_indices = section<Ints>(sections, "svm.support_indices");
+  const auto [rows, columns] = get_shape(sections, "svm.coefficients");
+  data.coefficients = {rows, columns, section<Doubles>(sections, "svm.coefficients.values")};
+}
+
 void put_reports(const ModelData& model, Sections& sections) {
   Longs counts;
   Doubles values;
@@ -153,11 +170,11 @@ void put_model(const Model& model, Sections& sections) {
   sections["svm.formulation"] =
       std::string(libsvm_svm_types.at(static_cast<std::size_t>(data.formulation)));
   sections["svm.classes"] = data.classes;
-  put_rows(data.support_vectors, "svm.support_vectors", sections);
-  sections["svm.support_counts"] = Longs(data.support_counts.begin(), data.support_counts.end());
-  sections["svm.support_indices"] = data.support_indices;
-  sections["svm.coefficients.shape"] = shape_of(data.coefficients.rows, data.coefficients.columns);
-  sections["svm.coefficients.values"] = data.coefficients.values;
+  if (data.functions) {
+    put_expansion(*data.functions, "svm.functions", sections);
+  } else {
+    put_support_vectors(data, sections);
+  }
   sections["svm.rho"] = data.rho;
   sections["svm.probability_a"] = data.probability_a;
   sections["svm.probability_b"] = data.probability_b;
@@ -172,12 +189,12 @@ Model get_model(const Sections& sections, const NamedFunctions& functions) {
   data.formulation = by_name<Formulation>(libsvm_svm_types, sections, "svm.formulation");
   data.kernel = Kernel::parse(section<std::string>(sections, "kernel"), functions);
   data.classes = section<Doubles>(sections, "svm.classes");
-  data.support_vectors = get_rows(sections, "svm.support_vectors");
-  const auto& counts = section<Longs>(sections, "svm.support_counts");
-  data.support_counts.assign(counts.begin(), counts.end());
-  data.support_indices = section<Ints>(sections, "svm.support_indices");
-  const auto [rows, columns] = get_shape(sections, "svm.coefficients");
-  data.coefficients = {rows, columns, section<Doubles>(sections, "svm.coefficients.values")};
+  if (sections.contains("svm.functions.offsets")) {
+    data.functions = get_expansion(sections, "svm.functions", functions);
+    data.support_vectors = data.functions->centres();
+  } else {
+    get_support_vectors(sections, data);
+  }
   data.rho = section<Doubles>(sections, "svm.rho");
   data.probability_a = section<Doubles>(sections, "svm.probability_a");
   data.probability_b = section<Doubles>(sections, "svm.probability_b");

@@ -22,13 +22,17 @@ std::uint32_t checksum(std::string_view bytes) {
 }
 
 /// The oldest version whose readers take these sections rightly. A reader of version 1 would pass
-/// over the parts of a table model that are listed here, and so predict something else.
+/// over the parts of a table model that are listed here, and so predict something else. It
+/// would also take an approximate model for an exact one.
 std::uint32_t version_needed(const Sections& sections) {
   for (const char* name : {"table.target_rules.forms", "table.threshold", "table.target_squaring",
                            "encoder.warps.counts", "encoder.unseen", "encoder.cycles_only"}) {
     if (sections.contains(name)) return 2;
   }
-  return 1;
+  const auto is_new = [](const auto& section) {
+    return section.first.ends_with(".approximation") || section.first.starts_with("svm.functions.");
+  };
+  return std::ranges::any_of(sections, is_new) ? 2 : 1;
 }
 
 void check_magic(std::string_view bytes, std::string_view source) {

@@ -164,8 +164,13 @@ class FoldJobs {
     std::ranges::stable_sort(order, {}, [&](std::size_t k) { return options_of(k, path.split).c; });
     SplitFitter fitter;
     if (batch.set) {
-      fitter = learner_.split_fitter(*batch.set, splits_.make(path.split),
-                                     options_of(order[0], path.split), rigour_, runtime_);
+      const Options first = options_of(order[0], path.split);
+      Split split = splits_.make(path.split);
+      // A learner's own fitter shares the exact Gram matrix, which an approximate fit never forms.
+      fitter = first.approximate.is_wanted()
+                   ? learner_.Learner::split_fitter(*batch.set, std::move(split), first, rigour_,
+                                                    runtime_)
+                   : learner_.split_fitter(*batch.set, std::move(split), first, rigour_, runtime_);
     }
     for (const std::size_t candidate : order) {
       runtime_.check_stop();

@@ -50,6 +50,14 @@ RowFunction function_of(const Expansion& expansion) {
   };
 }
 
+/// The kernel's terms, if the functions have a formula. Cells have none, since a change of one
+/// feature may move a row to another cell.
+auto exact_terms(const Expansion& functions, const Game& game) {
+  auto terms = product_terms(functions.kernel(), game.features.of_column.size());
+  if (functions.approximation() == ApproximateMethod::cells) terms.reset();
+  return terms;
+}
+
 /// An explanation with its base values, and room for the rest.
 Explanation blank_explanation(const RowFunction& function, const Game& game,
                               const Runtime& runtime) {
@@ -112,7 +120,7 @@ Explanation explain_link(const Expansion& function, const Link& link, const Rows
     return values;
   };
   const Game game = make_game(rows, background, function.centres().columns(), options);
-  const auto terms = product_terms(function.kernel(), game.features.of_column.size());
+  const auto terms = exact_terms(function, game);
   if (!terms || std::ranges::any_of(*terms, [](const auto& term) { return !term.dots.empty(); })) {
     return explain_function(linked, rows, background, options, runtime);
   }
@@ -139,7 +147,7 @@ Explanation explain(const Expansion& functions, const Rows& rows, const Rows& ba
   // This throws for rows that the model would refuse to predict.
   if (!centres.is_text()) function(rows, runtime);
   const Game game = make_game(rows, others, centres.columns(), options);
-  const auto terms = product_terms(functions.kernel(), game.features.of_column.size());
+  const auto terms = exact_terms(functions, game);
   if (!terms) {
     return explain_by_coalitions(function, payoffs_by_rows(function, game, runtime), game,
                                  most_features_to_enumerate, runtime);

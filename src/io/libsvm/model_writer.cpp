@@ -60,6 +60,7 @@ std::string header(const ModelData& model) {
 void write_libsvm_model(const Model& model, const TextSink& sink, FirstIndex first,
                         const Context& context) {
   const ModelData& data = model.data();
+  require_support_vectors(data, "LIBSVM's model format");
   const RowStorage& vectors = data.support_vectors.storage();
   const auto first_index = static_cast<std::size_t>(index_of_first_column(first));
   const bool precomputed = is_precomputed(data.kernel);

@@ -38,7 +38,9 @@ class LogisticLearner final : public Learner {
                        {.kernel = options.kernel,
                         .c = options.c,
                         .class_weights = options.class_weights,
-                        .tolerance = std::min(options.tolerance, loosest_logistic_tolerance)},
+                        .tolerance = std::min(options.tolerance, loosest_logistic_tolerance),
+                        .approximate = options.approximate,
+                        .seed = options.seed},
                        context);
     return {model, model.classes, {}, model.warnings};
   }

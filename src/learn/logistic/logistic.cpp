@@ -4,6 +4,7 @@
 
 #include "data/row_storage.h"
 #include "gramian/error.h"
+#include "learn/approximate/approximate.h"
 #include "learn/logistic/logistic_solver.h"
 #include "learn/training_set.h"
 #include "model/warnings.h"
@@ -13,11 +14,15 @@ namespace gramian {
 LogisticModel train_logistic(const Dataset& data, const LogisticOptions& options,
                              const Context& context) {
   if (options.max_iterations < 1) throw InputError("max_iterations must be at least 1");
+  const Runtime runtime(context);
+  if (options.approximate.is_wanted()) {
+    return std::get<LogisticModel>(
+        train_approximate(ApproximateProblem::of(options), data, runtime));
+  }
   const Options as_classifier = {.kernel = options.kernel,
                                  .c = options.c,
                                  .tolerance = options.tolerance,
                                  .class_weights = options.class_weights};
-  const Runtime runtime(context);
   CheckedData checked(data, as_classifier);
   check_training_rows(data, options.kernel, runtime);
   const std::vector<Index> all = all_indices(data.rows.size());

@@ -13,6 +13,7 @@
 #include "learn/ridge/ridge_solver.h"
 #include "learn/ridge/split_system.h"
 #include "learn/subset_gram.h"
+#include "model/combinations.h"
 #include "model/votes.h"
 
 namespace gramian {
@@ -111,13 +112,14 @@ class RidgeLearner final : public Learner {
   [[nodiscard]] Predictor fit(const Dataset& data, const Options& options,
                               const Context& context) const override {
     const CentredTargets targets(data, options);
-    RidgeModel model = train_ridge(
-        data.rows, targets.values, data.weights,
-        {.kernel = options.kernel, .alpha = {1 / options.c}, .tolerance = options.tolerance},
-        context);
-    const Expansion& centred = model.predict;
-    model.predict =
-        Expansion(centred.kernel(), centred.centres(), centred.coefficients(), targets.means);
+    RidgeModel model = train_ridge(data.rows, targets.values, data.weights,
+                                   {.kernel = options.kernel,
+                                    .alpha = {1 / options.c},
+                                    .tolerance = options.tolerance,
+                                    .approximate = options.approximate,
+                                    .seed = options.seed},
+                                   context);
+    model.predict = shift_functions(model.predict, targets.means);
     return {model, targets.classes, {}, model.warnings};
   }
 

@@ -8,6 +8,7 @@
 
 #include "data/row_storage.h"
 #include "gramian/error.h"
+#include "learn/approximate/approximate.h"
 #include "learn/prepare_kernel.h"
 #include "learn/ridge/ridge_solver.h"
 #include "learn/training_set.h"
@@ -26,9 +27,15 @@ void check_ridge_problem(const Rows& rows, const Matrix& targets, const RidgeOpt
     if (std::isfinite(targets.values[k])) continue;
     throw InputError(fmt::format("the target of row {} is not finite", k / targets.columns));
   }
-  if (options.alpha.size() != 1 && options.alpha.size() != targets.columns) {
-    throw InputError(fmt::format("there are {} targets but {} values of alpha", targets.columns,
-                                 options.alpha.size()));
+  check_ridge_options(options, targets.columns);
+}
+
+}  // namespace
+
+void check_ridge_options(const RidgeOptions& options, std::size_t targets) {
+  if (options.alpha.size() != 1 && options.alpha.size() != targets) {
+    throw InputError(
+        fmt::format("there are {} targets but {} values of alpha", targets, options.alpha.size()));
   }
   for (const double alpha : options.alpha) {
     if (alpha >= 0 && std::isfinite(alpha)) continue;
@@ -38,14 +45,17 @@ void check_ridge_problem(const Rows& rows, const Matrix& targets, const RidgeOpt
   if (options.max_iterations < 1) throw InputError("max_iterations must be at least 1");
 }
 
-}  // namespace
-
 RidgeModel train_ridge(const Rows& rows, const Matrix& targets, const std::vector<double>& weights,
                        const RidgeOptions& options, const Context& context) {
   const Runtime runtime(context);
   Dataset data = {rows, {}, weights};
   check_training_rows(data, options.kernel, runtime);
   check_ridge_problem(rows, targets, options);
+  if (options.approximate.is_wanted()) {
+    data.targets = targets.values;
+    const auto problem = ApproximateProblem::of(options, targets.columns);
+    return std::get<RidgeModel>(train_approximate(problem, data, runtime));
+  }
   Eigen::VectorXd scales = Eigen::VectorXd::Ones(rows.size());
   for (std::size_t row = 0; row < weights.size(); ++row) scales[row] = std::sqrt(weights[row]);
   if (scales.isZero(0)) throw InputError("every row has a weight of zero");

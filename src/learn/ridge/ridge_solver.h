@@ -64,6 +64,9 @@ class RidgeSolver {
   std::optional<double> left_out_;  ///< By the low rank, which may have been freed since.
 };
 
+/// Throws InputError unless the options are in range, and suit so many targets.
+void check_ridge_options(const RidgeOptions& options, std::size_t targets);
+
 }  // namespace gramian
 
 #endif

@@ -88,8 +88,7 @@ void SvmAssembler::add_warnings() {
   if (worst_) warn(Warning::Kind::convergence, describe(*worst_));
   if (!options_.probability) return;
   if (options_.formulation == Formulation::one_class && model_.density_marks.empty()) {
-    warn(Warning::Kind::probability,
-         "one-class probabilities need at least 5 inliers and 5 outliers, so the model has none");
+    model_.warnings.push_back(no_density_marks_warning());
   }
   if (calibrated_in_sample_) {
     warn(Warning::Kind::probability,

@@ -11,6 +11,7 @@
 #include "data/duplicates.h"
 #include "data/row_storage.h"
 #include "gramian/incremental.h"
+#include "gramian/train.h"
 #include "kernel/kernel_node.h"
 #include "learn/svm/assembly.h"
 #include "learn/svm/trainer.h"
@@ -218,6 +219,9 @@ Restart EarlierSolution::start_for(ClassPair pair, const Subproblem& subproblem)
 
 Model train_from(const Model& earlier, const Dataset& data, const Options& options,
                  const Context& context) {
+  // An approximate model neither gives nor takes a solution of the dual problem.
+  if (options.approximate.is_wanted() || earlier.data().functions)
+    return train(data, options, context);
   const Runtime runtime(context);
   const TrainingSet set(data, options, runtime);
   const EarlierSolution solution(

@@ -178,6 +178,7 @@ SvmStream start_stream(const Dataset& chunk, std::vector<double> classes, const 
 
 SvmStream continue_stream(const SvmStream& stream, const Dataset& chunk, const Options& options,
                           const Context& context) {
+  require_support_vectors(stream.model.data(), "a stream");
   check_stream(stream);
   const ModelData& earlier = stream.model.data();
   refuse_precomputed_stream(earlier.kernel);
@@ -209,6 +210,7 @@ SvmStream continue_stream(const SvmStream& stream, const Dataset& chunk, const O
 SvmStream stream_after_training(const Model& model, std::size_t rows,
                                 std::span<const double> targets, std::span<const double> weights,
                                 const Options& options) {
+  require_support_vectors(model.data(), "a stream");
   const Model sorted = model.with_sorted_classes();
   const ModelData& data = sorted.data();
   refuse_precomputed_stream(data.kernel);

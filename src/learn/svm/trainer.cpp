@@ -1,7 +1,5 @@
 #include "learn/svm/trainer.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 #include <utility>
@@ -10,6 +8,7 @@
 #include "evaluate/calibration.h"
 #include "gramian/error.h"
 #include "gramian/train.h"
+#include "learn/approximate/approximate.h"
 #include "learn/svm/formulations.h"
 #include "learn/svm/held_out.h"
 #include "learn/svm/small_classes.h"
@@ -45,6 +44,9 @@ class SvmTrainer {
   }
 
   void run(std::span<const Index> order) const {
+    if (options_.approximate.is_wanted()) {
+      throw InputError("streams and sharded fits are exact, and take no approximation");
+    }
     if (options_.formulation == Formulation::nu_svc) check_nu();
     // A fitter has a Gram of its own, and counts its own progress.
     if (fitter_) return fit_one_by_one(order);
@@ -106,13 +108,7 @@ class SvmTrainer {
     for (std::size_t c = 0; c < groups_.size(); ++c) {
       for (const Index row : groups_[c]) weights[c] += set_.row_weight(row) * class_weights_[c];
     }
-    const auto [lightest, heaviest] = std::minmax_element(weights.begin(), weights.end());
-    const double largest = largest_feasible_nu(*lightest, *heaviest);
-    if (options_.nu <= largest * (1 + 1e-12)) return;
-    throw InputError(fmt::format(
-        "specified nu is infeasible: nu is {}, but the sizes of the smallest and the largest class "
-        "allow at most {}",
-        options_.nu, largest));
+    check_feasible_nu(options_.nu, weights);
   }
 
   /// A start from another problem can be so far out that the solver overflows or stalls. That must
@@ -223,6 +219,9 @@ ModelData fit_svm(const TrainingSet& set, std::span<const Index> rows, const Opt
 
 Model train(const Dataset& data, const Options& options, const Context& context) {
   const Runtime runtime(context);
+  if (options.approximate.is_wanted()) {
+    return std::get<Model>(train_approximate(ApproximateProblem::of(options), data, runtime));
+  }
   const TrainingSet set(data, options, runtime);
   ModelData model = fit_svm(set, set.counted_rows, options, {}, runtime);
   Rows vectors = rows_to_keep(options.kernel, data.rows, model.support_indices);

@@ -8,7 +8,7 @@
 #include "data/arrays.h"
 #include "gramian/error.h"
 #include "gramian/explain.h"
-#include "model/evaluator.h"
+#include "model/combinations.h"
 #include "table/cells/table.h"
 #include "table/fit/table_model.h"
 
@@ -56,14 +56,8 @@ void widen(std::vector<Matrix>& matrices, std::size_t columns) {
   }
 }
 
-/// Some of the machine's functions, each times a factor, and a constant.
-struct Score {
-  std::vector<std::pair<std::size_t, double>> factors = {};
-  double constant = 0;
-};
-
 /// Adds `weight` times the log odds of a pair's second class against its first.
-void add_log_odds(const Predictor& machine, ClassPair pair, double weight, Score& score) {
+void add_log_odds(const Predictor& machine, ClassPair pair, double weight, Combination& score) {
   const std::size_t classes = machine.classes.size();
   const std::size_t number = pair_number(pair, classes);
   if (const auto* svm = std::get_if<Model>(&machine.model)) {
@@ -85,9 +79,9 @@ double threshold_log_odds(const TableModelData& model) {
 
 /// A class's score is the mean of its log odds against every class. Where the pairs agree with each
 /// other, as in logistic regression, that is its log probability up to a number that all share.
-std::vector<Score> class_scores(const TableModelData& model) {
+std::vector<Combination> class_scores(const TableModelData& model) {
   const std::size_t classes = model.classes.size();
-  std::vector<Score> scores(classes == 2 ? 1 : classes);
+  std::vector<Combination> scores(classes == 2 ? 1 : classes);
   if (classes == 2) {
     add_log_odds(model.machine, {0, 1}, 1, scores[0]);
     scores[0].constant -= threshold_log_odds(model);
@@ -99,28 +93,6 @@ std::vector<Score> class_scores(const TableModelData& model) {
     add_log_odds(model.machine, pair, weight, scores[pair.second]);
   }
   return scores;
-}
-
-Expansion expansion_of_scores(const Expansion& machine, const std::vector<Score>& scores) {
-  const KernelSums& sums = machine.evaluator().sums();
-  const std::size_t centres = sums.centres.size();
-  std::vector<std::vector<const KernelSums::Run*>> runs(sums.offsets.size());
-  for (const KernelSums::Run& run : sums.runs) runs[run.function].push_back(&run);
-  const auto coefficients = std::make_shared<Matrix>(zeros(scores.size(), centres));
-  std::vector<double> offsets(scores.size());
-  for (std::size_t s = 0; s < scores.size(); ++s) {
-    offsets[s] = scores[s].constant;
-    for (const auto& [function, factor] : scores[s].factors) {
-      offsets[s] += factor * sums.offsets[function];
-      for (const KernelSums::Run* run : runs[function]) {
-        for (std::size_t k = 0; k < run->coefficients.size(); ++k) {
-          (*coefficients)(s, run->first_centre + k) += factor * run->coefficients[k];
-        }
-      }
-    }
-  }
-  return {full_sums(sums.kernel, sums.centres, coefficients->values, std::move(offsets)),
-          coefficients};
 }
 
 /// What the explanation is to add up to, as the model itself computes it.
@@ -152,19 +124,20 @@ Explanation explain_encoded(const TableModelData& model, const Rows& rows, const
                             const ExplainOptions& options, const Context& context) {
   const Expansion& machine = model.machine.expansion();
   const TargetScale& target = model.target_scale;
-  const auto explain_scores = [&](const std::vector<Score>& scores) {
-    return explain(expansion_of_scores(machine, scores), rows, background, options, context);
+  const auto explain_scores = [&](const std::vector<Combination>& scores) {
+    return explain(combine_functions(machine, scores), rows, background, options, context);
   };
   if (model.task == TableTask::classification) return explain_scores(class_scores(model));
   if (model.task == TableTask::regression) {
     if (!target.squaring)
-      return explain_scores({Score{.factors = {{0, target.scale}}, .constant = target.centre}});
+      return explain_scores(
+          {Combination{.factors = {{0, target.scale}}, .constant = target.centre}});
     const Link restore = [&target](double value) { return target.restore(value); };
     return explain_link(machine, restore, rows, background, options, Runtime(context));
   }
   // An anomaly score is a constant minus the machine's value. The constant changes no Shapley
   // value, and taking the base from the model's own scores includes it.
-  Explanation explanation = explain_scores({Score{.factors = {{0, -1.0}}}});
+  Explanation explanation = explain_scores({Combination{.factors = {{0, -1.0}}}});
   double sum = 0;
   for (const double score : answers_of(model, background, context).values) sum += score;
   explanation.base_values = {sum / static_cast<double>(background.size())};

@@ -1,0 +1,10 @@
+#ifndef GRAMIAN_BASE_TIME_ESTIMATE_H
+#define GRAMIAN_BASE_TIME_ESTIMATE_H
+
+namespace gramian {
+
+class TimeEstimate {};
+
+}  // namespace gramian
+
+#endif

@@ -1,0 +1,159 @@
+#include "learn/approximate/approximate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "evaluate/calibration.h"
+#include "gramian/error.h"
+#include "learn/approximate/equivalent_cost.h"
+#include "learn/approximate/method_choice.h"
+#include "learn/approximate/validation.h"
+#include "learn/prepare_kernel.h"
+#include "learn/training_set.h"
+#include "model/warnings.h"
+
+namespace gramian {
+namespace {
+
+/// The kernel is checked, and its ? weights are learnt, on a sample of this size.
+constexpr double rows_to_prepare_kernel = 4000;
+constexpr double kernel_rows_per_class = 16;
+constexpr double rows_for_density_marks = 20000;
+constexpr double no_proved_gap = std::numeric_limits<double>::infinity();
+
+class ApproximateTrainer {
+ public:
+  ApproximateTrainer(const ApproximateProblem& problem, RowSource& source, const Runtime& runtime)
+      : asked_(problem.options), run_{problem, {}, source, runtime} {}
+
+  AnyModel train() {
+    validate(asked_);
+    if (problem_.machine == MachineKind::logistic && std::isinf(asked_.c)) {
+      throw InputError("C must be finite for logistic regression");
+    }
+    run_.summary = run_.source.summarise(problem_);
+    if (run_.summary.groups.empty())
+      throw InputError("there are no rows of a weight above zero to train on");
+    if (problem_.classifies()) note_classes();
+    if (problem_.machine == MachineKind::ridge) note_target_scales();
+    prepare();
+    choose_method();
+    const FittedFunctions fitted = fit({});
+    add_warnings(fitted.warnings, warnings_);
+    if (problem_.machine == MachineKind::ridge) {
+      return RidgeModel{fitted.functions, fitted.iterations, warnings_};
+    }
+    if (problem_.machine == MachineKind::logistic) {
+      return LogisticModel{fitted.functions, problem_.classes, fitted.iterations, no_proved_gap,
+                           warnings_};
+    }
+    return svm_of(fitted);
+  }
+
+ private:
+  void note_classes() {
+    for (const auto& [label, group] : run_.summary.groups) problem_.classes.push_back(label);
+    if (problem_.classes.size() < 2) {
+      throw InputError(
+          "an approximate classifier needs two classes with a weight above zero, but there is one "
+          "class");
+    }
+    if (asked_.formulation == Formulation::nu_svc)
+      check_feasible_nu(asked_.nu, run_.summary.group_weights());
+    for (const auto& [label, weight] : asked_.class_weights) {
+      if (weight == 0 || run_.summary.groups.contains(label)) continue;
+      warnings_.push_back(unknown_class_warning(label));
+    }
+  }
+
+  void note_target_scales() {
+    for (const double squares : run_.summary.target_squares) {
+      const double scale = std::sqrt(squares / run_.summary.weight());
+      problem_.target_scales.push_back(std::isnormal(scale) ? scale : 1);
+    }
+  }
+
+  void prepare() {
+    const Dataset sample = run_.sample(rows_to_prepare_kernel, kernel_rows_per_class);
+    // The weights of a kernel are learnt from the first target.
+    Dataset one_target = {sample.rows, {}, sample.weights};
+    const std::size_t columns = problem_.target_columns();
+    for (std::size_t k = 0; k < sample.targets.size(); k += columns) {
+      one_target.targets.push_back(sample.targets[k]);
+    }
+    problem_.options.kernel = prepare_kernel(
+        asked_.kernel, one_target, targets_of(asked_.formulation), warnings_, run_.runtime);
+  }
+
+  void choose_method() {
+    const auto [method, size] = asked_.approximate;
+    const bool has_hard_margin =
+        std::isinf(asked_.c) && (asked_.formulation == Formulation::c_svc ||
+                                 asked_.formulation == Formulation::epsilon_svr);
+    if (method == ApproximateMethod::low_rank) {
+      if (has_hard_margin)
+        throw InputError("low_rank needs a finite C; cells take an infinite one");
+      replace_nu(problem_, run_.summary, run_.source, run_.runtime);
+      low_rank_ = std::make_unique<LowRankMethod>(
+          run_, size > 0 ? size : LowRankMethod::usual_rank(run_.summary));
+      if (low_rank_->is_possible()) return;
+      throw InputError(
+          "low_rank found no landmarks: on these rows the kernel is zero, or far from positive "
+          "semi-definite; use cells");
+    }
+    cells_ = std::make_unique<CellMethod>(run_, size);
+    // One cell gives the exact model, which nothing need be compared with.
+    if (cells_->layout().tree.cells() == 1) return;
+    replace_nu(problem_, run_.summary, run_.source, run_.runtime);
+    if (method == ApproximateMethod::automatic && !has_hard_margin) {
+      low_rank_ = low_rank_if_better(run_, *cells_);
+    }
+  }
+
+  FittedFunctions fit(const RowFilter& filter) {
+    return low_rank_ ? low_rank_->fit(filter) : cells_->fit(filter);
+  }
+
+  Model svm_of(const FittedFunctions& fitted) {
+    ModelData model = model_of_functions(asked_.formulation, problem_.classes, fitted.functions);
+    model.tolerance = asked_.tolerance;
+    const bool converged =
+        std::ranges::count(fitted.warnings, Warning::Kind::convergence, &Warning::kind) == 0;
+    model.reports.assign(
+        model.rho.size(),
+        {.iterations = fitted.iterations, .kkt_gap = no_proved_gap, .converged = converged});
+    const Context& context = run_.runtime.context();
+    if (asked_.probability && problem_.is_one_class()) {
+      model.density_marks =
+          density_marks(fitted.functions(run_.sample(rows_for_density_marks).rows, context).values);
+      if (model.density_marks.empty()) warnings_.push_back(no_density_marks_warning());
+    } else if (asked_.probability) {
+      const auto fit_functions = [this](const RowFilter& filter) { return fit(filter).functions; };
+      add_probability_model(model, problem_, run_.summary, fit_functions, run_.source, context);
+    }
+    model.warnings = warnings_;
+    return Model(std::move(model));
+  }
+
+  const Options asked_;
+  ApproximateRun run_;
+  /// It gets its classes and its prepared kernel, and may get a C or an ε in place of ν.
+  ApproximateProblem& problem_ = run_.problem;
+  std::unique_ptr<CellMethod> cells_;
+  std::unique_ptr<LowRankMethod> low_rank_;  ///< If this is set, the cells are not used.
+  std::vector<Warning> warnings_;
+};
+
+}  // namespace
+
+AnyModel train_approximate(const ApproximateProblem& problem, RowSource& source,
+                           const Runtime& runtime) {
+  return ApproximateTrainer(problem, source, runtime).train();
+}
+
+}  // namespace gramian

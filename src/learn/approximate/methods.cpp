@@ -1,0 +1,138 @@
+#include "learn/approximate/methods.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "data/row_storage.h"
+#include "learn/approximate/equivalent_cost.h"
+#include "learn/approximate/validation.h"
+#include "model/cell_sums.h"
+#include "model/combinations.h"
+
+namespace gramian {
+namespace {
+
+/// Larger cells of a support vector machine take longer and gain little. The other machines work
+/// on a cell's whole Gram matrix, so theirs are smaller.
+constexpr std::size_t rows_per_svm_cell = 4000;
+constexpr std::size_t rows_per_dense_cell = 2000;
+/// The cells are laid out on a sample of so many rows for each, or of the least number.
+constexpr double layout_rows_per_cell = 96;
+constexpr double fewest_layout_rows = 32768;
+constexpr double guide_rows = 8000;
+
+constexpr double landmarks_per_root_of_rows = 4;
+constexpr double fewest_usual_landmarks = 512;
+constexpr double most_usual_landmarks = 2048;
+/// The landmarks are chosen from a pool that is larger by this factor.
+constexpr double pool_rows_per_landmark = 2;
+constexpr double pool_rows_per_class = 16;
+constexpr double most_share_missed = 0.75;
+/// The boundary of one class is placed on a sample that has about so many rows outside it.
+constexpr double outliers_to_place_boundary = 2000;
+constexpr double most_rows_to_place_boundary = 500000;
+
+}  // namespace
+
+CellMethod::CellMethod(const ApproximateRun& run, std::size_t rows_per_cell) : run_(run) {
+  if (rows_per_cell == 0) {
+    rows_per_cell =
+        run.problem.machine == MachineKind::svm ? rows_per_svm_cell : rows_per_dense_cell;
+  }
+  const double cells = run.summary.rows() / static_cast<double>(rows_per_cell);
+  if (cells <= 1) return;
+  const Rows sample = run.sample(std::max(fewest_layout_rows, layout_rows_per_cell * cells)).rows;
+  job_.selection.layout = lay_out_cells(sample, static_cast<double>(sample.size()) / cells,
+                                        run.problem.options.kernel, run.runtime);
+  if (run.problem.is_one_class() && layout().tree.cells() > 1) {
+    job_.guide =
+        fit_to_sample(run.problem, run.summary, guide_rows, run.source, run.runtime).expansion();
+  }
+}
+
+FittedFunctions CellMethod::fit(const RowFilter& filter) const {
+  return fit(filter, all_indices(layout().tree.cells()));
+}
+
+FittedFunctions CellMethod::fit(const RowFilter& filter, std::vector<Index> cells) const {
+  CellJob job = job_;
+  job.selection.filter = filter;
+  job.selection.cells = std::move(cells);
+  CellFits fits = run_.source.fit_cells(run_.problem, job);
+  std::vector<double> offsets(run_.problem.model_functions());
+  CellSums sums = {layout().tree, {}};
+  sums.cells.assign(sums.tree.cells(), constant_functions(run_.problem.options.kernel,
+                                                          fits.functions[0].centres(), offsets));
+  for (std::size_t k = 0; k < fits.functions.size(); ++k) {
+    sums.cells[job.selection.cells[k]] = fits.functions[k];
+  }
+  if (run_.problem.is_one_class()) offsets = {-1};
+  if (sums.cells.size() > 1) {
+    for (Warning& warning : fits.warnings) warning.message.insert(0, "in at least one cell, ");
+  }
+  FittedFunctions fitted = {join_cells(std::move(sums), std::move(offsets)), fits.iterations};
+  fitted.warnings = std::move(fits.warnings);
+  return fitted;
+}
+
+std::size_t LowRankMethod::usual_rank(const RowSummary& summary) {
+  const double rank = std::clamp(landmarks_per_root_of_rows * std::sqrt(summary.rows()),
+                                 fewest_usual_landmarks, most_usual_landmarks);
+  return padded_width(static_cast<std::size_t>(rank));
+}
+
+LowRankMethod::LowRankMethod(const ApproximateRun& run, std::size_t rank) : run_(run) {
+  const Rows pool =
+      run.sample(pool_rows_per_landmark * static_cast<double>(rank), pool_rows_per_class).rows;
+  Landmarks landmarks = choose_landmarks(pool, rank, run.problem.options.kernel, run.runtime);
+  if (landmarks.size() == 0) return;
+  solver_ = std::make_unique<LowRankSolver>(run.problem, run.summary, std::move(landmarks),
+                                            run.source, run.runtime);
+}
+
+bool LowRankMethod::is_too_coarse() const {
+  return solver_->landmarks().share_missed > most_share_missed;
+}
+
+Expansion LowRankMethod::fit_to_sample(double most_share) {
+  solver_->start(most_share);
+  has_started_ = true;
+  return solver_->functions();
+}
+
+FittedFunctions LowRankMethod::fit(const RowFilter& filter) {
+  run_.runtime.add_problems(1);
+  if (!has_started_) fit_to_sample(1);
+  const bool converged = solver_->solve(filter);
+  FittedFunctions fitted = {solver_->functions(), solver_->steps()};
+  if (run_.problem.is_one_class()) {
+    // The rounded corner moves the boundary a little, so it is put back where it flags a share ν.
+    const double nu = run_.problem.options.nu;
+    const Dataset sample =
+        run_.sample(std::min(outliers_to_place_boundary / nu, most_rows_to_place_boundary));
+    const double shift = -value_at_share(fitted.functions, sample, nu, run_.runtime.context());
+    fitted.functions = shift_functions(fitted.functions, {&shift, 1});
+  }
+  if (!converged) {
+    fitted.warnings.push_back(
+        {Warning::Kind::convergence,
+         fmt::format("the low-rank fit stopped short of its tolerance after {} steps; scale the "
+                     "features, regularise more strongly, or use cells",
+                     solver_->steps())});
+  }
+  if (is_too_coarse()) {
+    fitted.warnings.push_back(
+        {Warning::Kind::data,
+         fmt::format("the kernel is too narrow for {} landmarks, which miss {:.0f}% of it, so the "
+                     "model may be far from the exact one; cells suit narrow kernels",
+                     solver_->landmarks().size(),
+                     100 * std::min(solver_->landmarks().share_missed, 1.0))});
+  }
+  run_.runtime.finish_problem();
+  return fitted;
+}
+
+}  // namespace gramian
