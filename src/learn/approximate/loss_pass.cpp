@@ -29,6 +29,7 @@ constexpr std::size_t rows_per_costly_call = 512;
 constexpr std::size_t most_functions_singly = 4;
 /// A slope under this moves nothing, and would slow the products down as a subnormal number.
 constexpr double negligible_slope = 1e-18;
+constexpr std::size_t cache_line = 64;
 constexpr std::uint64_t curvature_stream = 1;
 
 template <class T>
@@ -53,7 +54,8 @@ class StripeSums {
         coefficients_(coefficients),
         loss_(part.problem(), pass.width),
         tile_rows_(tile_rows),
-        tile_(tile_rows * padded_width(pass.landmarks.size())),
+        row_step_(padded_width(pass.landmarks.size()) + cache_line / sizeof(T)),
+        tile_(tile_rows * row_step_),
         by_row_(tile_rows, coefficients.cols()),
         gradient_(Entries::Zero(coefficients.rows(), coefficients.cols())),
         scores_(coefficients.cols()),
@@ -85,9 +87,8 @@ class StripeSums {
 
  private:
   void add_tile(RowSet rows, const Runtime& runtime) {
-    const std::size_t width = padded_width(pass_.landmarks.size());
-    landmarks_.block_into(rows, tile_.data(), width, runtime);
-    const ReadView<T> entries = {tile_.data(), rows.size(), pass_.landmarks.size(), width, 1};
+    landmarks_.block_into(rows, tile_.data(), row_step_, runtime);
+    const ReadView<T> entries = {tile_.data(), rows.size(), pass_.landmarks.size(), row_step_, 1};
     // This holds the rows' kernel sums at first, and then their weighted slopes.
     const MatrixView<T> by_row = view_of(by_row_).row_range(0, rows.size());
     by_row_.setZero();
@@ -133,6 +134,8 @@ class StripeSums {
   const Entries& coefficients_;
   const SmoothLoss loss_;
   const std::size_t tile_rows_;
+  /// One line longer than a row, so that the rows do not all compete for the same cache sets.
+  const std::size_t row_step_;
   const Buffer<T> tile_;
   Entries by_row_;
   Entries gradient_;

@@ -17,9 +17,11 @@ namespace {
 constexpr double no_draw = std::numeric_limits<double>::infinity();
 /// Past so many entries in all their Hessians, the scores share one.
 constexpr double most_hessian_entries = 1 << 27;
-/// The rows drawn for a Hessian, for each landmark. With fewer, more passes are needed. Several
-/// Hessians get half as many each.
-constexpr double draws_per_landmark = 4;
+/// The rows drawn for a Hessian, for each landmark. More of them save passes, so they are taken
+/// until the Hessians cost as much as so many passes.
+constexpr double fewest_draws_per_landmark = 1.5;
+constexpr double most_draws_per_landmark = 6;
+constexpr double passes_worth_a_renewal = 2;
 /// A draw is repeated if it is off its intended size by more than this factor.
 constexpr double most_draw_mismatch = 3;
 /// A direction in which no row was drawn still has some curvature. So each landmark is added to the
@@ -27,7 +29,7 @@ constexpr double most_draw_mismatch = 3;
 constexpr double landmark_share_of_draw = 0.25;
 /// A kernel value, with its two products, takes about as long as this many operations of a large
 /// matrix product, and two more for each column.
-constexpr double operations_per_kernel_value = 40;
+constexpr double operations_per_kernel_value = 20;
 /// Ridge regression's objective counts as at least this share of what it is at zero.
 constexpr double least_share_of_squares = 1e-12;
 
@@ -71,8 +73,10 @@ EigenMatrix LowRankObjective::coefficients_of(EigenMatrix weights) const {
 double LowRankObjective::rows_per_hessian() const {
   // A few landmarks still need a fair number of rows, which then cost nothing.
   constexpr double fewest_rows = 1024;
-  const double share = hessian_count() > 1 ? 0.5 : 1;
-  return std::max(fewest_rows, share * draws_per_landmark * static_cast<double>(rank_));
+  const auto rank = static_cast<double>(rank_);
+  return std::max(fewest_rows,
+                  std::clamp(passes_worth_a_renewal / passes_per_drawn_row(),
+                             fewest_draws_per_landmark * rank, most_draws_per_landmark * rank));
 }
 
 std::vector<double> LowRankObjective::curvature_per_draw() const {
@@ -81,14 +85,16 @@ std::vector<double> LowRankObjective::curvature_per_draw() const {
   return per_draw;
 }
 
-double LowRankObjective::passes_per_renewal(double rows) const {
+double LowRankObjective::passes_per_renewal() const {
+  return rows_per_hessian() * passes_per_drawn_row();
+}
+
+double LowRankObjective::passes_per_drawn_row() const {
   const auto rank = static_cast<double>(rank_);
-  const double renewal =
-      static_cast<double>(hessian_count()) * rows_per_hessian() * 2 * rank * rank;
   const double per_entry =
       operations_per_kernel_value + 4 * static_cast<double>(penalties_.size()) +
       2 * static_cast<double>(landmarks_.rows.storage().stored_values()) / rank;
-  return renewal / (rows * rank * per_entry);
+  return static_cast<double>(hessian_count()) * 2 * rank / (rows_ * per_entry);
 }
 
 void LowRankObjective::constrain(EigenMatrix& change) const {

@@ -36,15 +36,19 @@ class LowRankObjective {
   void renew_hessians(Point& point);
   /// The inverse of those Hessians times a gradient.
   [[nodiscard]] EigenMatrix precondition(EigenMatrix gradient) const;
-  /// How many passes over so many rows take about as long as renew_hessians().
-  [[nodiscard]] double passes_per_renewal(double rows) const;
+  /// How many passes take about as long as renew_hessians().
+  [[nodiscard]] double passes_per_renewal() const;
 
   [[nodiscard]] EigenMatrix zero_weights() const;
   /// The coefficients on the landmarks' kernel values, and the offsets.
   [[nodiscard]] EigenMatrix coefficients_of(EigenMatrix weights) const;
   [[nodiscard]] const Landmarks& landmarks() const { return landmarks_; }
 
-  void use_rows(RowFilter filter) { pass_.filter = std::move(filter); }
+  /// `count` is about how many rows the filter takes.
+  void use_rows(RowFilter filter, double count) {
+    pass_.filter = std::move(filter);
+    rows_ = count;
+  }
   [[nodiscard]] double width() const { return pass_.width; }
   void set_width(double width) { pass_.width = width; }
   /// Returns false if kernel values were in double already.
@@ -53,6 +57,8 @@ class LowRankObjective {
  private:
   [[nodiscard]] std::size_t hessian_count() const { return curvature_.size(); }
   [[nodiscard]] double rows_per_hessian() const;
+  /// What one more row in every Hessian costs.
+  [[nodiscard]] double passes_per_drawn_row() const;
   [[nodiscard]] std::vector<double> curvature_per_draw() const;
   [[nodiscard]] EigenMatrix loss_hessian(const Point& point, std::size_t number);
   [[nodiscard]] Cholesky<double> factorise(const EigenMatrix& hessian, double penalty) const;
@@ -67,6 +73,7 @@ class LowRankObjective {
   const double cost_;             ///< The factor on the loss.
   Eigen::RowVectorXd penalties_;  ///< For each score, the factor on half its squared weights.
   LossPass pass_;
+  double rows_ = 0;
   std::vector<double> curvature_;  ///< For each Hessian, the total of the last pass.
   EigenMatrix landmark_square_;    ///< The landmarks' own feature_square().
   std::vector<Cholesky<double>> factors_;

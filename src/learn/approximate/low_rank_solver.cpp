@@ -76,15 +76,16 @@ double LowRankSolver::first_width() {
     return boundary_width_share * SmoothLoss::inner_nu(problem_) * summary_.weight() *
            landmarks().mean_self_value;
   }
-  if (problem_.machine != MachineKind::svm || problem_.classifies()) return 1;
+  if (problem_.machine != MachineKind::svm) return 1;
+  // A wider hinge would lead to larger scores, and Newton steps shrink those only slowly.
+  if (problem_.classifies()) return hinge_width;
   const double distance =
       std::max(objective_.at(weights_, false).usual_distance, problem_.options.epsilon);
   return distance > 0 ? distance / 2 : 1;
 }
 
 double LowRankSolver::final_width() const {
-  if (problem_.machine != MachineKind::svm) return objective_.width();
-  if (problem_.classifies()) return hinge_width;
+  if (problem_.machine != MachineKind::svm || problem_.classifies()) return objective_.width();
   return usual_distance_ * (problem_.is_one_class() ? boundary_width_share : tube_width_share);
 }
 
@@ -92,10 +93,10 @@ void LowRankSolver::start(double most_share) {
   const double rows = std::min(
       summary_.rows(), std::max(fewest_start_rows,
                                 start_rows_per_landmark * static_cast<double>(landmarks().size())));
-  objective_.use_rows(summary_.sample(rows, start_rows_per_class, most_share));
+  objective_.use_rows(summary_.sample(rows, start_rows_per_class, most_share), rows);
   objective_.set_width(first_width());
   // The Hessian changes quickly at first, so it is renewed as often as that repays its time.
-  const double steps_per_renewal = std::clamp(objective_.passes_per_renewal(rows), 4.0, 20.0);
+  const double steps_per_renewal = std::clamp(objective_.passes_per_renewal(), 4.0, 20.0);
   for (int round = 1;; ++round) {
     minimise({start_tolerance, steps_per_renewal});
     const double narrower = std::max(final_width(), objective_.width() / most_narrowing);
@@ -106,9 +107,9 @@ void LowRankSolver::start(double most_share) {
 }
 
 bool LowRankSolver::solve(RowFilter rows) {
-  objective_.use_rows(std::move(rows));
-  return minimise({low_rank_tolerance(problem_),
-                   std::clamp(objective_.passes_per_renewal(summary_.rows()), 10.0, 30.0)});
+  objective_.use_rows(std::move(rows), summary_.rows());
+  return minimise(
+      {low_rank_tolerance(problem_), std::clamp(objective_.passes_per_renewal(), 10.0, 30.0)});
 }
 
 LowRankSolver::Point LowRankSolver::fresh_start() {
@@ -191,11 +192,10 @@ std::optional<LowRankSolver::Point> LowRankSolver::search_line(const Point& here
     Point there = objective_.at(here.weights + length * step, draws);
     const double rise = there.value - here.value;
     if (rise < least_share_of_promise * length * slope) return there;
-    // The slope of a parabola is zero at the first guess. A rounded corner looks like two straight
-    // lines from afar, and those meet at the second.
-    const double far_slope = dot_of(step, there.gradient);
-    const double guess = std::min(length * slope / (slope - far_slope),
-                                  (length * far_slope - rise) / (far_slope - slope));
+    // The next guess is the lowest point of slope · t + a · t^power, which is fitted to this one.
+    const double turn = dot_of(step, there.gradient) - slope;
+    const double power = std::max(2.0, turn * length / (rise - length * slope));
+    const double guess = length * std::pow(-slope / turn, 1 / (power - 1));
     length = guess > 0 ? std::clamp(guess, 1e-3 * length, 0.6 * length) : 0.1 * length;
   }
   return std::nullopt;

@@ -34,8 +34,9 @@ std::unique_ptr<LowRankMethod> low_rank_if_better(const ApproximateRun& run,
     auto method = with_rank(rank);
     return method && !method->is_too_coarse() ? std::move(method) : nullptr;
   }
-  CellSelection held_out = {
-      {}, cells.layout(), evenly_spaced(trial_cells, cells.layout().tree.cells())};
+  CellSelection held_out;
+  held_out.layout = cells.layout();
+  held_out.cells = evenly_spaced(trial_cells, cells.layout().tree.cells());
   held_out.filter.windows.assign(run.summary.groups.size(), {trial_training_share, 1});
   const Dataset rows = run.source.collect(problem, held_out);
   if (rows.rows.size() == 0) return nullptr;
