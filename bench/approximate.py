@@ -1,4 +1,4 @@
-"""Measures approximate=True: against LightGBM, on ten million rows, and against the exact models."""
+"""Measures approximate=True: against LightGBM, on ten million rows, and against exact models."""
 
 import json
 import os

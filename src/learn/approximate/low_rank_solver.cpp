@@ -24,6 +24,11 @@ constexpr double usual_low_rank_tolerance = 2e-5;
 constexpr std::int64_t most_low_rank_steps = 500;
 constexpr std::size_t changes_remembered = 20;
 constexpr int most_step_lengths = 12;
+/// If a step had to be cut below this length, the next Hessian is damped by as much as it was cut.
+/// Otherwise the damping falls by a factor.
+constexpr double short_length = 0.3;
+constexpr double least_damping = 0.05;
+constexpr double damping_relief = 8;
 
 /// The width of a classifier's hinge, whose margin is 1.
 constexpr double hinge_width = 0.25;
@@ -119,9 +124,19 @@ LowRankSolver::Point LowRankSolver::fresh_start() {
     throw InputError(
         "overflow: the loss is not finite; scale the features and the targets, or lower C");
   }
-  objective_.renew_hessians(here);
-  changes_.clear();
+  renew_hessians(here);
   return here;
+}
+
+void LowRankSolver::renew_hessians(Point& here) {
+  if (shortest_length_ < short_length) {
+    damping_ = std::max(damping_, least_damping) / shortest_length_;
+  } else {
+    damping_ /= damping_relief;
+  }
+  shortest_length_ = 1;
+  objective_.renew_hessians(here, damping_);
+  changes_.clear();
 }
 
 bool LowRankSolver::minimise(Limits limits) {
@@ -154,8 +169,7 @@ bool LowRankSolver::minimise(Limits limits) {
     here = std::move(*next);
     weights_ = here.weights;
     if (!is_due) continue;
-    objective_.renew_hessians(here);
-    changes_.clear();
+    renew_hessians(here);
     since_renewal = 0;
   }
 }
@@ -191,7 +205,11 @@ std::optional<LowRankSolver::Point> LowRankSolver::search_line(const Point& here
     runtime_.check_stop();
     Point there = objective_.at(here.weights + length * step, draws);
     const double rise = there.value - here.value;
-    if (rise < least_share_of_promise * length * slope) return there;
+    if (rise < least_share_of_promise * length * slope) {
+      // The first step, from scores of zero, is always too long and says nothing of later ones.
+      if (steps_ > 0) shortest_length_ = std::min(shortest_length_, length);
+      return there;
+    }
     // The next guess is the lowest point of slope · t + a · t^power, which is fitted to this one.
     const double turn = dot_of(step, there.gradient) - slope;
     const double power = std::max(2.0, turn * length / (rise - length * slope));

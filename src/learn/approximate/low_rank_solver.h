@@ -47,6 +47,7 @@ class LowRankSolver {
   [[nodiscard]] double final_width() const;
   bool minimise(Limits limits);
   [[nodiscard]] Point fresh_start();
+  void renew_hessians(Point& here);
   [[nodiscard]] EigenMatrix newton_step(const EigenMatrix& gradient) const;
   [[nodiscard]] std::optional<Point> search_line(const Point& here, const EigenMatrix& step,
                                                  bool draws);
@@ -59,6 +60,8 @@ class LowRankSolver {
   double usual_distance_ = 0;   ///< At the last solution.
   std::deque<Change> changes_;  ///< The latest is last.
   std::int64_t steps_ = 0;
+  double damping_ = 0;
+  double shortest_length_ = 1;  ///< Of the steps since the Hessians were renewed.
 };
 
 }  // namespace gramian

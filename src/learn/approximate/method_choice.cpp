@@ -1,7 +1,7 @@
 #include "learn/approximate/method_choice.h"
 
-#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "learn/approximate/validation.h"
 
@@ -13,10 +13,10 @@ constexpr std::size_t trial_cells = 16;
 constexpr double trial_training_share = 0.9;
 /// Low rank is tried first with these shares of its landmarks, which costs little.
 constexpr std::array<std::size_t, 2> trial_rank_divisors = {8, 4};
-/// After those it is given up if its loss is over this multiple of the cells', and if it would stay
-/// over theirs though it fell by so many times what it fell between the two trials.
-constexpr double hopeless_loss_ratio = 1.5;
-constexpr double hoped_for_gains = 3;
+/// Two doublings of the landmarks are then left. Low rank is given up if even so many, each as good
+/// as that between the trials, would leave its loss over this multiple of the cells'.
+constexpr double hoped_for_doublings = 3;
+constexpr double hopeless_loss_ratio = 1.25;
 
 }  // namespace
 
@@ -52,10 +52,9 @@ std::unique_ptr<LowRankMethod> low_rank_if_better(const ApproximateRun& run,
     losses.push_back(loss_of(small->fit_to_sample(trial_training_share)));
     if (losses.back() < to_beat) return with_rank(rank);
   }
-  const double gain = std::max(losses[0] - losses[1], 0.0);
-  if (losses[1] > hopeless_loss_ratio * to_beat && losses[1] - hoped_for_gains * gain > to_beat) {
+  const double fall = losses[1] < losses[0] ? losses[1] / losses[0] : 1;
+  if (losses[1] * std::pow(fall, hoped_for_doublings) > hopeless_loss_ratio * to_beat)
     return nullptr;
-  }
   auto full = with_rank(rank);
   const bool wins = full && loss_of(full->fit_to_sample(trial_training_share)) <= to_beat;
   return wins ? std::move(full) : nullptr;
