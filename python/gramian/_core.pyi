@@ -201,6 +201,7 @@ class Options:
     shrinking: bool
     max_iterations: int
     seed: int
+    approximate: str
 
 def one_against_rest(pairwise: _Doubles, classes: int, /) -> _Doubles: ...
 def train(
@@ -485,6 +486,7 @@ class Expansion:
     def centres(self) -> Rows: ...
     def coefficients(self) -> _Doubles: ...
     def offsets(self) -> _Doubles: ...
+    def approximation(self) -> str: ...
     def with_parts(self, kernel: Kernel, centres: Rows, /) -> Expansion: ...
     def __call__(self, rows: Rows, call: Call, /) -> _Doubles: ...
 
@@ -493,6 +495,8 @@ class RidgeOptions:
     alpha: list[float]
     tolerance: float
     max_iterations: int
+    seed: int
+    approximate: str
 
 class RidgeModel:
     @staticmethod
@@ -586,6 +590,8 @@ class LogisticOptions:
     class_weights: dict[float, float]
     tolerance: float
     max_iterations: int
+    seed: int
+    approximate: str
 
 class LogisticModel:
     @staticmethod

@@ -145,7 +145,7 @@ def test_one_class_scores_and_fit_predict():
 @pytest.mark.parametrize("name", NAMES)
 def test_parameters_and_their_defaults(name):
     ours, theirs = (getattr(module, name)().get_params() for module in (gramian, svm))
-    assert ours.keys() == theirs.keys() | {"n_jobs", "device", "warm_start"}
+    assert ours.keys() == theirs.keys() | {"n_jobs", "device", "warm_start", "approximate"}
     assert ours.get("probability", False) is False
     for key in theirs.keys() - {"cache_size", "probability"}:
         assert ours[key] == theirs[key], key

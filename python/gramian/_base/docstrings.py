@@ -58,11 +58,22 @@ _PARAMETERS = {
         "bool",
         "Give a tied vote to the class of the largest ``decision_function``, not to the first.",
     ),
-    "random_state": ("int, RandomState or None", "Draws the folds that calibrate probabilities."),
+    "random_state": (
+        "int, RandomState or None",
+        "Draws the folds that calibrate probabilities, and the samples of an approximate fit. With "
+        "None, an approximate fit draws the same samples each time.",
+    ),
     "warm_start": (
         "bool",
         "Start ``fit`` from the last solution. The optimum is the same, but is reached sooner if "
         "the rows and the parameters have changed little.",
+    ),
+    "approximate": (
+        "bool or str",
+        "Train in a time that grows about as the number of rows does, and prove no gap. 'cells' "
+        "solves overlapping parts of the rows exactly, 'low_rank' fits all rows on landmarks, and "
+        "True chooses between them on held-out rows. A size may follow the name: the rows of a "
+        "cell, as in 'cells:16000', or the number of landmarks, as in 'low_rank:4000'.",
     ),
     "n_jobs": (
         "int or None",
@@ -90,27 +101,52 @@ _ATTRIBUTES = {
         "ndarray",
         "The weight of each multiple in ``kernel_``, learnt or given, from left to right.",
     ),
-    "margin_": ("float", "The margin's width in feature space, 2/‖w‖. Only with two classes."),
-    "support_": ("ndarray of shape (n_SV,)", "The training row of each support vector."),
+    "approximation_": (
+        "{'cells', 'low_rank'} or None",
+        "The method that trained the model, or None if it is exact.",
+    ),
+    "margin_": (
+        "float",
+        "The margin's width in feature space, 2/‖w‖. Only for an exact model of two classes.",
+    ),
+    "support_": (
+        "ndarray of shape (n_SV,)",
+        "The training row of each support vector. Only for an exact model.",
+    ),
     "support_vectors_": (
         "{ndarray, sparse matrix} of shape (n_SV, n_features)",
-        "Grouped by class. Empty with a precomputed kernel or a function of your own.",
+        "Grouped by class. Empty with a precomputed kernel or a function of your own. An "
+        "approximate model gives its centres: its landmarks, or the support vectors of each cell.",
     ),
-    "n_support_": ("ndarray", "The number of support vectors; a classifier's for each class."),
+    "n_support_": (
+        "ndarray",
+        "The number of support vectors; a classifier's for each class. Only for an exact model.",
+    ),
     "dual_coef_": (
         "{ndarray, sparse matrix} of shape (max(n_classes - 1, 1), n_SV)",
-        "Each support vector's coefficient against each other class, or in the only function.",
+        "Each support vector's coefficient against each other class, or in the only function. A "
+        "low-rank model has a row for each decision function. A model of cells has none.",
     ),
-    "intercept_": ("ndarray of shape (n_functions,)", "The constant of each decision function."),
+    "intercept_": (
+        "ndarray of shape (n_functions,)",
+        "The constant of each decision function. A model of cells has none.",
+    ),
     "coef_": (
         "{ndarray, sparse matrix} of shape (n_functions, n_features)",
-        "The weights of the features. Only with the linear kernel.",
+        "The weights of the features. Only with the linear kernel, and not with cells.",
     ),
     "offset_": ("ndarray of shape (1,)", "The ``score_samples`` of the region's boundary."),
     "probA_": ("ndarray", "The slope of each pair's sigmoid. Empty without probabilities."),
     "probB_": ("ndarray", "The constant of each pair's sigmoid. Empty without probabilities."),
-    "n_iter_": ("int or ndarray", "The SMO steps taken; a classifier's for each pair."),
-    "kkt_gap_": ("float", "A proved upper bound on the KKT gap of every decision function."),
+    "n_iter_": (
+        "int or ndarray",
+        "The SMO steps taken; a classifier's for each pair. An approximate model has one total: "
+        "the SMO steps of all its cells, or the steps of its low-rank solver.",
+    ),
+    "kkt_gap_": (
+        "float",
+        "A proved upper bound on the KKT gap of every decision function. Only for an exact model.",
+    ),
     "fit_status_": ("int", "0, or 1 if the solver stopped short of ``tol``."),
     "shape_fit_": ("tuple of int", "The shape of the training data."),
     "n_features_in_": ("int", "The number of features in training."),

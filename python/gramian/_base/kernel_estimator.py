@@ -67,7 +67,7 @@ class KernelEstimator(StoredEstimator, Generic[_Model]):
         self.__dict__.pop("_kernel_functions", None)
         if kernel._functions:
             self._kernel_functions = KernelFunctions(expression, kernel._functions)
-            self._kernel_functions.takes_items &= allow_items
+            self._kernel_functions.takes_items &= allow_items and self._allows_items()
             expression = self._kernel_functions.bind(expression)
         if self._takes_items():
             y = inputs.NO_VALUES if y is _NO_TARGETS else inputs.targets_of_objects(X, y)
@@ -94,6 +94,10 @@ class KernelEstimator(StoredEstimator, Generic[_Model]):
             return inputs.prediction_rows(self, X)
         functions.cache_size = self.cache_size  # It may have been changed since the fit.
         return functions.keep(X) if keep else functions.lend(X)
+
+    def _allows_items(self) -> bool:
+        """Whether a fit can do without the numbers of its rows."""
+        return True
 
     def _takes_items(self) -> bool:
         """Whether the engine's rows hold no data, but only point to the caller's items."""

@@ -7,6 +7,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from gramian import _core
+
 
 class InvalidParameterError(ValueError, TypeError):
     """It is both a ValueError and a TypeError, as scikit-learn's error of this name is."""
@@ -35,6 +37,23 @@ def _is_finite_non_negative(value: Any) -> bool:
 def _is_random_state(value: Any) -> bool:
     is_seed = _is_int(value) and 0 <= value < 2**32
     return value is None or is_seed or isinstance(value, np.random.RandomState)
+
+
+def approximation_text(approximate: bool | str) -> str:
+    """The engine's name for a value of the parameter ``approximate``."""
+    if isinstance(approximate, str):
+        return approximate
+    return "auto" if approximate else "none"
+
+
+def _is_approximation(value: object) -> bool:
+    if not isinstance(value, str):
+        return _is_bool(value)
+    try:
+        _core.Options().approximate = value
+    except (TypeError, ValueError):
+        return False
+    return value not in ("none", "auto")  # Python spells these False and True.
 
 
 _FLAGS = (
@@ -93,6 +112,11 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         lambda v: _is_one_of(v, "auto") or (_is_int(v) and v >= 0),
     ),
     "random_state": ("None, an int in the range [0, 2**32) or a RandomState", _is_random_state),
+    "approximate": (
+        "a bool, 'cells' or 'low_rank', where a size may follow the name, as in 'cells:16000' (at "
+        "least 50 rows) or 'low_rank:4000' (at most 8192 landmarks)",
+        _is_approximation,
+    ),
     "n_jobs": ("None or an int other than 0", lambda v: v is None or (_is_int(v) and v != 0)),
     "device": ("'cpu' or 'cuda'", lambda v: _is_one_of(v, "cpu", "cuda")),
 }

@@ -55,9 +55,8 @@ class ShowsPicture:
         machine: Any = getattr(self, "best_estimator_", self)
         if getattr(self, "n_features_in_", 0) not in (1, 2) or "_kernel_functions" in vars(machine):
             return False
-        if hasattr(machine, "_expansion"):
-            return bool(machine._expansion().centres().size <= MOST_CENTRES_UNASKED)
-        return bool(sum(getattr(machine, "n_support_", ())) <= MOST_CENTRES_UNASKED)
+        centres = machine._expansion().centres().size if hasattr(machine, "_expansion") else 0
+        return bool(centres <= MOST_CENTRES_UNASKED)
 
     def _picture_html(self) -> str:
         # A display must not fail. `gramian.plot` says why a model has no picture.

@@ -98,17 +98,24 @@ def _describe(estimator: Any, machine: Any) -> _core.DrawnModel:
     if not hasattr(machine, "support_vectors_"):
         drawn.has_margins = len(drawn.classes) == 2 and "hinge" in str(getattr(machine, "loss", ""))
         return drawn
-    vectors = _dense(machine.support_vectors_)
     if is_classifier(estimator):
-        sides = np.repeat(np.arange(len(drawn.classes)), machine.n_support_)
         drawn.decides_by_pairs = hasattr(machine, "_decision_values")
         drawn.has_margins = drawn.decides_by_pairs or len(drawn.classes) == 2
     else:
-        sides = np.sign(_dense(machine.dual_coef_)[0])
         drawn.epsilon, drawn.tolerance = float(getattr(machine, "epsilon", 0)), float(machine.tol)
-    if vectors.size:
-        drawn.set_support(_core.Rows.view(vectors), inputs.doubles(sides))
+    # The centres of an approximate model are not its support vectors, so they are not marked.
+    if _is_approximate(machine) or not (vectors := _dense(machine.support_vectors_)).size:
+        return drawn
+    if is_classifier(estimator):
+        sides = np.repeat(np.arange(len(drawn.classes)), machine.n_support_)
+    else:
+        sides = np.sign(_dense(machine.dual_coef_)[0])
+    drawn.set_support(_core.Rows.view(vectors), inputs.doubles(sides))
     return drawn
+
+
+def _is_approximate(machine: Any) -> bool:
+    return getattr(machine, "approximation_", None) is not None
 
 
 def _kept_rows(machine: Any, drawn: _core.DrawnModel) -> tuple[Doubles, Array | None]:
@@ -121,7 +128,7 @@ def _kept_rows(machine: Any, drawn: _core.DrawnModel) -> tuple[Doubles, Array | 
     if 0 in np.shape(kept):
         raise ValueError(f"This {type(machine).__name__} has kept no rows to draw, so X is needed.")
     drawn.description = f"only those that the model has kept · {drawn.description}"
-    knows_classes = is_svm and is_classifier(machine)
+    knows_classes = is_svm and is_classifier(machine) and not _is_approximate(machine)
     return _dense(kept), np.repeat(machine.classes_, machine.n_support_) if knows_classes else None
 
 

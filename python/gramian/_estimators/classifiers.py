@@ -19,6 +19,7 @@ from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Data, Doubles, Matrix, Seed
 from gramian._estimators import labels
+from gramian._estimators.approximation import Approximate
 from gramian._estimators.streaming import ChunkTargets, StreamingMachine
 from gramian._estimators.svm import SHARED_PARAMETERS, SupportVectorMachine
 
@@ -244,7 +245,8 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
         options.class_weights = dict(zip(codes.tolist(), class_weights.tolist(), strict=True))
         if wants_probabilities(self):
             options.probability = True
-            options.seed = inputs.draw_seed(self.random_state)
+            if not self._approximates():  # An approximate fit has its seed already.
+                options.seed = inputs.draw_seed(self.random_state)
 
     @property
     def _engine_classes(self) -> Doubles:
@@ -252,7 +254,9 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
 
     @cached_property
     def n_iter_(self) -> Array:
-        steps = np.array([report.iterations for report in self._reports()])
+        # Each report of an approximate model holds the same total, as its pairs share their work.
+        reports = self._reports() if self.approximation_ is None else self._reports()[:1]
+        steps = np.array([report.iterations for report in reports])
         return steps.astype(np.int32) if steps.max() < 2**31 else steps
 
     @cached_property
@@ -264,6 +268,8 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
         return self._sorted_model.probability_b()
 
     def _linear_weights(self) -> Matrix:
+        if self.approximation_ is not None:
+            return super()._linear_weights()
         coefficients, vectors = self.dual_coef_, self.support_vectors_
         bounds = itertools.pairwise([0, *self.n_support_.cumsum()])
         # Row r of a class's share is what its vectors add to the weights of the function that
@@ -327,6 +333,7 @@ class SVC(SupportVectorClassifier):
         break_ties: bool = False,
         random_state: Seed = None,
         warm_start: bool = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -346,6 +353,7 @@ class SVC(SupportVectorClassifier):
         self.break_ties = break_ties
         self.random_state = random_state
         self.warm_start = warm_start
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 
@@ -383,6 +391,7 @@ class NuSVC(SupportVectorClassifier):
         break_ties: bool = False,
         random_state: Seed = None,
         warm_start: bool = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -402,5 +411,6 @@ class NuSVC(SupportVectorClassifier):
         self.break_ties = break_ties
         self.random_state = random_state
         self.warm_start = warm_start
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device

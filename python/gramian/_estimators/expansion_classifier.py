@@ -8,6 +8,7 @@ from gramian import _core
 from gramian._base.caching import cached_property
 from gramian._engine import calls
 from gramian._engine.types import Array, Data, Doubles
+from gramian._estimators.approximation import without_cells
 from gramian._estimators.expansion import ExpansionMachine
 
 _Model = TypeVar("_Model", _core.PerceptronModel, _core.LogisticModel)
@@ -53,11 +54,11 @@ class ExpansionClassifier(ExpansionMachine[_Model]):
 
     @cached_property
     def dual_coef_(self) -> Doubles:
-        return self._expansion().coefficients().T
+        return without_cells(self._expansion(), "dual_coef_").coefficients().T
 
     @cached_property
     def intercept_(self) -> Doubles:
-        return self._expansion().offsets()
+        return without_cells(self._expansion(), "intercept_").offsets()
 
     def _get_machine(self, sections: _core.Sections) -> None:
         super()._get_machine(sections)

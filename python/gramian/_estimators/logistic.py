@@ -1,6 +1,8 @@
 """KernelLogisticRegression."""
 
-from typing import ClassVar, Self
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +14,8 @@ from gramian._base.docstrings import documented
 from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._base.parameters import check_parameters
 from gramian._engine import calls, inputs
-from gramian._engine.types import Array, Data, Doubles
+from gramian._engine.types import Array, Column, Data, Doubles
+from gramian._estimators.approximation import ApproximableMachine, Approximate
 from gramian._estimators.expansion import SHARED_PARAMETERS, ExpansionMachine
 from gramian._estimators.expansion_classifier import ExpansionClassifier
 from gramian._estimators.labels import (
@@ -24,11 +27,23 @@ from gramian._estimators.labels import (
     weights_of_classes,
 )
 
-_CHECKED_PARAMETERS = (*"C degree tol class_weight max_iter".split(), *SHARED_PARAMETERS)
+_CHECKED_PARAMETERS = (
+    *"C degree tol class_weight max_iter approximate".split(),
+    *SHARED_PARAMETERS,
+)
+
+# Trains a model on rows that are already bound to it, given their labels and weights.
+Trainer: TypeAlias = Callable[
+    [Doubles, Doubles, _core.LogisticOptions, _core.Call], _core.LogisticModel
+]
 
 
 @documented
-class KernelLogisticRegression(ClassifierMixin, ExpansionClassifier[_core.LogisticModel]):  # type: ignore[misc]
+class KernelLogisticRegression(
+    ClassifierMixin,  # type: ignore[misc]
+    ExpansionClassifier[_core.LogisticModel],
+    ApproximableMachine[_core.LogisticModel],
+):
     """Logistic regression with any kernel. It fits probabilities, for any number of classes.
 
     With two classes, ``decision_function`` gives the log odds of the second. With more, it gives
@@ -56,15 +71,19 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionClassifier[_core.Logist
         "max_iter": ("int", "The most Newton steps, or -1 for no limit."),
         "X_fit_": (
             "{ndarray, sparse matrix} of shape (n_centres, n_features)",
-            "The training rows whose weight is above zero. Empty with a precomputed kernel or a "
-            "function of your own.",
+            "The training rows whose weight is above zero, or the centres of an approximate model. "
+            "Empty with a precomputed kernel or a function of your own.",
         ),
         "dual_coef_": (
             "ndarray of shape (n_functions, n_centres)",
-            "The coefficients of each class's function. Two classes have one function.",
+            "The coefficients of each class's function. Two classes have one function. A model of "
+            "cells has none.",
         ),
         "n_iter_": ("int", "The Newton steps taken."),
-        "dual_gap_": ("float", "The duality gap at the end, as a share of the objective."),
+        "dual_gap_": (
+            "float",
+            "The duality gap at the end, as a share of the objective. Only for an exact model.",
+        ),
     }
 
     def __init__(
@@ -79,6 +98,7 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionClassifier[_core.Logist
         class_weight: ClassWeight = None,
         max_iter: int = 100,
         cache_size: float | None = None,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -91,6 +111,7 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionClassifier[_core.Logist
         self.class_weight = class_weight
         self.max_iter = max_iter
         self.cache_size = cache_size
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 
@@ -112,26 +133,53 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionClassifier[_core.Logist
         self : object
             The fitted estimator.
         """
+        return self._fit(X, y, sample_weight)
+
+    def _fit(
+        self,
+        X: Data,
+        y: Column,
+        sample_weight: Column,
+        train: Callable[..., _core.LogisticModel] = _core.train_logistic,
+    ) -> Self:
+        """`train` is called with the rows, followed by the arguments of a Trainer."""
         with self._fresh_fit():
-            check_parameters(self, _CHECKED_PARAMETERS)
-            options = _core.LogisticOptions()
-            options.kernel, rows, y = self._fit_input(X, y)
-            options.c, options.tolerance = float(self.C), float(self.tol)
-            options.max_iterations = 2**63 - 1 if self.max_iter == -1 else int(self.max_iter)
-            classes, positions = find_classes(y)
-            weights = inputs.row_weights(sample_weight, rows.size)
-            totals = np.bincount(positions, weights if len(weights) else None)
-            factors = self._class_factors(classes, y, totals)
-            present = (totals != 0) & (factors != 0)
-            require_two_classes(present)
-            codes = engine_codes(classes)
-            options.class_weights = dict(zip(codes.tolist(), factors.tolist(), strict=True))
-            self._model = _core.train_logistic(
-                rows, codes[positions], weights, options, calls.make_call(self)
-            )
-            self.classes_ = classes[np.isin(codes, self._model.classes())]
-            calls.emit_warnings(self._model.warnings())
+            self._check_parameters()
+            kernel, rows, y = self._fit_input(X, y)
+            shape = (rows.size, rows.columns)
+            return self._finish_fit(partial(train, rows), kernel, shape, y, sample_weight)
+
+    def _check_parameters(self) -> None:
+        check_parameters(self, _CHECKED_PARAMETERS)
+
+    def _finish_fit(
+        self,
+        train: Trainer,
+        kernel: _core.Kernel,
+        shape: tuple[int, ...],
+        y: Array,
+        sample_weight: Column,
+    ) -> Self:
+        classes, positions = find_classes(y)
+        weights = inputs.row_weights(sample_weight, shape[0])
+        totals = np.bincount(positions, weights if len(weights) else None)
+        factors = self._class_factors(classes, y, totals)
+        require_two_classes((totals != 0) & (factors != 0))
+        codes = engine_codes(classes)
+        options = self._options(kernel)
+        options.class_weights = dict(zip(codes.tolist(), factors.tolist(), strict=True))
+        self._model = train(codes[positions], weights, options, calls.make_call(self))
+        self.classes_ = classes[np.isin(codes, self._model.classes())]
+        calls.emit_warnings(self._model.warnings())
         return self
+
+    def _options(self, kernel: _core.Kernel) -> _core.LogisticOptions:
+        options = _core.LogisticOptions()
+        options.kernel = kernel
+        options.c, options.tolerance = float(self.C), float(self.tol)
+        options.max_iterations = 2**63 - 1 if self.max_iter == -1 else int(self.max_iter)
+        self._add_approximation(options)
+        return options
 
     def _class_factors(self, classes: Array, y: Array, totals: Array) -> Doubles:
         # Balance goes by the rows' weights, as in LogisticRegression. The SVMs count the rows.
@@ -178,4 +226,5 @@ class KernelLogisticRegression(ClassifierMixin, ExpansionClassifier[_core.Logist
 
     @cached_property
     def dual_gap_(self) -> float:
+        self._require_exact("dual_gap_", "no gap is proved for it")
         return self._fitted_model().gap

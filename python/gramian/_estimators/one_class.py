@@ -11,6 +11,7 @@ from gramian._base.caching import cached_property
 from gramian._base.docstrings import documented
 from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine.types import Data, Doubles
+from gramian._estimators.approximation import Approximate
 from gramian._estimators.streaming import StreamingMachine
 from gramian._estimators.svm import SHARED_PARAMETERS
 
@@ -43,6 +44,7 @@ class OneClassSVM(OutlierMixin, StreamingMachine):  # type: ignore[misc]
         verbose: bool | int = False,
         max_iter: int = -1,
         warm_start: bool = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -57,6 +59,7 @@ class OneClassSVM(OutlierMixin, StreamingMachine):  # type: ignore[misc]
         self.verbose = verbose
         self.max_iter = max_iter
         self.warm_start = warm_start
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 

@@ -6,6 +6,7 @@ from gramian import _core
 from gramian._base.docstrings import documented
 from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine.types import Data, Doubles
+from gramian._estimators.approximation import Approximate
 from gramian._estimators.streaming import StreamingMachine
 from gramian._estimators.svm import SHARED_PARAMETERS
 
@@ -57,6 +58,7 @@ class SVR(SupportVectorRegressor):
         verbose: bool | int = False,
         max_iter: int = -1,
         warm_start: bool = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -72,6 +74,7 @@ class SVR(SupportVectorRegressor):
         self.verbose = verbose
         self.max_iter = max_iter
         self.warm_start = warm_start
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 
@@ -106,6 +109,7 @@ class NuSVR(SupportVectorRegressor):
         verbose: bool | int = False,
         max_iter: int = -1,
         warm_start: bool = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -121,5 +125,6 @@ class NuSVR(SupportVectorRegressor):
         self.verbose = verbose
         self.max_iter = max_iter
         self.warm_start = warm_start
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device

@@ -1,6 +1,8 @@
 """KernelRidge."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +16,21 @@ from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._base.pairwise_input import pairwise_fit_input
 from gramian._base.parameters import check_parameters
 from gramian._engine import calls, inputs
-from gramian._engine.types import Data, Doubles
+from gramian._engine.types import Column, Data, Doubles
+from gramian._estimators.approximation import ApproximableMachine, Approximate, without_cells
 from gramian._estimators.expansion import SHARED_DESCRIPTIONS, SHARED_PARAMETERS, ExpansionMachine
+
+# Trains a model on rows that are already bound to it, given their table of targets and weights.
+Trainer: TypeAlias = Callable[[Doubles, Doubles, _core.RidgeOptions, _core.Call], _core.RidgeModel]
 
 
 @documented
-class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.RidgeModel]):  # type: ignore[misc]
+class KernelRidge(
+    MultiOutputMixin,  # type: ignore[misc]
+    RegressorMixin,  # type: ignore[misc]
+    ExpansionMachine[_core.RidgeModel],
+    ApproximableMachine[_core.RidgeModel],
+):
     """Least squares with a penalty on the function's norm. Large problems need no Gram matrix.
 
     Examples
@@ -33,14 +44,19 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.Ridge
     _machine_name = "ridge"
     _model_type = _core.RidgeModel
     _plain_attributes = (*ExpansionMachine._plain_attributes, "_has_flat_target")
-    _descriptions: ClassVar = {
+    _descriptions: ClassVar = SHARED_DESCRIPTIONS | {
         "alpha": ("float or array-like", "The weight of the penalty, for all targets or for each."),
         "tol": ("float", "Iteration stops at a residual of this share of the target's norm."),
         "dual_coef_": (
             "ndarray of shape (n_samples,) or (n_samples, n_targets)",
-            "The coefficient of each training row.",
+            "The coefficient of each row of ``X_fit_``. A model of cells has none.",
         ),
-    } | SHARED_DESCRIPTIONS
+        "X_fit_": (
+            "{ndarray, sparse matrix} of shape (n_centres, n_features)",
+            "A copy of the training rows, or the centres of an approximate model. Empty with a "
+            "precomputed kernel or a function of blocks.",
+        ),
+    }
     _has_flat_target = True
 
     def __init__(
@@ -55,6 +71,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.Ridge
         tol: float = 1e-6,
         max_iter: int | None = None,
         cache_size: float | None = None,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -67,6 +84,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.Ridge
         self.tol = tol
         self.max_iter = max_iter
         self.cache_size = cache_size
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 
@@ -88,24 +106,53 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.Ridge
         self : object
             The fitted estimator.
         """
+        return self._fit(X, y, sample_weight)
+
+    def _fit(
+        self,
+        X: Data,
+        y: Column,
+        sample_weight: Column,
+        train: Callable[..., _core.RidgeModel] = _core.train_ridge,
+    ) -> Self:
+        """`train` is called with the rows, followed by the arguments of a Trainer."""
         with self._fresh_fit():
-            names = ("alpha", "tol", "max_iter", *SHARED_PARAMETERS)
-            check_parameters(self, names, or_none=("gamma", "max_iter"))
+            self._check_parameters()
             if y is None:
                 raise ValueError("KernelRidge requires y to be passed, but the target y is None.")
-            options = _core.RidgeOptions()
-            options.kernel, rows = pairwise_fit_input(self, X)
-            options.alpha = np.asarray(self.alpha, dtype=np.float64).ravel().tolist()
-            options.tolerance = float(self.tol)
-            if self.max_iter not in (None, -1):
-                options.max_iterations = int(self.max_iter)
-            targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-            table = inputs.doubles(targets.reshape(len(targets), -1))
-            weights = inputs.row_weights(sample_weight, rows.size)
-            self._model = _core.train_ridge(rows, table, weights, options, calls.make_call(self))
-            self._has_flat_target = targets.ndim == 1
-            calls.emit_warnings(self._model.warnings())
+            kernel, rows = pairwise_fit_input(self, X)
+            shape = (rows.size, rows.columns)
+            return self._finish_fit(partial(train, rows), kernel, shape, y, sample_weight)
+
+    def _check_parameters(self) -> None:
+        names = ("alpha", "tol", "max_iter", "approximate", *SHARED_PARAMETERS)
+        check_parameters(self, names, or_none=("gamma", "max_iter"))
+
+    def _finish_fit(
+        self,
+        train: Trainer,
+        kernel: _core.Kernel,
+        shape: tuple[int, ...],
+        y: Column,
+        sample_weight: Column,
+    ) -> Self:
+        targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        table = inputs.doubles(targets.reshape(len(targets), -1))
+        weights = inputs.row_weights(sample_weight, shape[0])
+        self._model = train(table, weights, self._options(kernel), calls.make_call(self))
+        self._has_flat_target = targets.ndim == 1
+        calls.emit_warnings(self._model.warnings())
         return self
+
+    def _options(self, kernel: _core.Kernel) -> _core.RidgeOptions:
+        options = _core.RidgeOptions()
+        options.kernel = kernel
+        options.alpha = np.asarray(self.alpha, dtype=np.float64).ravel().tolist()
+        options.tolerance = float(self.tol)
+        if self.max_iter not in (None, -1):
+            options.max_iterations = int(self.max_iter)
+        self._add_approximation(options)
+        return options
 
     def predict(self, X: Data) -> Doubles:
         """Estimate the targets.
@@ -127,7 +174,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionMachine[_core.Ridge
 
     @cached_property
     def dual_coef_(self) -> Doubles:
-        return self._like_targets(self._expansion().coefficients())
+        return self._like_targets(without_cells(self._expansion(), "dual_coef_").coefficients())
 
     X_fit_ = cached_property(ExpansionMachine._centres)
 

@@ -26,10 +26,20 @@ class ChunkTargets(NamedTuple):
     attributes: dict[str, Any]  # The estimator gets these once the chunk is learnt.
 
 
+def _learns_from_chunks(estimator: SupportVectorMachine) -> bool:
+    """Tells ``available_if`` whether the estimator has ``partial_fit``."""
+    if estimator._approximates():
+        raise AttributeError(
+            "partial_fit is not available unless approximate=False, since an approximate fit "
+            "needs all the rows at once"
+        )
+    return takes_more_rows(estimator)
+
+
 class StreamingMachine(SupportVectorMachine):
     """A support vector machine that also learns from chunks of rows."""
 
-    @available_if(takes_more_rows)  # type: ignore[untyped-decorator]
+    @available_if(_learns_from_chunks)  # type: ignore[untyped-decorator]
     def partial_fit(
         self,
         X: Data,
@@ -78,8 +88,8 @@ class StreamingMachine(SupportVectorMachine):
             raise ValueError(
                 "partial_fit cannot go on from this model, which lacks the rows, the targets or "
                 "the weights of its support vectors. That is so for a model from LIBSVM, from C++ "
-                "or from an earlier release, and for one that fit trained with a callable or a "
-                "precomputed kernel. Call partial_fit on a clone."
+                "or from an earlier release, for an approximate one, and for one that fit trained "
+                "with a callable or a precomputed kernel. Call partial_fit on a clone."
             )
         if self._kernel_parameters_text() != self._kernel_asked:
             calls.warn(

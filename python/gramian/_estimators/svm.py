@@ -14,6 +14,7 @@ from gramian._base.kernel_parameter import Gamma
 from gramian._base.parameters import check_parameters
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Column, Data, Doubles, Matrix
+from gramian._estimators.approximation import ApproximableMachine, without_cells
 from gramian.kernels import Kernel
 
 # Trains a model on rows that are already bound to it, given their targets and weights.
@@ -21,13 +22,13 @@ Trainer: TypeAlias = Callable[[Doubles, Doubles, _core.Options, _core.Call], _co
 
 SHARED_PARAMETERS = (
     *"kernel degree gamma coef0 tol shrinking cache_size verbose max_iter".split(),
-    *"warm_start n_jobs device".split(),
+    *"warm_start approximate n_jobs device".split(),
 )
 # The parameters that set the cost of an error, by the estimators' names and by the engine's.
 COSTS = {"C": "c", "epsilon": "epsilon", "nu": "nu"}
 
 
-class SupportVectorMachine(KernelMachine[_core.Model]):
+class SupportVectorMachine(ApproximableMachine[_core.Model]):
     """The fitted attributes are copies, made from the engine's model when first asked for."""
 
     _formulation: ClassVar[_core.Formulation]
@@ -98,7 +99,7 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
     def _local_training(self) -> Callable[..., _core.Model]:
         # The parameters have not been checked yet, so warm_start may be anything.
         is_warm = isinstance(self.warm_start, (bool, np.bool_)) and self.warm_start
-        if is_warm and self.__sklearn_is_fitted__():
+        if is_warm and self.__sklearn_is_fitted__() and not self._approximates():
             return partial(_core.train_from, self._model)
         return _core.train
 
@@ -119,7 +120,7 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         printer = self._progress_printer()
         model = train(targets, weights, options, calls.make_call(self, printer))
         self._set_model(model)
-        if kernel.name != "precomputed" and not self._takes_items():
+        if not (kernel.name == "precomputed" or self._takes_items() or self._approximates()):
             self._stream = _core.stream_after_training(model, shape[0], targets, weights, options)
             self._kernel_asked = self._kernel_parameters_text()
         self.shape_fit_ = shape
@@ -135,8 +136,12 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         return calls.ProgressPrinter(type(self).__name__) if self.verbose else None
 
     def _report_training(self, model: _core.Model, printer: calls.ProgressPrinter | None) -> None:
-        if printer is not None:
+        method = model.expansion().approximation()
+        if printer is not None and method == "none":
             printer.finish(model)
+        elif printer is not None:
+            centres, steps = model.support_vectors().size, model.reports()[0].iterations
+            printer.write(f"done, approximate by {method}, {centres} centres, {steps} iterations")
         calls.emit_warnings(model.warnings(), preface=self._early_stop_text(model))
 
     def _early_stop_text(self, model: _core.Model) -> str:
@@ -158,6 +163,7 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         options.tolerance = float(self.tol)
         options.shrinking = bool(self.shrinking)
         options.max_iterations = int(self.max_iter)
+        self._add_approximation(options)
         for name, engine_name in COSTS.items():
             if name in self._checked_parameters:
                 setattr(options, engine_name, float(getattr(self, name)))
@@ -191,6 +197,9 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
         self._fitted_model()  # Raises if there has been no fit.
         return self._model_by_label
 
+    def _expansion(self) -> _core.Expansion:
+        return self._sorted_model.expansion()
+
     @property
     def _sign(self) -> float:
         """With two classes, scikit-learn's function is positive for the second."""
@@ -219,6 +228,7 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
 
     @cached_property
     def support_(self) -> NDArray[np.int32]:
+        self._require_exact("support_", "does not record the row numbers of its centres")
         model = self._sorted_model
         if model.kernel().name == "precomputed":
             return model.support_vectors().values().astype(np.int32)
@@ -234,12 +244,16 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
 
     @cached_property
     def n_support_(self) -> NDArray[np.int32]:
+        self._require_exact("n_support_", "has centres, which support_vectors_ gives")
         model = self._sorted_model
         return np.array(model.support_counts() or [model.support_vectors().size], dtype=np.int32)
 
     @cached_property
     def dual_coef_(self) -> Matrix:
-        values = self._sign * self._sorted_model.coefficients()
+        if self.approximation_ is None:
+            values = self._sign * self._sorted_model.coefficients()
+        else:
+            values = self._sign * without_cells(self._expansion(), "dual_coef_").coefficients().T
         if not self._sorted_model.support_vectors().is_sparse:
             return values
         # Zeros are stored too, so that .data can be reshaped as scikit-learn's can.
@@ -249,12 +263,13 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
 
     @cached_property
     def intercept_(self) -> Doubles:
-        return -self._sign * self._sorted_model.rho()
+        return self._sign * without_cells(self._expansion(), "intercept_").offsets()
 
     @property
     def coef_(self) -> Matrix:
         if self._fitted_model().kernel().name != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
+        without_cells(self._expansion(), "coef_")
         weights = self._linear_weights()
         (weights.data if inputs.is_sparse(weights) else weights).flags.writeable = False
         return weights
@@ -272,6 +287,7 @@ class SupportVectorMachine(KernelMachine[_core.Model]):
 
     @cached_property
     def kkt_gap_(self) -> float:
+        self._require_exact("kkt_gap_", "no gap is proved for it")
         if self._stream is not None and not self._stream.is_exact:
             raise AttributeError(
                 "kkt_gap_ is not available: partial_fit no longer has every row that it was given, "

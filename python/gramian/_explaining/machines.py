@@ -68,8 +68,7 @@ def _linear_functions(model: LinearMachine) -> _core.LinearModel:
 
 
 def _expansion(model: Any, X: Data, call: _core.Call) -> _core.Expansion:
-    is_svm = isinstance(model, SupportVectorMachine)
-    expansion: _core.Expansion = model._sorted_model.expansion() if is_svm else model._expansion()
+    expansion: _core.Expansion = model._expansion()
     if not model._takes_items():
         return expansion
     # The engine knows only where such a kernel's items are, so it must be given their numbers.
