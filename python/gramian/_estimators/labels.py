@@ -35,10 +35,11 @@ def find_classes(y: Array) -> tuple[Array, NDArray[np.intp]]:
     plainly_discrete = y.dtype.kind in "biuU"
     if not plainly_discrete:
         check_classification_targets(y)
-    classes, positions = np.unique(y, return_inverse=True)
+    classes = np.unique(y)
     if plainly_discrete and 2 * len(classes) > len(y):
         check_classification_targets(y)
-    return classes, positions
+    # Asking np.unique for the positions would take five times their memory.
+    return classes, np.searchsorted(classes, y)
 
 
 def positions_among(y: Array, classes: Array) -> NDArray[np.intp]:

@@ -99,7 +99,7 @@ class SupportVectorMachine(ApproximableMachine[_core.Model]):
     def _local_training(self) -> Callable[..., _core.Model]:
         # The parameters have not been checked yet, so warm_start may be anything.
         is_warm = isinstance(self.warm_start, (bool, np.bool_)) and self.warm_start
-        if is_warm and self.__sklearn_is_fitted__() and not self._approximates():
+        if is_warm and self.__sklearn_is_fitted__():
             return partial(_core.train_from, self._model)
         return _core.train
 
