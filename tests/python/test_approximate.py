@@ -235,7 +235,7 @@ def gaussian(left, right):
         "laplacian(gamma=0.2)",
         "0.5*rbf(gamma=0.5) + linear",
         "rbf(gamma=0.1) * poly(degree=2, gamma=0.3, coef0=1)",
-        "rbf(gamma=0.5)[0] + rbf(gamma=0.2)[1, 2]",
+        "rbf(gamma=0.5, columns=[0]) + rbf(gamma=0.2, columns=[1, 2])",
         "?*rbf(gamma=0.3) + ?*linear",
         gaussian,
     ],

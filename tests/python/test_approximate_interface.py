@@ -99,9 +99,11 @@ def test_votes_ties_and_slack_follow_the_decision_function(method):
 @both_methods
 def test_a_frame_names_the_columns_of_a_kernel(method):
     frame = pd.DataFrame(X, columns=["a", "b", "c"])
-    named = fitted(SVR, method, rows=frame, kernel="rbf['a', 'c']")
+    named = fitted(SVR, method, rows=frame, kernel='columns(rbf, ["a", "c"])')
     assert named.feature_names_in_.tolist() == ["a", "b", "c"]
-    assert (named.predict(frame) == fitted(SVR, method, kernel="rbf[0, 2]").predict(X)).all()
+    assert (
+        named.predict(frame) == fitted(SVR, method, kernel="columns(rbf, [0, 2])").predict(X)
+    ).all()
 
 
 @pytest.mark.parametrize("machine", [SVC, SVR, KernelRidge, KernelLogisticRegression])
