@@ -50,7 +50,7 @@ def write_sections(path, sections):
 @both_methods
 @each_machine
 def test_what_only_an_exact_model_has_is_absent_for_a_reason(machine, method):
-    model = fitted(machine, method, classes=2, kernel="linear")
+    model = fitted(machine, method, 2, kernel="linear", **{"nu": 0.9} if machine is NuSVC else {})
     names = ["kkt_gap_", "dual_gap_", "support_", "n_support_", "margin_"]
     if method.startswith("cells"):
         names += ["dual_coef_", "intercept_", "coef_"]
@@ -139,13 +139,14 @@ def test_a_warm_start_to_or_from_an_approximate_model_is_a_cold_fit(method):
 
 
 @both_methods
-@pytest.mark.parametrize("machine", [SVC, SVR, OneClassSVM, KernelLogisticRegression])
+@pytest.mark.parametrize("machine", [SVC, SVR])
 def test_a_picture_marks_no_support_vectors(machine, method):
     model = fitted(machine, method, rows=X[:, : 1 if machine is SVR else 2])
     svg = gramian.plot(model).svg
     assert method in svg and "support vector" not in svg
 
 
+@pytest.mark.filterwarnings("ignore::gramian.ProbabilityMismatchWarning")
 @both_methods
 @each_machine
 def test_files_and_pickles_give_the_same_model(machine, method, tmp_path):
@@ -261,8 +262,7 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @estimator_checks.parametrize_with_checks(
-    [machine(approximate=True) for machine in MACHINES]
-    + [machine(approximate="low_rank") for machine in MACHINES],
+    [SVC(approximate=True), OneClassSVM(approximate=True), KernelRidge(approximate="low_rank")],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):

@@ -62,15 +62,17 @@ def emit_warnings(raised: list[EngineWarning], preface: str = "") -> None:
 class ProgressPrinter:
     """Prints whole lines, at most one a second, which suits a terminal, a log and a notebook."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, shows_gap: bool = True) -> None:
         self._name = name
+        self._shows_gap = shows_gap
         self._start = time.monotonic()
         self._last_line = -math.inf
 
     def __call__(self, progress: Progress) -> None:
         if time.monotonic() - self._last_line >= 1:
             problems = f"{progress.problems_done}/{progress.problems} problems"
-            self.write(f"{problems}, {progress.iterations} iterations, gap {progress.gap:.3g}")
+            gap = f", gap {progress.gap:.3g}" if self._shows_gap else ""
+            self.write(f"{problems}, {progress.iterations} iterations{gap}")
 
     def finish(self, model: Model) -> None:
         reports = model.reports()

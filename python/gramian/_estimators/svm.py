@@ -133,7 +133,9 @@ class SupportVectorMachine(ApproximableMachine[_core.Model]):
         return f"kernel={kernel}, gamma={self.gamma}, degree={self.degree}, coef0={self.coef0}"
 
     def _progress_printer(self) -> calls.ProgressPrinter | None:
-        return calls.ProgressPrinter(type(self).__name__) if self.verbose else None
+        if not self.verbose:
+            return None
+        return calls.ProgressPrinter(type(self).__name__, shows_gap=not self._approximates())
 
     def _report_training(self, model: _core.Model, printer: calls.ProgressPrinter | None) -> None:
         method = model.expansion().approximation()

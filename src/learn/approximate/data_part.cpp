@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/kernel_sample.h"
 #include "data/arrays.h"
 #include "data/concatenate.h"
 #include "gramian/error.h"
@@ -59,7 +60,7 @@ RowSummary DataPart::summarise() const {
       summary.target_squares[t] += weight * targets[t] * targets[t];
     }
   }
-  check_domain(problem_.options.kernel, rows(), rows());
+  check_domain(with_unit_weights(problem_.options.kernel), rows(), rows());
   return summary;
 }
 
