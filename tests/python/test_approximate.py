@@ -173,7 +173,7 @@ def test_a_rare_class_and_classes_that_most_cells_lack(machine, method):
 
 
 @both_methods
-@each([SVC(gamma=0.1, probability=True), KernelLogisticRegression(gamma=0.1)])
+@each([SVC(gamma=0.1, probability=True), KernelLogisticRegression(gamma=0.1, C=5)])
 def test_probabilities_are_near_the_true_ones(machine, method):
     def truth(rows):
         return special.expit(2 * rows[:, 0] - 1)
