@@ -19,6 +19,7 @@ from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Data, Doubles, Matrix, Seed
 from gramian._estimators import labels
+from gramian._estimators.approximation import Approximate
 from gramian._estimators.streaming import ChunkTargets, StreamingMachine
 from gramian._estimators.svm import SHARED_PARAMETERS, SupportVectorMachine
 
@@ -201,7 +202,8 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
             present &= np.bincount(positions, weights != 0) > 0
         labels.require_two_classes(present)
         codes = labels.engine_codes(classes)
-        self._add_class_options(classes, codes, class_weights, options)
+        # An approximate fit would warn of a factor for a class whose rows have no weight.
+        self._add_class_options(classes, codes, np.where(present, class_weights, 0.0), options)
         self.classes_, self.class_weight_ = classes[present], class_weights[present]
         return codes[positions]
 
@@ -244,7 +246,8 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
         options.class_weights = dict(zip(codes.tolist(), class_weights.tolist(), strict=True))
         if wants_probabilities(self):
             options.probability = True
-            options.seed = inputs.draw_seed(self.random_state)
+            if not self._approximates():  # An approximate fit has its seed already.
+                options.seed = inputs.draw_seed(self.random_state)
 
     @property
     def _engine_classes(self) -> Doubles:
@@ -252,7 +255,9 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
 
     @cached_property
     def n_iter_(self) -> Array:
-        steps = np.array([report.iterations for report in self._reports()])
+        # Each report of an approximate model holds the same total, as its pairs share their work.
+        reports = self._reports() if self.approximation_ is None else self._reports()[:1]
+        steps = np.array([report.iterations for report in reports])
         return steps.astype(np.int32) if steps.max() < 2**31 else steps
 
     @cached_property
@@ -264,6 +269,8 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
         return self._sorted_model.probability_b()
 
     def _linear_weights(self) -> Matrix:
+        if self.approximation_ is not None:
+            return super()._linear_weights()
         coefficients, vectors = self.dual_coef_, self.support_vectors_
         bounds = itertools.pairwise([0, *self.n_support_.cumsum()])
         # Row r of a class's share is what its vectors add to the weights of the function that
@@ -327,6 +334,7 @@ class SVC(SupportVectorClassifier):
         break_ties: bool = False,
         random_state: Seed = None,
         warm_start: bool = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -346,6 +354,7 @@ class SVC(SupportVectorClassifier):
         self.break_ties = break_ties
         self.random_state = random_state
         self.warm_start = warm_start
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 
@@ -383,6 +392,7 @@ class NuSVC(SupportVectorClassifier):
         break_ties: bool = False,
         random_state: Seed = None,
         warm_start: bool = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -402,5 +412,6 @@ class NuSVC(SupportVectorClassifier):
         self.break_ties = break_ties
         self.random_state = random_state
         self.warm_start = warm_start
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
