@@ -23,9 +23,7 @@ using AnyModel = std::variant<Model, PerceptronModel, RidgeModel, LogisticModel>
 
 /// A fitted machine of any kind: an expansion, and the rule that turns its values into answers.
 ///
-/// Code above this type asks it for answers and never evaluates an expansion itself. So a model
-/// that routes each row to one of several expansions needs only its own case in here, and one in
-/// table/explain.
+/// Code above this type asks it for answers and never evaluates an expansion itself.
 struct Predictor {
   AnyModel model;
   std::vector<double> classes = {};  ///< Empty unless it classifies.

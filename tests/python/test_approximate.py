@@ -186,7 +186,7 @@ def test_probabilities_are_near_the_true_ones(machine, method):
 
 
 def test_true_takes_cells_for_a_fine_pattern():
-    model = SVC(gamma=2000, C=10, approximate=True).fit(*chessboard(9000, 24))
+    model = SVC(gamma=2000, C=10, approximate=True).fit(*chessboard(32_000, 24))
     assert model.approximation_ == "cells"
     assert model.score(*chessboard(1000, 24, seed=1)) > 0.8
 

@@ -24,6 +24,8 @@ namespace {
 constexpr double rows_to_prepare_kernel = 4000;
 constexpr double kernel_rows_per_class = 16;
 constexpr double rows_for_density_marks = 20000;
+/// On so few rows, the exact support vector machine is usually faster than trying both methods.
+constexpr std::size_t most_rows_to_leave_whole = 30000;
 constexpr double no_proved_gap = std::numeric_limits<double>::infinity();
 
 class ApproximateTrainer {
@@ -98,7 +100,7 @@ class ApproximateTrainer {
     if (method == ApproximateMethod::low_rank) {
       if (has_hard_margin)
         throw InputError("low_rank needs a finite C; cells take an infinite one");
-      replace_nu(problem_, run_.summary, run_.source, run_.runtime);
+      replace_nu();
       low_rank_ = std::make_unique<LowRankMethod>(
           run_, size > 0 ? size : LowRankMethod::usual_rank(run_.summary));
       if (low_rank_->is_possible()) return;
@@ -106,13 +108,19 @@ class ApproximateTrainer {
           "low_rank found no landmarks: on these rows the kernel is zero, or far from positive "
           "semi-definite; use cells");
     }
-    cells_ = std::make_unique<CellMethod>(run_, size);
+    const bool is_small =
+        problem_.machine == MachineKind::svm && run_.summary.rows() <= most_rows_to_leave_whole;
+    const bool chooses = method == ApproximateMethod::automatic;
+    cells_ =
+        std::make_unique<CellMethod>(run_, chooses && is_small ? most_rows_to_leave_whole : size);
     // One cell gives the exact model, which nothing need be compared with.
-    if (cells_->layout().tree.cells() == 1) return;
-    replace_nu(problem_, run_.summary, run_.source, run_.runtime);
-    if (method == ApproximateMethod::automatic && !has_hard_margin) {
-      low_rank_ = low_rank_if_better(run_, *cells_);
-    }
+    if (!chooses || has_hard_margin || cells_->layout().tree.cells() == 1) return;
+    replace_nu();
+    low_rank_ = low_rank_if_better(run_, *cells_);
+  }
+
+  void replace_nu() {
+    problem_ = without_nu(problem_, run_.summary.rows(), run_.summary, run_.source, run_.runtime);
   }
 
   FittedFunctions fit(const RowFilter& filter) {
@@ -136,7 +144,7 @@ class ApproximateTrainer {
       const auto fit_functions = [this](const RowFilter& filter) { return fit(filter).functions; };
       add_probability_model(model, problem_, run_.summary, fit_functions, run_.source, context);
     }
-    model.warnings = warnings_;
+    add_warnings(std::exchange(model.warnings, warnings_), model.warnings);
     return Model(std::move(model));
   }
 

@@ -42,37 +42,41 @@ Model fit_to_sample(const ApproximateProblem& problem, const RowSummary& summary
   return train(sample, options, context);
 }
 
-void replace_nu(ApproximateProblem& problem, const RowSummary& summary, RowSource& source,
-                const Runtime& runtime) {
+ApproximateProblem without_nu(ApproximateProblem problem, double rows, const RowSummary& summary,
+                              RowSource& source, const Runtime& runtime) {
   Options& options = problem.options;
-  const auto fit = [&](double rows) {
-    return fit_to_sample(problem, summary, rows, source, runtime);
-  };
+  const double size = std::min(rows, rows_to_find_cost);
   if (options.formulation == Formulation::nu_svr) {
     // Scaled weights would let the sample's model follow its noise, and so narrow the tube.
     ApproximateProblem gentler = problem;
-    gentler.options.c *= std::min(1.0, rows_to_find_cost / summary.rows());
-    const Model model = fit_to_sample(gentler, summary, rows_to_find_cost, source, runtime);
+    gentler.options.c *= std::min(1.0, size / summary.rows());
+    const Model model = fit_to_sample(gentler, summary, size, source, runtime);
     options.epsilon = std::max(0.0, model.data().reports[0].equivalent_parameter);
     options.formulation = Formulation::epsilon_svr;
   }
-  if (options.formulation != Formulation::nu_svc) return;
-  double log_cost = mean_log_cost(fit(rows_to_find_cost));
+  if (options.formulation != Formulation::nu_svc) return problem;
+  // The logarithm of the C for a sample of so many rows with their own weights.
+  const auto log_cost_of = [&](double sample) {
+    return mean_log_cost(fit_to_sample(problem, summary, sample, source, runtime)) +
+           std::log(std::max(1.0, summary.rows() / sample));
+  };
+  double log_cost = log_cost_of(size);
   if (std::isnan(log_cost)) {
     throw InputError(fmt::format(
         "with nu = {} a sample of the rows has no margin between its classes, so no approximate "
         "model can be fitted; raise nu",
         options.nu));
   }
-  // Under a wide kernel, a weighted sample has the C of all rows. Under a narrow one, where no row
-  // helps another, its C is in proportion to its size. Two sizes tell how far it is between these.
-  if (summary.rows() > rows_to_find_cost) {
-    const double smaller = mean_log_cost(fit(rows_to_find_cost / cost_sample_ratio));
-    const double power = (log_cost - smaller) / std::log(cost_sample_ratio);
-    if (power > 0) log_cost += std::min(power, 1.0) * std::log(summary.rows() / rows_to_find_cost);
+  // Under a wide kernel, C falls in proportion as the rows grow. Under a narrow one, where no row
+  // helps another, it stays the same. Two sizes tell how far the kernel is between these.
+  if (rows > size) {
+    const double fall =
+        (log_cost_of(size / cost_sample_ratio) - log_cost) / std::log(cost_sample_ratio);
+    log_cost -= (std::isnan(fall) ? 1 : std::clamp(fall, 0.0, 1.0)) * std::log(rows / size);
   }
   options.c = std::exp(log_cost);
   options.formulation = Formulation::c_svc;
+  return problem;
 }
 
 }  // namespace gramian

@@ -137,15 +137,14 @@ LowRankObjective::Point LowRankObjective::at(EigenMatrix weights, bool draws) {
   return point;
 }
 
-EigenMatrix LowRankObjective::loss_hessian(const Point& point, std::size_t number, double damping) {
+EigenMatrix LowRankObjective::loss_hessian(const Point& point, std::size_t number) {
   const Kernel& kernel = problem_.options.kernel;
   if (landmark_square_.size() == 0) {
     landmark_square_ =
         feature_square(landmarks_, kernel, {landmarks_.rows}, pass_.in_double, runtime_);
   }
-  const double per_landmark = (landmark_share_of_draw * point.sums.uncertain_curvature[number] +
-                               damping * point.sums.curvature[number]) /
-                              rows_per_hessian();
+  const double per_landmark =
+      landmark_share_of_draw * point.sums.uncertain_curvature[number] / rows_per_hessian();
   return cost_ *
          (per_landmark * landmark_square_ +
           feature_square(landmarks_, kernel, point.sums.drawn[number], pass_.in_double, runtime_));
@@ -168,7 +167,7 @@ Cholesky<double> LowRankObjective::factorise(const EigenMatrix& hessian, double 
   throw InputError("overflow: the loss is too steep to minimise; scale the features, or lower C");
 }
 
-void LowRankObjective::renew_hessians(Point& point, double damping) {
+void LowRankObjective::renew_hessians(Point& point) {
   curvature_ = point.sums.curvature;
   const std::vector<double> wanted = curvature_per_draw();
   const auto is_near = [](double first, double second) {
@@ -179,7 +178,7 @@ void LowRankObjective::renew_hessians(Point& point, double damping) {
   factors_.clear();
   factor_of_.resize(penalties_.size());
   for (std::size_t number = 0; number < hessian_count(); ++number) {
-    const EigenMatrix hessian = loss_hessian(point, number, damping);
+    const EigenMatrix hessian = loss_hessian(point, number);
     std::map<double, std::size_t> factor_by_penalty;
     for (std::size_t score = number; score < factor_of_.size(); score += hessian_count()) {
       const double penalty = penalties_[static_cast<Eigen::Index>(score)];

@@ -33,9 +33,7 @@ class LowRankObjective {
   Point at(EigenMatrix weights, bool draws);
 
   /// Estimates the Hessians at the point. It makes another pass if the point's draw will not do.
-  /// Each landmark is added as `damping` drawn rows. That holds back steps which change the scores
-  /// much where the loss is flat now, but may be steep after the step.
-  void renew_hessians(Point& point, double damping);
+  void renew_hessians(Point& point);
   /// The inverse of those Hessians times a gradient.
   [[nodiscard]] EigenMatrix precondition(EigenMatrix gradient) const;
   /// How many passes take about as long as renew_hessians().
@@ -62,7 +60,7 @@ class LowRankObjective {
   /// What one more row in every Hessian costs.
   [[nodiscard]] double passes_per_drawn_row() const;
   [[nodiscard]] std::vector<double> curvature_per_draw() const;
-  [[nodiscard]] EigenMatrix loss_hessian(const Point& point, std::size_t number, double damping);
+  [[nodiscard]] EigenMatrix loss_hessian(const Point& point, std::size_t number);
   [[nodiscard]] Cholesky<double> factorise(const EigenMatrix& hessian, double penalty) const;
   /// Removes what the weights must not change by.
   void constrain(EigenMatrix& change) const;

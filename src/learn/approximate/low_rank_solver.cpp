@@ -18,17 +18,11 @@ constexpr double fewest_start_rows = 16384;
 constexpr double start_rows_per_class = 256;
 /// The start needs to be no closer to its own optimum than its sample is to all the rows.
 constexpr double start_tolerance = 2e-3;
-/// The tolerance of the whole fit, where the machine's own tolerance has its default. A smaller one
-/// did not change the test scores of the workloads in bench/.
+/// The tolerance of the whole fit, where the machine's own tolerance has its default.
 constexpr double usual_low_rank_tolerance = 2e-5;
 constexpr std::int64_t most_low_rank_steps = 500;
 constexpr std::size_t changes_remembered = 20;
 constexpr int most_step_lengths = 12;
-/// If a step had to be cut below this length, the next Hessian is damped by as much as it was cut.
-/// Otherwise the damping falls by a factor.
-constexpr double short_length = 0.3;
-constexpr double least_damping = 0.05;
-constexpr double damping_relief = 8;
 
 /// The width of a classifier's hinge, whose margin is 1.
 constexpr double hinge_width = 0.25;
@@ -52,15 +46,6 @@ double low_rank_tolerance(const ApproximateProblem& problem) {
   return std::clamp(usual_low_rank_tolerance * problem.options.tolerance / usual, 1e-12, 2e-4);
 }
 
-std::int64_t low_rank_step_limit(const ApproximateProblem& problem) {
-  const std::int64_t asked = problem.options.max_iterations;
-  if (asked < 0) return most_low_rank_steps;
-  // One of logistic regression's own Newton steps takes several passes.
-  constexpr std::int64_t passes_per_newton_step = 5;
-  const bool counts_newton = problem.machine == MachineKind::logistic && asked < (1 << 30);
-  return counts_newton ? passes_per_newton_step * asked : asked;
-}
-
 }  // namespace
 
 LowRankSolver::LowRankSolver(const ApproximateProblem& problem, const RowSummary& summary,
@@ -73,6 +58,14 @@ LowRankSolver::LowRankSolver(const ApproximateProblem& problem, const RowSummary
   if (problem.machine == MachineKind::svm && is_regression(problem.options.formulation)) {
     weights_.bottomRows(1).setConstant(summary.target_sums[0] / summary.weight());
   }
+}
+
+std::int64_t LowRankSolver::step_limit() const {
+  const std::int64_t asked = std::min<std::int64_t>(problem_.options.max_iterations, 1 << 30);
+  if (asked < 0) return most_low_rank_steps;
+  // One of logistic regression's own Newton steps takes several passes.
+  constexpr std::int64_t passes_per_newton_step = 5;
+  return problem_.machine == MachineKind::logistic ? passes_per_newton_step * asked : asked;
 }
 
 double LowRankSolver::first_width() {
@@ -94,7 +87,8 @@ double LowRankSolver::final_width() const {
   return usual_distance_ * (problem_.is_one_class() ? boundary_width_share : tube_width_share);
 }
 
-void LowRankSolver::start(double most_share) {
+bool LowRankSolver::start(double most_share, std::int64_t most_steps) {
+  const std::int64_t last_step = steps_ + most_steps;
   const double rows = std::min(
       summary_.rows(), std::max(fewest_start_rows,
                                 start_rows_per_landmark * static_cast<double>(landmarks().size())));
@@ -103,18 +97,18 @@ void LowRankSolver::start(double most_share) {
   // The Hessian changes quickly at first, so it is renewed as often as that repays its time.
   const double steps_per_renewal = std::clamp(objective_.passes_per_renewal(), 4.0, 20.0);
   for (int round = 1;; ++round) {
-    minimise({start_tolerance, steps_per_renewal});
+    if (!minimise({start_tolerance, steps_per_renewal, last_step})) return false;
     const double narrower = std::max(final_width(), objective_.width() / most_narrowing);
     if (round == most_narrowing_rounds || !(narrower * least_narrowing < objective_.width()))
-      return;
+      return true;
     objective_.set_width(narrower);
   }
 }
 
 bool LowRankSolver::solve(RowFilter rows) {
   objective_.use_rows(std::move(rows), summary_.rows());
-  return minimise(
-      {low_rank_tolerance(problem_), std::clamp(objective_.passes_per_renewal(), 10.0, 30.0)});
+  return minimise({low_rank_tolerance(problem_),
+                   std::clamp(objective_.passes_per_renewal(), 10.0, 30.0), steps_ + step_limit()});
 }
 
 LowRankSolver::Point LowRankSolver::fresh_start() {
@@ -124,25 +118,13 @@ LowRankSolver::Point LowRankSolver::fresh_start() {
     throw InputError(
         "overflow: the loss is not finite; scale the features and the targets, or lower C");
   }
-  renew_hessians(here);
-  return here;
-}
-
-void LowRankSolver::renew_hessians(Point& here) {
-  if (shortest_length_ < short_length) {
-    damping_ = std::max(damping_, least_damping) / shortest_length_;
-  } else {
-    damping_ /= damping_relief;
-  }
-  shortest_length_ = 1;
-  objective_.renew_hessians(here, damping_);
+  objective_.renew_hessians(here);
   changes_.clear();
+  return here;
 }
 
 bool LowRankSolver::minimise(Limits limits) {
   Point here = fresh_start();
-  const std::int64_t last_step =
-      steps_ + std::min(low_rank_step_limit(problem_), std::int64_t{1} << 30);
   // The Hessian of ridge regression is the same everywhere.
   const bool renews = problem_.machine != MachineKind::ridge;
   for (double since_renewal = 0;;) {
@@ -151,7 +133,7 @@ bool LowRankSolver::minimise(Limits limits) {
     const double to_gain = -dot_of(step, here.gradient) / 2;
     runtime_.report_steps(0, to_gain / here.size);
     if (to_gain <= limits.tolerance * here.size) return true;
-    if (steps_ >= last_step) return false;
+    if (steps_ >= limits.last_step) return false;
     const bool is_due = renews && ++since_renewal >= limits.steps_per_renewal;
     std::optional<Point> next = search_line(here, step, is_due);
     ++steps_;
@@ -169,7 +151,8 @@ bool LowRankSolver::minimise(Limits limits) {
     here = std::move(*next);
     weights_ = here.weights;
     if (!is_due) continue;
-    renew_hessians(here);
+    objective_.renew_hessians(here);
+    changes_.clear();
     since_renewal = 0;
   }
 }
@@ -205,11 +188,7 @@ std::optional<LowRankSolver::Point> LowRankSolver::search_line(const Point& here
     runtime_.check_stop();
     Point there = objective_.at(here.weights + length * step, draws);
     const double rise = there.value - here.value;
-    if (rise < least_share_of_promise * length * slope) {
-      // The first step, from scores of zero, is always too long and says nothing of later ones.
-      if (steps_ > 0) shortest_length_ = std::min(shortest_length_, length);
-      return there;
-    }
+    if (rise < least_share_of_promise * length * slope) return there;
     // The next guess is the lowest point of slope · t + a · t^power, which is fitted to this one.
     const double turn = dot_of(step, there.gradient) - slope;
     const double power = std::max(2.0, turn * length / (rise - length * slope));

@@ -18,8 +18,11 @@ class LowRankSolver {
                 RowSource& source, const Runtime& runtime);
 
   /// Finds the width of the loss's corners, and a rough solution, on a sample that takes no more
-  /// than `most_share` of any class.
-  void start(double most_share = 1);
+  /// than `most_share` of any class. Returns whether the steps were enough.
+  bool start(double most_share, std::int64_t most_steps);
+
+  /// The most steps that the problem's options allow for one call.
+  [[nodiscard]] std::int64_t step_limit() const;
 
   /// Requires start(). Returns whether the tolerance was reached.
   bool solve(RowFilter rows);
@@ -41,13 +44,13 @@ class LowRankSolver {
   struct Limits {
     double tolerance = 0;  ///< On what is left to gain, as a share of the objective.
     double steps_per_renewal = 0;
+    std::int64_t last_step = 0;
   };
 
   [[nodiscard]] double first_width();
   [[nodiscard]] double final_width() const;
   bool minimise(Limits limits);
   [[nodiscard]] Point fresh_start();
-  void renew_hessians(Point& here);
   [[nodiscard]] EigenMatrix newton_step(const EigenMatrix& gradient) const;
   [[nodiscard]] std::optional<Point> search_line(const Point& here, const EigenMatrix& step,
                                                  bool draws);
@@ -60,8 +63,6 @@ class LowRankSolver {
   double usual_distance_ = 0;   ///< At the last solution.
   std::deque<Change> changes_;  ///< The latest is last.
   std::int64_t steps_ = 0;
-  double damping_ = 0;
-  double shortest_length_ = 1;  ///< Of the steps since the Hessians were renewed.
 };
 
 }  // namespace gramian

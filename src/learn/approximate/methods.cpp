@@ -30,6 +30,9 @@ constexpr double most_usual_landmarks = 2048;
 /// The landmarks are chosen from a pool that is larger by this factor.
 constexpr double pool_rows_per_landmark = 2;
 constexpr double pool_rows_per_class = 16;
+/// Low rank needs many steps where the classes are far apart and C is large. Cells suit such data,
+/// so a trial is cut short.
+constexpr std::int64_t most_trial_steps = 30;
 constexpr double most_share_missed = 0.75;
 /// The boundary of one class is placed on a sample that has about so many rows outside it.
 constexpr double outliers_to_place_boundary = 2000;
@@ -37,7 +40,8 @@ constexpr double most_rows_to_place_boundary = 500000;
 
 }  // namespace
 
-CellMethod::CellMethod(const ApproximateRun& run, std::size_t rows_per_cell) : run_(run) {
+CellMethod::CellMethod(const ApproximateRun& run, std::size_t rows_per_cell)
+    : run_(run), problem_(run.problem) {
   if (rows_per_cell == 0) {
     rows_per_cell =
         run.problem.machine == MachineKind::svm ? rows_per_svm_cell : rows_per_dense_cell;
@@ -47,7 +51,10 @@ CellMethod::CellMethod(const ApproximateRun& run, std::size_t rows_per_cell) : r
   const Rows sample = run.sample(std::max(fewest_layout_rows, layout_rows_per_cell * cells)).rows;
   job_.selection.layout = lay_out_cells(sample, static_cast<double>(sample.size()) / cells,
                                         run.problem.options.kernel, run.runtime);
-  if (run.problem.is_one_class() && layout().tree.cells() > 1) {
+  if (layout().tree.cells() == 1) return;
+  problem_ = without_nu(problem_, static_cast<double>(rows_per_cell), run.summary, run.source,
+                        run.runtime);
+  if (problem_.is_one_class()) {
     job_.guide =
         fit_to_sample(run.problem, run.summary, guide_rows, run.source, run.runtime).expansion();
   }
@@ -61,7 +68,7 @@ FittedFunctions CellMethod::fit(const RowFilter& filter, std::vector<Index> cell
   CellJob job = job_;
   job.selection.filter = filter;
   job.selection.cells = std::move(cells);
-  CellFits fits = run_.source.fit_cells(run_.problem, job);
+  CellFits fits = run_.source.fit_cells(problem_, job);
   std::vector<double> offsets(run_.problem.model_functions());
   CellSums sums = {layout().tree, {}};
   sums.cells.assign(sums.tree.cells(), constant_functions(run_.problem.options.kernel,
@@ -98,14 +105,13 @@ bool LowRankMethod::is_too_coarse() const {
 }
 
 Expansion LowRankMethod::fit_to_sample(double most_share) {
-  solver_->start(most_share);
-  has_started_ = true;
+  has_started_ = solver_->start(most_share, std::min(most_trial_steps, solver_->step_limit()));
   return solver_->functions();
 }
 
 FittedFunctions LowRankMethod::fit(const RowFilter& filter) {
   run_.runtime.add_problems(1);
-  if (!has_started_) fit_to_sample(1);
+  if (!std::exchange(has_started_, true)) solver_->start(1, solver_->step_limit());
   const bool converged = solver_->solve(filter);
   FittedFunctions fitted = {solver_->functions(), solver_->steps()};
   if (run_.problem.is_one_class()) {

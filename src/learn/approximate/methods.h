@@ -30,7 +30,7 @@ struct FittedFunctions {
 /// Overlapping cells, each solved exactly.
 class CellMethod {
  public:
-  /// `rows_per_cell` may be 0, for the default.
+  /// `rows_per_cell` may be 0, for the default. Requires that the run's problem still has its ν.
   CellMethod(const ApproximateRun& run, std::size_t rows_per_cell);
 
   [[nodiscard]] const CellLayout& layout() const { return job_.selection.layout; }
@@ -42,6 +42,7 @@ class CellMethod {
 
  private:
   const ApproximateRun& run_;
+  ApproximateProblem problem_;  ///< With a C or an ε that suits a cell, in place of ν.
   CellJob job_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "data/arrays.h"
 #include "data/row_storage.h"
@@ -73,6 +74,14 @@ void add_probability_model(ModelData& model, const ApproximateProblem& problem,
                            const RowSummary& summary, const FunctionsFitter& fit, RowSource& source,
                            const Context& context) {
   const std::vector<RowFilter> folds = held_out_folds(summary);
+  const auto is_tiny = [](const auto& entry) {
+    return std::cmp_less(entry.second.rows, probability_folds);
+  };
+  if (std::ranges::any_of(summary.groups, is_tiny)) {
+    model.warnings.push_back(
+        {Warning::Kind::probability,
+         "there are too few rows to cross-validate, so some probabilities are not to be trusted"});
+  }
   Matrix decisions;
   std::vector<double> truth, weights;
   for (const RowFilter& fold : folds) {
