@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from importlib import import_module
 from statistics import median
 
 import numpy as np
@@ -48,14 +49,14 @@ def score_of(model: BaseEstimator, data: Arrays) -> float:
 
 
 def compare_with_boosting(arguments: Namespace) -> None:
-    from lightgbm import LGBMClassifier  # The other parts run without it.
-
+    lightgbm = import_module("lightgbm")  # The other parts run without it.
     data = load_arrays(prepare("covtype", arguments.data, arguments.work), arguments.work)
     parameters = read_workloads()["covtype100k"].estimator_arguments()
     models = {
-        "LightGBM's defaults": LGBMClassifier(n_jobs=arguments.threads, verbose=-1),
-        "`approximate=True`": gramian.SVC(**parameters, approximate=True, n_jobs=arguments.threads),
+        "LightGBM's defaults": lightgbm.LGBMClassifier(n_jobs=arguments.threads, verbose=-1),
+        "`approximate=True`": gramian.SVC(approximate=True, n_jobs=arguments.threads),
     }
+    models["`approximate=True`"].set_params(**parameters)
     # The two take turns, so that a change in the machine's load falls on both.
     turns = [[seconds_to_fit(m, data) for m in models.values()] for _ in range(arguments.repeats)]
     seconds = [median(side) for side in zip(*turns, strict=True)]
@@ -97,7 +98,7 @@ def compare_with_exact(arguments: Namespace) -> None:
         workload = read_workloads()[name]
         data = load_arrays(prepare(name, arguments.data, arguments.work), arguments.work)
         machine = gramian.SVR if workload.is_regression else gramian.SVC
-        base = machine(**workload.estimator_arguments(), n_jobs=arguments.threads)
+        base = machine(n_jobs=arguments.threads).set_params(**workload.estimator_arguments())
         models = [clone(base).set_params(approximate=a) for a in (False, "cells", "low_rank", True)]
         seconds = [seconds_to_fit(model, data) for model in models]
         scores = " | ".join(f"{score_of(model, data):.2f}" for model in models[:3])

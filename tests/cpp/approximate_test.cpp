@@ -85,8 +85,8 @@ TEST(Approximate, EveryRowTrainsTheCellThatPredictsIt) {
 }
 
 TEST(Approximate, CellsAreCutOnlyAlongColumnsThatTheKernelReads) {
-  const CellLayout layout =
-      lay_out_cells(striped_square(200).rows, 30, Kernel::parse("rbf(gamma=1)[1]"), Runtime({}));
+  const CellLayout layout = lay_out_cells(striped_square(200).rows, 30,
+                                          Kernel::parse("rbf(gamma=1, columns=[1])"), Runtime({}));
   ASSERT_GT(layout.tree.splits(), 3);
   EXPECT_THAT(layout.tree.normals.storage().indices, ::testing::Each(1));
 }
