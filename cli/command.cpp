@@ -30,7 +30,8 @@ constexpr const char* fit_notes =
     R"(Whatever is not given is inferred or tuned. A LIST is values with
 commas between them, or the flag repeated; every combination is tried.
 Without a machine, a kernel or a parameter, validation chooses between a kernel
-that is learnt from the table and a tuned SVM.
+that is learnt from the table and a tuned SVM. That fit turns to --approximate
+by itself if it would take over ten minutes. So does any that would miss --time-limit.
 
 Examples:
   gramian fit my.csv --target label -o my.model --report my.html
@@ -221,6 +222,12 @@ void add_fit(CLI::App& app, Command& command) {
   add_threshold(flags, request);
   flags.value("--time-limit", "SECONDS", "Give the best model that is found in this time",
               [&](const std::string& word) { request.time_limit = read_seconds(word); });
+  // Its value must follow an equals sign, so that the bare flag does not take the file's name.
+  flags
+      .value("--approximate", "[=HOW]",
+             "Train fast on many rows: auto, cells, low_rank, cells:N, low_rank:N or no",
+             [&](const std::string& word) { request.approximate = read_approximation(word); })
+      ->expected(0);
 
   Flags rows(app, "Rows");
   rows.value("--group", "COLUMN", "Rows of one subject stay on one side of every split",

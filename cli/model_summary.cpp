@@ -26,11 +26,17 @@ void add_rows(const std::string& name, const Rows& rows, ModelSummary& summary) 
   if (!rows.is_text()) summary.properties.emplace_back("features", rows.columns());
 }
 
+void add_approximation(ApproximateMethod method, ModelSummary& summary) {
+  if (method != ApproximateMethod::none)
+    summary.properties.emplace_back("approximate", std::string(name_of(method)));
+}
+
 void add_svm(const Model& model, ModelSummary& summary) {
   const ModelData& data = model.data();
   summary.properties.emplace_back("formulation",
                                   formulation_names.at(static_cast<std::size_t>(data.formulation)));
   summary.properties.emplace_back("kernel", data.kernel.str());
+  add_approximation(model.expansion().approximation(), summary);
   add_classes(data.classes, summary);
   add_rows("support vectors", data.support_vectors, summary);
   summary.properties.emplace_back("probabilities", model.has_probabilities() ? "yes" : "no");
@@ -38,6 +44,7 @@ void add_svm(const Model& model, ModelSummary& summary) {
 
 void add_expansion(const Expansion& expansion, ModelSummary& summary) {
   summary.properties.emplace_back("kernel", expansion.kernel().str());
+  add_approximation(expansion.approximation(), summary);
   add_rows("centres", expansion.centres(), summary);
   summary.properties.emplace_back("outputs", expansion.offsets().size());
 }
@@ -98,6 +105,7 @@ ModelSummary summarise(const TableModel& model) {
   const MachineKind kind = model.machine();
   properties.emplace_back("machine", std::string(name_of(kind)));
   properties.emplace_back("kernel", model.kernel().str());
+  add_approximation(model.approximation(), summary);
   properties.emplace_back(kind == MachineKind::svm ? "support vectors" : "centres",
                           model.centres().size());
   properties.emplace_back("features", model.features());

@@ -166,6 +166,8 @@ std::string fit_json(const Command& command, const Source& source, const TableFi
 std::string evaluation_json(const Source& source, const TableModel& model,
                             const Evaluation& evaluation, const std::vector<Warning>& warnings) {
   Json object = json_of(evaluation, model);
+  if (model.approximation() != ApproximateMethod::none)
+    object["approximate"] = name_of(model.approximation());
   if (const auto& level = evaluation.predicted.confidence_level) {
     object["confidence"] = {{"level", *level}};
     object["confidence"].update(numbers_by_name(evaluation.coverage));

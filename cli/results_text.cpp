@@ -226,6 +226,8 @@ std::string evaluation_text(const Source& source, const TableModel& model,
   Lines lines = lines_of(evaluation);
   lines.insert(lines.begin(),
                {{"data", text_of(source)}, {"rows scored", text_of(evaluation.truth.size())}});
+  if (model.approximation() != ApproximateMethod::none)
+    lines.push_back({"approximate", std::string(name_of(model.approximation()))});
   if (const auto& level = evaluation.predicted.confidence_level)
     lines.push_back({"confidence level", fmt::format("{}", *level)});
   for (auto [name, value] : evaluation.coverage) {

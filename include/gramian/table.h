@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "gramian/approximation.h"
 #include "gramian/mercer.h"
 #include "gramian/table_reader.h"
 #include "gramian/tune.h"
@@ -63,6 +64,10 @@ struct FitRequest {
   std::map<std::string, double> class_factors = {};
   /// Whether the contest's brief search must use `space.folds` even if that is the default.
   bool insists_on_folds = false;
+  /// Without it, a large table is trained approximately, with a warning, if the exact fit would
+  /// miss the time limit. So it is if that would take over ten minutes and no machine, kernel or
+  /// parameter is named. The method `none` forbids both.
+  std::optional<Approximation> approximate = {};
 };
 
 struct ColumnSummary {
@@ -161,6 +166,8 @@ class TableModel {
   [[nodiscard]] std::optional<Index> first_index() const;
   [[nodiscard]] MachineKind machine() const;
   [[nodiscard]] const Kernel& kernel() const;
+  /// How the machine was trained: `none` for exactly, or else `cells` or `low_rank`.
+  [[nodiscard]] ApproximateMethod approximation() const;
   /// The support vectors or centres, as encoded features.
   [[nodiscard]] const Rows& centres() const;
   /// The parameters that were chosen or given, such as C.

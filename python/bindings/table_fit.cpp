@@ -75,6 +75,10 @@ void bind_table_fit(nb::module_& module) {
       .def_rw("threshold", &FitRequest::threshold)
       .def_rw("positive_class", &FitRequest::positive_class)
       .def_rw("time_limit", &FitRequest::time_limit)
+      .def("set_approximation",
+           [](FitRequest& request, const std::string& text) {
+             request.approximate = parse_approximation(text);
+           })
       .def("set_task", set_table_task)
       .def("set_machine", set_table_machine)
       .def("set_column_type", set_column_type)

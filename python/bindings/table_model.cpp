@@ -104,6 +104,8 @@ void bind_table_model(nb::module_& module) {
       .def_prop_ro("parameters", &TableModel::parameters)
       .def_prop_ro("facts", &TableModel::facts)
       .def_prop_ro("machine", [](const TableModel& model) { return name_of(model.machine()); })
+      .def_prop_ro("approximation",
+                   [](const TableModel& model) { return name_of(model.approximation()); })
       .def("kernel", [](const TableModel& model) { return model.kernel(); })
       .def("threshold", threshold_of)
       .def("columns", columns_of)

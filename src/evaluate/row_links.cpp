@@ -110,10 +110,11 @@ void separate_groups(Split& split, std::span<const Index> groups, std::uint64_t 
 
 RowLinks RowLinks::select(std::span<const Index> rows) const {
   RowLinks part = {gather(originals, rows), gather(groups, rows), gather(times, rows)};
-  std::map<Index, Index> first_copies;
+  std::vector<Index> first_copies(originals.size(), -1);
   for (std::size_t k = 0; k < part.originals.size(); ++k) {
-    part.originals[k] =
-        first_copies.try_emplace(part.originals[k], static_cast<Index>(k)).first->second;
+    Index& first = first_copies[part.originals[k]];
+    if (first < 0) first = static_cast<Index>(k);
+    part.originals[k] = first;
   }
   return part;
 }

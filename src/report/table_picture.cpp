@@ -27,6 +27,9 @@ DrawnModel drawn_model(const TableModelData& model, const TablePicture::Options&
                        const Context& context) {
   DrawnModel drawn = {model.task, shown_name(options.names, model.target), model.classes,
                       machine_text(model)};
+  if (const auto method = model.machine.expansion().approximation();
+      method != ApproximateMethod::none)
+    drawn.description += fmt::format(" (approximate, {})", name_of(method));
   if (const auto c = value_named(model.parameters, "C"))
     drawn.description += " · C = " + number_text(*c, 3);
   drawn.description += " · " + short_text(model.machine.kernel());

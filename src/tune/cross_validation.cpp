@@ -59,10 +59,18 @@ void calibrate(Predictor& classifier, const Dataset& data, const Options& option
     append(rows.weights, weights);
     for (const double label : rows.targets) ++counts[static_cast<std::size_t>(label)];
   };
+  const auto training_rows = [&](const Split& split) {
+    if (!options.approximate.is_wanted()) return gather(data, split.train);
+    // An approximate fit passes over rows of no weight, so its many rows need not be copied.
+    Dataset masked = {data.rows, data.targets, std::vector<double>(data.rows.size())};
+    for (const Index row : split.train)
+      masked.weights[row] = data.weights.empty() ? 1 : data.weights[row];
+    return masked;
+  };
   for (const Split& split : splits) {
     if (std::ranges::min(counts) >= enough_rows) break;
     try {
-      decide(learner_of(classifier.kind()).fit(gather(data, split.train), options, context),
+      decide(learner_of(classifier.kind()).fit(training_rows(split), options, context),
              gather(data, split.test));
     } catch (const InputError&) {
       // A ν that suits all the rows may be infeasible on these.

@@ -319,10 +319,10 @@ def test_the_linear_baseline_parts_classes_that_lie_in_a_row(fit):
     assert fit(table, *SVM)["baselines"]["linear"] > 0.9
 
 
-def test_very_many_rows_get_the_svm(fit):
+def test_very_many_rows_get_the_svm_if_they_must_be_fitted_exactly(fit):
     side = np.arange(60001) % 2
     x = side + np.random.default_rng(0).uniform(0, 0.01, side.size)
-    choice = fit({"x": x, "y": side}, "--folds", "2")["choice"]
+    choice = fit({"x": x, "y": side}, "--folds", "2", "--approximate=no")["choice"]
     assert (choice["winner"], choice["scores"]) == ("svm", {})
     assert "over 60000 rows" in choice["reason"]
 

@@ -52,6 +52,7 @@ class TableAnomalyDetector(OutlierMixin, TableEstimator):  # type: ignore[misc]
         kernel: str | kernels.Kernel | None = None,
         gamma: float | None = None,
         time_limit: float | None = None,
+        approximate: bool | str | None = False,
         folds: int = 5,
         group_column: Key = None,
         time_column: Key = None,
@@ -69,6 +70,7 @@ class TableAnomalyDetector(OutlierMixin, TableEstimator):  # type: ignore[misc]
         self.kernel = kernel
         self.gamma = gamma
         self.time_limit = time_limit
+        self.approximate = approximate
         self.folds = folds
         self.group_column = group_column
         self.time_column = time_column

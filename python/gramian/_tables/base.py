@@ -48,6 +48,11 @@ class TableEstimator(Reports, Uncertainty, StoredEstimator):
         return self._model.machine
 
     @cached_property
+    def approximation_(self) -> str | None:
+        method = self._model.approximation
+        return None if method == "none" else method
+
+    @cached_property
     def kernel_(self) -> kernels.Kernel:
         return kernels.Kernel(self._model.kernel(), {})
 
@@ -106,6 +111,7 @@ class TableEstimator(Reports, Uncertainty, StoredEstimator):
         if self._task == "anomaly":
             # Naming a detector's dates would make later rows anomalies.
             self.column_types = {k: kind for k, kind in self.column_types.items() if kind != "date"}
+        self.approximate: bool | str | None = self.approximation_ or False
         facts = dict(model.facts)
         for role in "group", "time", "weight":
             setattr(self, f"{role}_column", keys.get(facts.get(f"{role} column", "")))

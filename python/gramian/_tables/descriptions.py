@@ -44,6 +44,12 @@ DESCRIPTIONS = {
         "Gives the best model found in about so many seconds. The model then depends on the "
         "computer's speed.",
     ),
+    "approximate": (
+        "bool, str or None",
+        "True trains in a time that grows about as the rows do. ``'cells'`` or ``'low_rank'`` "
+        "names the method, and a size may follow, as in ``'cells:16000'``. False trains exactly. "
+        "None lets the fit decide by the time that it would take, as ``gramian fit`` does.",
+    ),
     "folds": ("int", "The folds of the cross-validation that tunes parameters."),
     "group_column": (
         "column of X or None",
@@ -70,6 +76,10 @@ DESCRIPTIONS = {
         "Draws the splits and the samples. An int is the program's ``--seed``.",
     ),
     "verbose": ("bool", "Print each stage of a fit to ``sys.stdout``."),
+    "approximation_": (
+        "str or None",
+        "``'cells'`` or ``'low_rank'`` if the model was trained approximately.",
+    ),
     "machine_": ("str", "'svm', 'logistic', 'ridge' or 'perceptron'."),
     "kernel_": ("Kernel", "The machine's kernel, on the encoded columns."),
     "best_params_": ("dict", "The parameters that were chosen or given."),

@@ -17,7 +17,9 @@ _WORD = (
 _VALUE = rf"(?P<value>{_QUOTED}|dmy or mdy|{_WORD}|[.,](?!\w))"
 _BEFORE_COLUMN = "(?:(?<=column )|(?<=close in )|(?<=the same )|(?<=the time )|(?<=the weight ))"
 # The user's own text is in quotes. It is matched too, so that a flag inside it stays as it is.
-_PARTS = re.compile(rf"{_FLAG}(?: {_VALUE})?|{_BEFORE_COLUMN}(?P<column>{_QUOTED})|{_QUOTED}")
+_PARTS = re.compile(
+    rf"(?P<exact>--approximate=no)|{_FLAG}(?: {_VALUE})?|{_BEFORE_COLUMN}(?P<column>{_QUOTED})|{_QUOTED}"
+)
 
 _COLUMN_TYPES = {"number", "category", "text", "sequence", "date", "literal", "ignore"}
 _ESTIMATORS = {
@@ -73,6 +75,8 @@ class Messages:
 
         def respell_part(part: re.Match[str]) -> str:
             nonlocal column
+            if part["exact"]:
+                return "approximate=False"
             if part["column"]:
                 column = self._key(part["column"])
                 return column

@@ -101,8 +101,9 @@ class TableModel(Reports, Uncertainty):
         -------
         estimator : TableClassifier, TableRegressor or TableAnomalyDetector
             Its parameters have the model's column types, group, time and weight columns, class
-            weight and threshold. The others are the defaults. It lacks ``choice_``,
-            ``held_out_scores_`` and ``baselines_``, of which ``gramian info`` gives a summary.
+            weight, threshold and method of approximation. The others are the defaults. It lacks
+            ``choice_``, ``held_out_scores_`` and ``baselines_``, of which ``gramian info`` gives a
+            summary.
 
         Raises
         ------

@@ -108,6 +108,7 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
         threshold: float | None = None,
         pos_label: object = None,
         time_limit: float | None = None,
+        approximate: bool | str | None = False,
         folds: int = 5,
         group_column: Key = None,
         time_column: Key = None,
@@ -131,6 +132,7 @@ class TableClassifier(ClassifierMixin, SupervisedTableEstimator):  # type: ignor
         self.threshold = threshold
         self.pos_label = pos_label
         self.time_limit = time_limit
+        self.approximate = approximate
         self.folds = folds
         self.group_column = group_column
         self.time_column = time_column
@@ -294,6 +296,7 @@ class TableRegressor(RegressorMixin, SupervisedTableEstimator):  # type: ignore[
         nu: Numbers | None = None,
         metric: str | None = None,
         time_limit: float | None = None,
+        approximate: bool | str | None = False,
         folds: int = 5,
         group_column: Key = None,
         time_column: Key = None,
@@ -315,6 +318,7 @@ class TableRegressor(RegressorMixin, SupervisedTableEstimator):  # type: ignore[
         self.nu = nu
         self.metric = metric
         self.time_limit = time_limit
+        self.approximate = approximate
         self.folds = folds
         self.group_column = group_column
         self.time_column = time_column

@@ -23,9 +23,12 @@ constexpr double learned_tolerance = 1e-3;
 constexpr std::size_t most_rows_for_shares = 1000;
 constexpr int rounds_of_scaling = 10;
 
-Options learned_options(const LearnedKernel& learned, Formulation formulation, double c) {
-  return {
+Options learned_options(const LearnedKernel& learned, Formulation formulation, double c,
+                        Approximation approximation = {}) {
+  Options options = {
       .formulation = formulation, .kernel = learned.kernel, .c = c, .tolerance = learned_tolerance};
+  options.approximate = approximation;
+  return options;
 }
 
 /// Ridge regression predicts nearly 0 for a rare class everywhere, so its scores would flatten
@@ -83,14 +86,18 @@ Expansion with_shares_of(const Expansion& guide, const Expansion& scores, const 
 }  // namespace
 
 Predictor fit_learned_regressor(const Dataset& data, const LearnedKernel& learned,
-                                const Context& context) {
-  return ridge_learner().fit(data, learned_options(learned, Formulation::epsilon_svr, 1), context);
+                                const Context& context, Approximation approximation) {
+  return ridge_learner().fit(
+      data, learned_options(learned, Formulation::epsilon_svr, 1, approximation), context);
 }
 
 Predictor fit_learned_classifier(const Dataset& data, std::size_t classes,
-                                 const LearnedKernel& learned, const Context& context) {
+                                 const LearnedKernel& learned, const Context& context,
+                                 Approximation approximation) {
   Predictor logistic = logistic_learner().fit(
-      data, learned_options(learned, Formulation::c_svc, learned.logistic_c), context);
+      data, learned_options(learned, Formulation::c_svc, learned.logistic_c, approximation),
+      context);
+  if (approximation.is_wanted()) return logistic;
   Expansion& scores = std::get<LogisticModel>(logistic.model).decide;
   if (has_rare_class(data, classes) || scores.centres().size() != data.rows.size()) return logistic;
   const Predictor ridge =

@@ -13,13 +13,14 @@ namespace gramian {
 
 /// Ridge regression.
 Predictor fit_learned_regressor(const Dataset& data, const LearnedKernel& learned,
-                                const Context& context);
+                                const Context& context, Approximation approximation = {});
 
 /// Logistic regression. Unless a class is rare, its scores are averaged with those of ridge
 /// regression, which errs on other rows. Both have the same centres, so the result is still one
-/// expansion under a softmax.
+/// expansion under a softmax. Approximate fits would not share centres, so they are not averaged.
 Predictor fit_learned_classifier(const Dataset& data, std::size_t classes,
-                                 const LearnedKernel& learned, const Context& context);
+                                 const LearnedKernel& learned, const Context& context,
+                                 Approximation approximation = {});
 
 }  // namespace gramian
 

@@ -29,7 +29,7 @@ constexpr double centres_for_encoding = 1000;
 bool can_afford_slice(const TableModel& model) {
   // For classes, each point takes the decision values and also the prediction.
   const double predictions = (model.classes().empty() ? 1.0 : 2.0) * grid_columns * grid_rows;
-  return predictions * (static_cast<double>(model.centres().size()) + centres_for_encoding) *
+  return predictions * (centres_per_row(model.data()) + centres_for_encoding) *
              (static_cast<double>(model.features()) + features_for_kernel) <=
          slice_budget;
 }

@@ -57,6 +57,9 @@ std::string model_facts(const Findings& findings) {
   const TableModelData& model = findings.model;
   std::vector<html::Row> rows = {{{"machine", machine_text(model)}},
                                  {{"kernel", shorten(short_text(model.machine.kernel()), 600)}}};
+  if (const auto method = findings.evidence.model.approximation();
+      method != ApproximateMethod::none)
+    rows.push_back({{"approximate", std::string(name_of(method))}});
   for (const auto& [name, value] : model.parameters)
     rows.push_back({{name, number_text(value, 4)}});
   rows.push_back({{model.machine.kind() == MachineKind::svm ? "support vectors" : "centres",

@@ -46,10 +46,12 @@ ExplainedCounts affordable_counts(const TableModel& model) {
   // Where words count as columns, only those of the row and of the background row take work.
   const double entries = static_cast<double>(stored_values(model.centres()).size()) / centres;
   const double columns = counts_terms ? std::min(2 * entries, 1.0 * model.features()) : features;
-  const bool has_formula = !model.data().target_scale.squaring &&
+  const bool has_formula = model.approximation() != ApproximateMethod::cells &&
+                           !model.data().target_scale.squaring &&
                            product_terms(model.kernel(), model.features()).has_value();
   const double pairs =
-      work_budget / (centres * std::max(columns, 1.0) * (has_formula ? 1 : coalition_factor));
+      work_budget / (std::max(centres_per_row(model.data()), 1.0) * std::max(columns, 1.0) *
+                     (has_formula ? 1 : coalition_factor));
   const double functions = static_cast<double>(std::max<std::size_t>(model.classes().size(), 1));
   const double room = most_stored_values / (features * functions);
   if (pairs * largest_overrun < fewest_explained_rows * fewest_background_rows ||

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "data/arrays.h"
+#include "evaluate/folds.h"
 #include "table/fit/repeated_rows.h"
 
 namespace gramian {
@@ -56,12 +57,15 @@ std::vector<Index> normal_rows(const DetailedPlan& plan, std::vector<Index> rows
 }
 
 std::vector<Split> detector_splits(const Prepared& part, std::uint64_t seed) {
-  if (part.problem.links.times.empty()) {
-    return part.problem.splits(std::clamp(enough_normal_rows / part.rows.size(),
-                                          fewest_detector_folds, most_detector_folds),
-                               seed);
+  const RowLinks& links = part.problem.links;
+  const auto one_class = group_rows(part.rows.size(), {});
+  if (links.times.empty()) {
+    return links.splits(one_class,
+                        std::clamp(enough_normal_rows / part.rows.size(), fewest_detector_folds,
+                                   most_detector_folds),
+                        seed);
   }
-  std::vector<Split> periods = part.problem.splits(fewest_detector_folds - 1, seed);
+  std::vector<Split> periods = links.splits(one_class, fewest_detector_folds - 1, seed);
   periods.resize(std::min(periods.size(), most_periods_to_calibrate));
   return periods;
 }
@@ -86,9 +90,11 @@ HeldOutReaches hold_out_normal_rows(const PartTrainer& trainer, const Prepared& 
     if (found.was_cut || are_enough(trainer, found.rows)) break;
     found.was_cut = !deadline.attempt(context, [&](const Context& timed) {
       const auto fold = trainer.prepare(gather(part.rows, split.train));
-      const std::vector<Index> rows = normal_rows(trainer.plan(), gather(part.rows, split.test));
+      const std::vector<Index> rows = trainer.sample(
+          normal_rows(trainer.plan(), gather(part.rows, split.test)), most_held_out_rows);
       if (!fold || rows.empty()) return;
-      const TableModelData model = trainer.train(*fold, recipe.tuned.chosen, timed);
+      const TableModelData model =
+          trainer.train(*fold, recipe.tuned.chosen, timed, recipe.approximation);
       const TablePredictions predicted = trainer.predict(model, rows, timed);
       for (const double score : predicted.anomaly_scores)
         found.reaches.push_back(Reach(model).of(score));
@@ -109,13 +115,14 @@ TableCalibration calibrate_detector(const PartTrainer& trainer, const TableModel
   std::vector<double>& scores = unseen.predicted.anomaly_scores =
       model.predict_encoded(unseen.features, context).anomaly_scores;
   const Reach reach(model);
+  const bool is_exact = model.machine.expansion().approximation() == ApproximateMethod::none;
   for (std::size_t row = 0; row < scores.size(); ++row) {
     // A row inside the boundary is no support vector, so the machine would be the same without it.
     // Its own score is then nearly a held-out score: the row still had its small say in the
     // encoder, in gamma and in the count that nu is a share of. A group or a time would tie it to
-    // others.
+    // others, and any row may shape an approximate machine.
     const bool is_inside = reach.of(scores[row]) < 0 && held_out.reaches[row] < 0;
-    if (!is_inside || !trainer.plan().links.empty())
+    if (!is_inside || !is_exact || !trainer.plan().links.empty())
       scores[row] = reach.score_at(held_out.reaches[row]);
   }
   return calibrate_table_model(model, unseen, 1 - nu, context);
@@ -188,6 +195,7 @@ TrainedModel train_detector(const PartTrainer& trainer, const Prepared& part, Re
   TrainedModel trained = train_in_time(trainer, part, recipe, std::move(so_far),
                                        deadline.share(time_for_detector), context);
   if (trained.rows == rows_so_far) return trained;  // Its boundary is set already.
+  recipe.approximation = as_taken_by(trained.model.machine, recipe.approximation);
   const Prepared used = trainer.prepare(trainer.sample(part.rows, trained.rows)).value_or(part);
   HeldOutReaches held_out = hold_out_normal_rows(trainer, used, recipe, deadline, context);
   trained.lacks_folds = held_out.was_cut;
@@ -208,7 +216,7 @@ TrainedModel train_detector(const PartTrainer& trainer, const Prepared& part, Re
     }
     trained.lacks_folds = !deadline.attempt(context, [&](const Context& timed) {
       held_out = hold_out_normal_rows(trainer, used, recipe, {}, timed);
-      TableModelData wider = trainer.train(used, recipe.tuned.chosen, timed);
+      TableModelData wider = trainer.train(used, recipe.tuned.chosen, timed, recipe.approximation);
       calibration = calibrate_detector(trainer, wider, held_out, nu, timed);
       trained.model = std::move(wider);
     });

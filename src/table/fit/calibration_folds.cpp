@@ -59,7 +59,7 @@ bool CalibrationFolds::complete(const std::vector<Split>& splits, const Recipe& 
                                 Deadline deadline, const Context& context) {
   // calibrate() learns from a recipe's validation rows. Those of the final recipe may be among a
   // further fold's test rows, and would then count twice, so the folds get a recipe without them.
-  const Recipe without_contest = {recipe.is_learned, recipe.tuned};
+  const Recipe without_contest = {recipe.is_learned, recipe.tuned, recipe.approximation};
   for (std::size_t k = 0; k < splits.size(); ++k) {
     const auto fold = folds_.find(k);
     if (fold == folds_.end() ? has_enough(recipe)

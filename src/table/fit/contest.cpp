@@ -26,8 +26,8 @@ constexpr std::size_t enough_validation_rows = 400;
 
 constexpr const char* learned_name = "learned kernel";
 
-/// The learned kernel's machine keeps every row, and its time grows with rows² × classes. Beyond
-/// this it is far slower than the SVM.
+/// The learned kernel's exact machine keeps every row, and its time grows with rows² × classes.
+/// Beyond this it is far slower than the SVM.
 std::size_t most_rows_to_learn_unasked(std::size_t classes) {
   const double pairs = std::max(static_cast<double>(classes) / 2, 1.0);
   return 1000 * static_cast<std::size_t>(60 / std::sqrt(pairs));
@@ -38,7 +38,7 @@ std::optional<std::string> obstacle_for(const PartTrainer& trainer) {
   const Prepared& whole = trainer.whole();
   if (whole.problem.classes > most_classes_to_learn_for)
     return fmt::format("there are over {} classes", most_classes_to_learn_for);
-  return learned_kernel_obstacle(whole.encoder, whole.problem.data.rows);
+  return learned_kernel_obstacle(whole.encoder);
 }
 
 /// What each contender made of the same validation rows.
@@ -135,10 +135,10 @@ std::optional<std::string> reason_without_contest(const PartTrainer& trainer,
   }
   if (plan.request.learn_kernel) return "as given";
   const std::size_t most_rows = most_rows_to_learn_unasked(plan.classes.size());
-  if (plan.rows.size() > most_rows && !plan.request.time_limit) {
+  if (plan.rows.size() > most_rows && plan.forbids_approximation() && !plan.request.time_limit) {
     return fmt::format(
-        "the learned kernel is slow on over {} rows; --machine learned or --time-limit lets it be "
-        "used",
+        "the exact learned kernel is slow on over {} rows; --approximate, --machine learned or "
+        "--time-limit lets it be used",
         most_rows);
   }
   if (part.rows.size() < fewest_rows_for_a_contest)
@@ -149,7 +149,7 @@ std::optional<std::string> reason_without_contest(const PartTrainer& trainer,
 }  // namespace
 
 Recipe choose_recipe(const PartTrainer& trainer, const Prepared& part, Deadline deadline,
-                     FitProgress& progress, double share) {
+                     ApproximationSwitch& approximation, FitProgress& progress, double share) {
   const DetailedPlan& plan = trainer.plan();
   Recipe recipe = {.is_learned = plan.request.learn_kernel};
   if (plan.task != TableTask::anomaly) {
@@ -164,10 +164,12 @@ Recipe choose_recipe(const PartTrainer& trainer, const Prepared& part, Deadline 
     hold_contest(trainer, part, deadline.share(0.6), progress.context(), recipe);
   }
   recipe.choice.winner = recipe.is_learned ? learned_name : name_of(plan.machine());
+  recipe.approximation = approximation.decide(part, recipe, progress);
   if (recipe.is_learned) return recipe;
   progress.begin("tuning", share);
-  Choice tuned = trainer.tune(part, false, deadline, progress.context());
-  if (tuned.was_cut) recipe.cuts.emplace_back("the search for parameters");
+  Choice tuned = trainer.tune(part, false, deadline, progress.context(), recipe.approximation);
+  if (tuned.was_cut || tuned.lacks_larger_samples)
+    recipe.cuts.emplace_back("the search for parameters");
   // The brief search of the contest is better than a part of the full one.
   if (!tuned.was_cut || recipe.tuned.tuning.trials.empty()) recipe.tuned = std::move(tuned);
   return recipe;

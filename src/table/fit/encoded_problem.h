@@ -16,6 +16,9 @@
 
 namespace gramian {
 
+/// An approximate machine is tuned on a sample of no more rows than this.
+constexpr std::size_t most_rows_to_tune_approximately = 256000;
+
 /// The encoded rows of a table, and the machine that is to learn them.
 struct EncodedProblem {
   TableTask task = TableTask::classification;
@@ -37,6 +40,8 @@ struct Choice {
   Trial chosen = {};
   Tuning tuning = {};    ///< No trials if there was no score to choose by.
   bool was_cut = false;  ///< Whether the deadline ended the search.
+  /// Whether the search was whole, but the deadline ended tune_on_more_rows().
+  bool lacks_larger_samples = false;
 };
 
 /// How candidates are judged, and for how long.
@@ -45,8 +50,9 @@ struct TuningRules {
   std::optional<Threshold> threshold = {};
   std::uint64_t seed = 0;
   Deadline deadline = {};
-  bool is_brief = false;     ///< Whether a rough choice, from a sample, is enough.
-  bool keeps_folds = false;  ///< Whether even a brief search uses all the space's folds.
+  bool is_brief = false;             ///< Whether a rough choice, from a sample, is enough.
+  bool keeps_folds = false;          ///< Whether even a brief search uses all the space's folds.
+  Approximation approximation = {};  ///< How the chosen machine will be trained.
 };
 
 /// Where one class is rare and the classes overlap, the best hinge loss is that of a constant, and
@@ -59,6 +65,13 @@ std::map<double, double> weights_for_rare_class(const EncodedProblem& problem,
 Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const TuningRules& rules,
                     const Context& context);
 
+/// More rows support a narrower kernel and a larger C. So this raises those that the space leaves
+/// open, for as long as approximate fits to ever larger samples gain by it. `choice` must be from a
+/// search on about `searched_rows` of the problem's rows.
+void tune_on_more_rows(const EncodedProblem& problem, const SearchSpace& space,
+                       const TuningRules& rules, std::size_t searched_rows, Choice& choice,
+                       const Context& context);
+
 /// Scores a split by the rules' metric. Empty where the search's own accuracy or R² does that. The
 /// problem must outlive the result.
 SplitScorer split_scorer(const EncodedProblem& problem, const Options& options,
@@ -69,6 +82,10 @@ SplitScorer split_scorer(const EncodedProblem& problem, const Options& options,
 /// the densest rows then lie near the boundary.
 double choose_anomaly_gamma(const EncodedProblem& problem, const Options& options, double typical,
                             int folds, const Context& context);
+
+/// The approximation with the method that it gave this machine in place of `automatic`. Models that
+/// score or calibrate each other must be trained by one method.
+Approximation as_taken_by(const Predictor& machine, Approximation approximation);
 
 /// Trains, and calibrates unless the task is regression. Class weights in the options serve only to
 /// rank the rows of two classes: the boundary is then moved to where both are equally probable.

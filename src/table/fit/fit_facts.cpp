@@ -5,7 +5,8 @@
 namespace gramian {
 
 NamedValues<std::string> facts_of(const PartTrainer& trainer, const TableFit& fit, std::size_t rows,
-                                  const std::string& cuts, const Context& context) {
+                                  const std::string& cuts, const std::string& why_approximate,
+                                  const Context& context) {
   const FitRequest& request = fit.plan.request;
   NamedValues<std::string> facts;
   const auto add = [&facts](const std::string& name, const std::string& value) {
@@ -15,6 +16,7 @@ NamedValues<std::string> facts_of(const PartTrainer& trainer, const TableFit& fi
   if (trainer.copies() > 0) add("repeated rows", std::to_string(trainer.copies()));
   add("seed", std::to_string(request.seed));
   add("chosen", fit.choice.winner + ": " + fit.choice.reason);
+  add("approximate because", why_approximate);
   add("metric", fit.choice.metric);
   add("weight column", request.weight_column);
   add("group column", request.group_column);
@@ -23,8 +25,7 @@ NamedValues<std::string> facts_of(const PartTrainer& trainer, const TableFit& fi
   if (!request.class_factors.empty()) add("class factors", "as given");
   add("cut by the time limit", cuts);
   if (fit.plan.task == TableTask::anomaly && cuts.empty()) {
-    const auto flags =
-        fit.model.data().predict_encoded(trainer.whole().problem.data.rows, context).values;
+    const auto flags = trainer.predict(fit.model.data(), fit.plan.rows, context).values;
     add("training rows flagged", std::to_string(std::ranges::count(flags, 1.0)));
   }
   if (!fit.held_out) return facts;

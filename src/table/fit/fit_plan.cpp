@@ -89,6 +89,11 @@ void check_choices(const DetailedPlan& plan) {
   refuse_if(plan.machine() == MachineKind::perceptron &&
                 (weighs_classes || !request.weight_column.empty()),
             "the perceptron takes no weights; use another machine");
+  if (request.approximate) {
+    validate(*request.approximate);
+    refuse_if(request.approximate->is_wanted() && plan.machine() == MachineKind::perceptron,
+              "--approximate does not apply to the perceptron; use another machine");
+  }
   refuse_if(!request.threshold && !request.positive_class.empty(),
             "a positive class has no effect without a threshold");
   if (plan.task != TableTask::anomaly) return;

@@ -27,6 +27,9 @@ struct DetailedPlan : FitPlan {
   [[nodiscard]] MachineKind machine() const { return request.machine.value_or(MachineKind::svm); }
   /// Whether the request says anything about the machine, its kernel or its parameters.
   [[nodiscard]] bool names_machine() const;
+  [[nodiscard]] bool forbids_approximation() const {
+    return request.approximate && !request.approximate->is_wanted();
+  }
   /// Whether the number of folds is the user's choice.
   [[nodiscard]] bool gives_folds() const {
     return request.insists_on_folds || request.space.folds != SearchSpace().folds;

@@ -13,6 +13,9 @@
 namespace gramian {
 namespace {
 
+/// The linear baseline draws its own smaller samples from so many rows.
+constexpr std::size_t most_rows_for_baseline = 100000;
+
 /// One row: the classes' shares and the commonest, or the mean or median of the targets.
 TablePredictions best_constant(const DetailedPlan& plan, std::span<const Index> rows,
                                std::span<const double> weights, bool by_median) {
@@ -51,7 +54,8 @@ bool HeldOutScores::add_linear(const Prepared& part, std::span<const Index> rows
   return deadline.attempt(context, [&](const Context& timed) {
     const Rows encoded = trainer_.encode(part.encoder, rows);
     const std::uint64_t seed = trainer_.plan().request.seed;
-    for (const double value : predict_linear(part.problem, encoded, seed, timed)) {
+    const EncodedProblem problem = trainer_.encoded(part, most_rows_for_baseline);
+    for (const double value : predict_linear(problem, encoded, seed, timed)) {
       linear_.push_back(part.classes.empty() ? part.target.restore(value)
                                              : part.classes[static_cast<std::size_t>(value)]);
     }

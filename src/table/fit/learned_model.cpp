@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "data/arrays.h"
 #include "evaluate/metrics.h"
 #include "learn/learned/learned_machine.h"
+#include "table/fit/batch_encoding.h"
 
 namespace gramian {
 namespace {
@@ -35,43 +37,49 @@ void flag_missing_numbers(Encoder& encoder) {
 
 }  // namespace
 
-std::optional<std::string> learned_kernel_obstacle(const Encoder& encoder, const Rows& encoded) {
+std::optional<std::string> learned_kernel_obstacle(const Encoder& encoder) {
   for (const ColumnSpec& column : encoder.columns) {
     if (column.type == ColumnType::text) return "the table has a column of text";
     if (column.type == ColumnType::sequence) return "the table has a column of sequences";
   }
-  std::size_t numbers = encoded.columns();
+  std::size_t numbers = encoder.feature_count();
   for (const OneHotFeatures& category : encoder.categories()) numbers -= category.count;
   if (numbers <= most_numbers_to_weigh) return {};
   return fmt::format("over {} features are numbers, which is too many to weigh one by one",
                      most_numbers_to_weigh);
 }
 
-LearnedModel fit_learned_model(const Table& cells, Encoder encoder, Dataset data,
-                               const LearnedRequest& request, const Context& context) {
+LearnedModel fit_learned_model(const Table& table, const std::vector<Index>& rows, Encoder encoder,
+                               Dataset data, const LearnedRequest& request,
+                               const Context& context) {
   flag_missing_numbers(encoder);
-  std::vector<Warning> about_own_rows;
-  data.rows = encoder.encode(cells, about_own_rows);
+  Dataset guides;
+  guides.rows = encode_in_batches(encoder, table, gather(rows, request.guides));
+  guides.targets = gather(data.targets, request.guides);
+  guides.weights = gather(data.weights, request.guides);
   const LearningPlan plan = {.classes = request.classes,
                              .is_flexible = true,
                              .categories = encoder.categories(),
                              .groups = groups_to_leave_out(request.links),
                              .seed = request.seed,
                              .deadline = request.deadline};
-  LearnedKernel learned = fit_kernel(data, plan, Runtime(context));
+  LearnedKernel learned = fit_kernel(guides, plan, Runtime(context));
   encoder.warps = std::move(learned.warps);
-  data.rows = warp_rows(data.rows, encoder.warps);
+  data.rows = guides.rows.size() == rows.size() ? warp_rows(guides.rows, encoder.warps)
+                                                : encode_in_batches(encoder, table, rows);
+  guides = {};
   // The kernel was scaled for weights that are 1 on average.
   if (!data.weights.empty()) {
     const double mean = moments_of(data.weights).mean;
     for (double& weight : data.weights) weight /= mean;
   }
   if (request.classes > 0) {
-    Predictor machine = fit_learned_classifier(data, request.classes, learned, context);
+    Predictor machine =
+        fit_learned_classifier(data, request.classes, learned, context, request.approximation);
     return {std::move(encoder), std::move(machine), {{"C", learned.logistic_c}}, {}};
   }
   const TargetScale target = standardise_targets(data, learned.squaring);
-  Predictor machine = fit_learned_regressor(data, learned, context);
+  Predictor machine = fit_learned_regressor(data, learned, context, request.approximation);
   return {std::move(encoder), std::move(machine), {{"C", 1}}, target};
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/random.h"
 #include "data/arrays.h"
+#include "data/row_storage.h"
 #include "table/cells/dates.h"
 #include "table/cells/numbers.h"
 #include "table/cells/unicode_text.h"
@@ -24,6 +25,10 @@ constexpr std::size_t fewest_pairs = 20;
 constexpr std::size_t most_pairs = 2000;
 /// A wider table is of pixels or the like, so only its first columns stand for the rest.
 constexpr std::size_t most_compared_columns = 60;
+/// Of a long table, only some runs of neighbouring rows are examined. A random sample would part
+/// the rows of a subject, and the neighbours in a series.
+constexpr std::size_t examined_runs = 20;
+constexpr std::size_t rows_per_examined_run = 5000;
 
 /// A column's values for each row: quantities, or codes that are only equal or not.
 struct ComparedColumn {
@@ -244,11 +249,16 @@ class LinkFinder {
   std::map<const ColumnSpec*, ComparedColumn> compared_;
 };
 
-}  // namespace
+std::vector<Index> runs_to_examine(const std::vector<Index>& all) {
+  std::vector<Index> rows;
+  for (std::size_t run = 0; run < examined_runs; ++run) {
+    const auto first = all.begin() + static_cast<std::ptrdiff_t>(run * all.size() / examined_runs);
+    rows.insert(rows.end(), first, first + rows_per_examined_run);
+  }
+  return rows;
+}
 
-void warn_of_links(const Table& table, DetailedPlan& plan) {
-  if (plan.task == TableTask::anomaly || plan.rows.size() <= fewest_pairs) return;
-  LinkFinder finder(table, plan);
+void add_link_warnings(LinkFinder finder, DetailedPlan& plan) {
   const ColumnSpec* groups = plan.links.groups.empty() ? finder.find_groups() : nullptr;
   if (groups != nullptr && groups->name != plan.request.time_column) {
     plan.warnings.push_back(
@@ -266,6 +276,26 @@ void warn_of_links(const Table& table, DetailedPlan& plan) {
                      "scores may not hold for later rows; --time {0} tests on later rows only",
                      quote_cell(times->name))});
   }
+}
+
+}  // namespace
+
+void warn_of_links(const Table& table, DetailedPlan& plan) {
+  if (plan.task == TableTask::anomaly || plan.rows.size() <= fewest_pairs) return;
+  if (plan.rows.size() <= examined_runs * rows_per_examined_run) {
+    add_link_warnings(LinkFinder(table, plan), plan);
+    return;
+  }
+  const std::vector<Index> rows = runs_to_examine(plan.rows);
+  const Table runs = table.select(rows);
+  DetailedPlan of_runs;
+  of_runs.request = plan.request;
+  of_runs.task = plan.task;
+  of_runs.rows = all_indices(rows.size());
+  of_runs.specs = plan.specs;
+  of_runs.classes = plan.classes;
+  of_runs.targets = gather(plan.targets, rows);
+  add_link_warnings(LinkFinder(runs, of_runs), plan);
 }
 
 }  // namespace gramian

@@ -65,6 +65,12 @@ EncodedProblem EncodedProblem::sample(std::size_t most, std::uint64_t seed) cons
   return {task, machine, gather(data, rows), classes, links.select(rows)};
 }
 
+Approximation as_taken_by(const Predictor& machine, Approximation approximation) {
+  if (approximation.method == ApproximateMethod::automatic)
+    approximation.method = machine.expansion().approximation();
+  return approximation;
+}
+
 Predictor train_machine(const EncodedProblem& problem, Options options, const Context& context) {
   // The SVM's own calibration is faster, but its folds know nothing of links between rows, and it
   // would learn the balanced classes' odds. So it is used only where neither matters.
@@ -78,6 +84,7 @@ Predictor train_machine(const EncodedProblem& problem, Options options, const Co
   } else if (problem.classes > 0 && !options.probability && !trained.fits_probabilities()) {
     // The margin of ν-SVC may be narrower than a loose tolerance.
     if (svm && options.formulation == Formulation::c_svc) options.tolerance = calibration_tolerance;
+    options.approximate = as_taken_by(trained, options.approximate);
     std::vector<Split> splits;
     if (problem.data.rows.size() >= fewest_rows_to_calibrate)
       splits = problem.splits(5, options.seed + 1);

@@ -20,6 +20,8 @@ constexpr std::size_t fewest_rare_rows = 10;
 constexpr std::size_t brief_rows = 900;
 constexpr int brief_folds = 3;
 constexpr double brief_tolerance = 0.05;
+/// The search for an approximate machine uses exact fits, on a sample of this size.
+constexpr std::size_t rows_to_search_exactly = 8000;
 
 Options options_for(const EncodedProblem& problem, const SearchSpace& space, std::uint64_t seed) {
   Options options = {.class_order = ClassOrder::sorted, .seed = seed};
@@ -176,6 +178,7 @@ Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const Tuni
   options.class_weights = weights_for_rare_class(problem, space, rules);
   Options searched = options;
   std::size_t most_rows = learner_of(problem.machine).traits().most_tuning_rows;
+  if (rules.approximation.is_wanted()) most_rows = std::min(most_rows, rows_to_search_exactly);
   if (rules.is_brief) {
     most_rows = brief_rows;
     if (!rules.keeps_folds) space.folds = brief_folds;
@@ -207,6 +210,8 @@ Choice tune_machine(const EncodedProblem& problem, SearchSpace space, const Tuni
   choice.chosen =
       trials.empty() ? usual_trial(problem, space, options) : trials[choice.tuning.best];
   choice.chosen.options.tolerance = searched.tolerance;
+  if (rules.approximation.is_wanted() && !trials.empty() && !choice.was_cut)
+    tune_on_more_rows(problem, space, rules, most_rows, choice, context);
   return choice;
 }
 

@@ -11,6 +11,7 @@
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "table/fit/background.h"
+#include "table/fit/batch_encoding.h"
 #include "table/fit/learned_model.h"
 #include "table/fit/repeated_rows.h"
 
@@ -18,6 +19,11 @@ namespace gramian {
 namespace {
 
 constexpr std::size_t blocks_for_an_error = 20;
+/// A larger part is encoded anew for each fit, so that only one copy of its rows is held at a time.
+constexpr std::size_t most_rows_to_keep_encoded = 20000;
+constexpr std::size_t most_rows_for_background = 200000;
+/// The kernel of an approximate model is learnt from a sample, since its batches see no more rows.
+constexpr std::size_t most_rows_to_learn_kernel_from = 200000;
 
 /// A class's weight is divided by its share to this power. Balanced accuracy is highest if the
 /// classes count equally, and F1 lies between that and accuracy. A threshold already says how much
@@ -110,7 +116,7 @@ PartTrainer::PartTrainer(const Table& table, const DetailedPlan& plan,
       weights_(training_weights(plan)),
       links_(plan.links),
       whole_(encode_part(plan.rows)) {
-  const Rows& rows = whole_.problem.data.rows;
+  const Rows rows = encoded(whole_).data.rows;
   std::vector<Index> originals = first_equal_rows(rows, Runtime({.threads = 1}));
   if (!links_.empty()) {
     // The groups or times shape the splits, so the copies are only counted.
@@ -152,26 +158,36 @@ std::vector<Split> PartTrainer::splits(std::span<const Index> rows, std::size_t 
   return splits;
 }
 
-std::vector<Index> PartTrainer::sample(std::span<const Index> rows, std::size_t most) const {
-  if (rows.size() <= most) return {rows.begin(), rows.end()};
+std::vector<Index> PartTrainer::sample_places(std::span<const Index> rows, std::size_t most) const {
+  if (rows.size() <= most) return all_indices(rows.size());
   // The target of an anomaly model has no say in what it learns from.
-  std::vector<Index> chosen =
-      sample_groups(plan_.task == TableTask::anomaly ? group_rows(rows.size(), {}) : by_class(rows),
-                    most, plan_.request.seed);
+  return sample_groups(
+      plan_.task == TableTask::anomaly ? group_rows(rows.size(), {}) : by_class(rows), most,
+      plan_.request.seed);
+}
+
+std::vector<Index> PartTrainer::sample(std::span<const Index> rows, std::size_t most) const {
+  std::vector<Index> chosen = sample_places(rows, most);
   for (Index& row : chosen) row = rows[row];
   return chosen;
 }
 
+Encoder PartTrainer::encoder_for(std::span<const Index> rows) const {
+  const auto fit_to = [this](const Table& cells) {
+    Encoder encoder = fit_encoder(cells, plan_.specs);
+    if (plan_.task == TableTask::anomaly &&
+        std::ranges::all_of(plan_.request.space.kernels, falls_with_distance)) {
+      set_unseen_categories_apart(cells, encoder);
+    }
+    return encoder;
+  };
+  return rows.size() == table_.size() ? fit_to(table_) : fit_to(table_.select(rows));
+}
+
 Prepared PartTrainer::encode_part(std::span<const Index> rows) const {
-  const Table cells = table_.select(rows);
-  Prepared part = {fit_encoder(cells, plan_.specs), {plan_.task, plan_.machine()}};
+  Prepared part = {encoder_for(rows), {plan_.task, plan_.machine()}};
   part.rows.assign(rows.begin(), rows.end());
-  if (plan_.task == TableTask::anomaly &&
-      std::ranges::all_of(plan_.request.space.kernels, falls_with_distance)) {
-    set_unseen_categories_apart(cells, part.encoder);
-  }
-  std::vector<Warning> about_own_rows;
-  part.problem.data.rows = part.encoder.encode(cells, about_own_rows);
+  if (rows.size() <= most_rows_to_keep_encoded) part.problem.data.rows = encode(part.encoder, rows);
   part.problem.data.weights = weights(rows);
   part.problem.links = links_.select(rows);
   part.space = plan_.request.space;
@@ -202,11 +218,30 @@ std::optional<Prepared> PartTrainer::prepare(std::span<const Index> rows) const 
   }
 }
 
+EncodedProblem PartTrainer::encoded(const Prepared& part, std::size_t most) const {
+  const EncodedProblem& all = part.problem;
+  if (part.rows.size() <= most) {
+    EncodedProblem problem = all;
+    if (part.rows.size() > most_rows_to_keep_encoded)
+      problem.data.rows = encode(part.encoder, part.rows);
+    return problem;
+  }
+  const std::vector<Index> places = sample_places(part.rows, most);
+  EncodedProblem problem = {.task = all.task, .machine = all.machine, .classes = all.classes};
+  problem.data.rows = encode(part.encoder, gather(part.rows, places));
+  problem.data.targets = gather(all.data.targets, places);
+  problem.data.weights = gather(all.data.weights, places);
+  problem.links = all.links.select(places);
+  return problem;
+}
+
 Choice PartTrainer::tune(const Prepared& part, bool briefly, Deadline deadline,
-                         const Context& context) const {
-  const TuningRules rules = {plan_.metric, plan_.threshold, plan_.request.seed,
-                             deadline,     briefly,         plan_.gives_folds()};
-  Choice choice = tune_machine(part.problem, part.space, rules, context);
+                         const Context& context, Approximation approximation) const {
+  const TuningRules rules = {plan_.metric, plan_.threshold,     plan_.request.seed, deadline,
+                             briefly,      plan_.gives_folds(), approximation};
+  Choice choice = tune_machine(
+      approximation.is_wanted() ? encoded(part, most_rows_to_tune_approximately) : encoded(part),
+      part.space, rules, context);
   const auto unscale = [&](Trial& trial) {
     double& epsilon = trial.options.epsilon;
     const std::vector<double>& given = part.space.epsilon;
@@ -219,30 +254,37 @@ Choice PartTrainer::tune(const Prepared& part, bool briefly, Deadline deadline,
   return choice;
 }
 
-TableModelData PartTrainer::train(const Prepared& part, const Trial& chosen,
-                                  const Context& context) const {
+TableModelData PartTrainer::train(const Prepared& part, const Trial& chosen, const Context& context,
+                                  Approximation approximation) const {
+  const EncodedProblem problem = encoded(part);
   Options options = chosen.options;
+  options.approximate = approximation;
   // Other rows have other categories and words, so a column's features may have moved.
   options.kernel = part.space.kernels[chosen.kernel].with_defaults(chosen.gamma, 1, 3);
   options.epsilon /= part.target.scale;
   // They may also have other classes, or other shares of them.
   options.class_weights =
-      weights_for_rare_class(part.problem, part.space, {plan_.metric, plan_.threshold});
+      weights_for_rare_class(problem, part.space, {plan_.metric, plan_.threshold});
   for (std::size_t c = 0; c < part.problem.classes; ++c) {
     options.class_names[static_cast<double>(c)] =
         plan_.classes[static_cast<std::size_t>(part.classes[c])];
   }
-  return model_of(part, part.encoder, train_machine(part.problem, options, context),
+  return model_of(part, part.encoder, train_machine(problem, options, context),
                   parameters_of(plan_.machine(), chosen), part.target);
 }
 
 TableModelData PartTrainer::train_learned(const Prepared& part, Deadline deadline,
-                                          const Context& context) const {
+                                          const Context& context,
+                                          Approximation approximation) const {
   Dataset data = part.problem.data;
   if (plan_.task == TableTask::regression) data.targets = training_targets(plan_, part.rows);
-  LearnedModel learned = fit_learned_model(
-      table_.select(part.rows), part.encoder, std::move(data),
-      {part.problem.classes, plan_.request.seed, deadline.time(), part.problem.links}, context);
+  LearnedRequest request = {part.problem.classes, plan_.request.seed, deadline.time(),
+                            approximation};
+  request.guides = sample_places(
+      part.rows, approximation.is_wanted() ? most_rows_to_learn_kernel_from : part.rows.size());
+  request.links = part.problem.links.select(request.guides);
+  LearnedModel learned =
+      fit_learned_model(table_, part.rows, part.encoder, std::move(data), request, context);
   // Programs look these up whichever machine has won. The features' weights hold the kernel's
   // width, and ridge regression has no tube.
   learned.parameters.emplace_back("gamma", 1);
@@ -257,7 +299,8 @@ TableModelData PartTrainer::model_of(const Prepared& part, Encoder encoder, Pred
   classes.reserve(part.classes.size());
   for (const double place : part.classes)
     classes.push_back(plan_.classes[static_cast<std::size_t>(place)]);
-  Rows background = encode(encoder, background_rows(plan_, part.rows));
+  Rows background =
+      encode(encoder, background_rows(plan_, sample(part.rows, most_rows_for_background)));
   return {.task = plan_.task,
           .target = plan_.request.target,
           .classes = std::move(classes),
@@ -273,8 +316,7 @@ TableModelData PartTrainer::model_of(const Prepared& part, Encoder encoder, Pred
 }
 
 Rows PartTrainer::encode(const Encoder& encoder, std::span<const Index> rows) const {
-  std::vector<Warning> about_a_trial_run;
-  return encoder.encode(table_.select(rows), about_a_trial_run);
+  return encode_in_batches(encoder, table_, rows);
 }
 
 TablePredictions PartTrainer::predict(const TableModelData& model, std::span<const Index> rows,

@@ -2,6 +2,7 @@
 #define GRAMIAN_TABLE_FIT_PART_TRAINER_H
 
 #include <cstddef>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,9 +16,13 @@ namespace gramian {
 /// With times, only the latest periods calibrate a model. Earlier ones have too little before them.
 constexpr std::size_t most_periods_to_calibrate = 2;
 
+/// More held-out rows would add little to a score or a calibration, and the model stores them.
+constexpr std::size_t most_held_out_rows = 50000;
+
 /// Some of the table's rows, with all that is learnt from them before any machine.
 struct Prepared {
   Encoder encoder;
+  /// A large part leaves its encoded rows out, to save memory. PartTrainer::encoded() gives them.
   EncodedProblem problem;
   TargetScale target = {};
   SearchSpace space = {};  ///< In the terms of the features and the scaled target.
@@ -53,14 +58,20 @@ class PartTrainer {
   /// Nothing if these rows have only one class, or no column that varies.
   [[nodiscard]] std::optional<Prepared> prepare(std::span<const Index> rows) const;
 
+  /// The part's problem with its encoded rows, or with about `most` random ones of them.
+  [[nodiscard]] EncodedProblem encoded(
+      const Prepared& part, std::size_t most = std::numeric_limits<std::size_t>::max()) const;
+
   /// With epsilon in the target's units, so that the choice carries over to other rows.
   [[nodiscard]] Choice tune(const Prepared& part, bool briefly, Deadline deadline,
-                            const Context& context) const;
+                            const Context& context, Approximation approximation = {}) const;
   [[nodiscard]] TableModelData train(const Prepared& part, const Trial& chosen,
-                                     const Context& context) const;
+                                     const Context& context,
+                                     Approximation approximation = {}) const;
   /// At the deadline, the kernel is taken as far as it has been learnt.
   [[nodiscard]] TableModelData train_learned(const Prepared& part, Deadline deadline,
-                                             const Context& context) const;
+                                             const Context& context,
+                                             Approximation approximation = {}) const;
 
   [[nodiscard]] Rows encode(const Encoder& encoder, std::span<const Index> rows) const;
   /// In the terms of the plan's classes, of which the model may lack some.
@@ -69,6 +80,10 @@ class PartTrainer {
 
  private:
   [[nodiscard]] std::vector<std::vector<Index>> by_class(std::span<const Index> rows) const;
+  /// Rising places among the rows, as sample() takes them.
+  [[nodiscard]] std::vector<Index> sample_places(std::span<const Index> rows,
+                                                 std::size_t most) const;
+  [[nodiscard]] Encoder encoder_for(std::span<const Index> rows) const;
   [[nodiscard]] Prepared encode_part(std::span<const Index> rows) const;
   [[nodiscard]] TableModelData model_of(const Prepared& part, Encoder encoder, Predictor machine,
                                         NamedValues<double> parameters, TargetScale target) const;

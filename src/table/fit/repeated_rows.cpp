@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "data/row_storage.h"
 
@@ -43,7 +44,10 @@ bool has_every_combination(const Encoder& encoder, const Rows& rows, std::size_t
 
 std::size_t count_copies(const Encoder& encoder, const Rows& rows, std::span<const Index> originals,
                          std::vector<Warning>& warnings) {
-  const std::size_t different = std::set(originals.begin(), originals.end()).size();
+  std::size_t different = 0;
+  for (std::size_t row = 0; row < originals.size(); ++row) {
+    if (std::cmp_equal(originals[row], row)) ++different;
+  }
   const std::size_t copies = rows.size() - different;
   if (copies == 0 || rows.size() < fewest_rows_to_hold_out) return copies;
   const bool too_few = different < fewest_rows_to_hold_out;

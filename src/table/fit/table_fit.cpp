@@ -29,17 +29,19 @@ constexpr double time_to_choose = 0.4;
 std::vector<Split> outer_splits(const PartTrainer& trainer) {
   const DetailedPlan& plan = trainer.plan();
   if (plan.targets.empty() || plan.rows.size() < fewest_rows_to_hold_out) return {};
-  return trainer.splits(plan.rows, plan.links.times.empty() ? parts : parts - 1);
+  std::vector<Split> splits =
+      trainer.splits(plan.rows, plan.links.times.empty() ? parts : parts - 1);
+  for (Split& split : splits) split.test = trainer.sample(split.test, most_held_out_rows);
+  return splits;
 }
 
 /// Those of the splits that give the held-out scores.
-std::vector<Split> splits_to_check(const DetailedPlan& plan, std::vector<Split> splits) {
+std::span<const Split> splits_to_check(const DetailedPlan& plan, std::span<const Split> splits) {
   // Of five periods only the last is tested, since the others have too little before them.
   const bool by_time = !plan.links.times.empty();
   const std::size_t most =
       plan.task == TableTask::regression ? most_regression_rows_to_rotate : most_rows_to_rotate;
-  if ((by_time || plan.rows.size() > most) && !splits.empty()) splits.resize(1);
-  return splits;
+  return (by_time || plan.rows.size() > most) && !splits.empty() ? splits.first(1) : splits;
 }
 
 class TableFitter {
@@ -48,13 +50,15 @@ class TableFitter {
       : trainer_(trainer),
         deadline_(deadline),
         progress_(progress),
+        approximation_(trainer, deadline),
         scores_(trainer),
         calibration_(trainer) {}
 
   TableFit run(std::vector<Warning> warnings) {
-    const Recipe recipe = check_and_choose();
+    Recipe recipe = check_and_choose();
     progress_.begin("training on all rows", 0.9);
     TrainedModel trained = train(trainer_.whole(), recipe, std::move(fallback_), deadline_);
+    recipe.approximation = approximation_.follow(trained.model.machine);
     for (const std::string& what : recipe.cuts) note_cut(what);
     if (trained.was_hurried) note_cut("the learning of the kernel");
     if (trained.rows < plan_.rows.size())
@@ -66,6 +70,13 @@ class TableFitter {
     }
     if (!recipe.is_learned) add_warnings(recipe.tuned.tuning.warnings, warnings);
     add_warnings(trained.model.machine.warnings, warnings);
+    if (!approximation_.reason().empty()) {
+      warnings.push_back(
+          {Warning::Kind::data,
+           fmt::format("{}, so the model was trained approximately, by the method {}; "
+                       "--approximate=no forbids that",
+                       approximation_.reason(), name_of(recipe.approximation.method))});
+    }
     const std::string cuts = fmt::format("{}", fmt::join(cuts_, "; "));
     if (!cuts.empty())
       warnings.push_back({Warning::Kind::data, "the time limit cut short " + cuts});
@@ -77,7 +88,8 @@ class TableFitter {
                     std::move(warnings),
                     recipe.choice};
     scores_.write(fit, calibration_, context_);
-    trained.model.facts = facts_of(trainer_, fit, trained.rows, cuts, context_);
+    trained.model.facts =
+        facts_of(trainer_, fit, trained.rows, cuts, approximation_.reason(), context_);
     fit.model = TableModel(std::move(trained.model));
     return fit;
   }
@@ -95,7 +107,7 @@ class TableFitter {
 
   /// Scores the whole procedure on held-out rows, and gives the recipe for the final model.
   Recipe check_and_choose() {
-    const std::vector<Split> splits = splits_to_check(plan_, splits_);
+    const std::span<const Split> splits = splits_to_check(plan_, splits_);
     const bool rotates = splits.size() > 1;
     const Deadline for_rotation = deadline_.share(0.5);
     std::optional<Recipe> recipe;
@@ -111,8 +123,8 @@ class TableFitter {
       if (rotates && !recipe->cuts.empty()) note_cut("the choice of the models that were scored");
     }
     if (recipe && !rotates && plan_.task != TableTask::anomaly) return *recipe;
-    Recipe on_all =
-        choose_recipe(trainer_, trainer_.whole(), deadline_.share(time_to_choose), progress_, 0.5);
+    Recipe on_all = choose_recipe(trainer_, trainer_.whole(), deadline_.share(time_to_choose),
+                                  approximation_, progress_, 0.5);
     if (recipe && on_all.cuts.size() > recipe->cuts.size()) {
       note_cut("the choice on all rows");
       return *recipe;
@@ -125,14 +137,16 @@ class TableFitter {
   /// Fits a model from nothing on the part, and notes its answers for the held-out rows.
   Recipe check(const Prepared& part, std::size_t split, double share) {
     std::vector<Index> held_out = splits_[split].test;
-    Recipe recipe =
-        choose_recipe(trainer_, part, deadline_.share(time_to_choose), progress_, share / 2);
+    Recipe recipe = choose_recipe(trainer_, part, deadline_.share(time_to_choose), approximation_,
+                                  progress_, share / 2);
     progress_.begin("scoring on held-out rows", share / 2);
     TrainedModel trained = train(part, recipe, {}, deadline_.share(0.9));
     if (trained.was_hurried) note_cut("the learning of the kernel");
     if (trained.rows < part.rows.size()) {
       note_cut(fmt::format("the training of the model that was scored, to {} rows", trained.rows));
       held_out = trainer_.sample(held_out, most_rows_to_score_in_haste);
+    } else {
+      recipe.approximation = approximation_.follow(trained.model.machine);
     }
     calibration_.add(split, recipe, held_out, scores_.add(part, trained.model, held_out, context_));
     fallback_.reset();
@@ -154,6 +168,7 @@ class TableFitter {
   FitProgress& progress_;
   const Context& context_ = progress_.context();
   const std::vector<Split> splits_ = outer_splits(trainer_);
+  ApproximationSwitch approximation_;
   HeldOutScores scores_;
   CalibrationFolds calibration_;
   /// The model that was scored, which is the result if there is no time for a larger one.

@@ -11,6 +11,7 @@
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "learn/learner.h"
+#include "model/cell_sums.h"
 #include "model/model_shape.h"
 #include "model/predictor.h"
 #include "table/cells/numbers.h"
@@ -89,6 +90,12 @@ std::string_view name_of(TableTask task) {
 
 std::string_view name_of(MachineKind machine) { return learner_of(machine).traits().name; }
 
+double centres_per_row(const TableModelData& model) {
+  const KernelSums& sums = model.machine.expansion().evaluator().sums();
+  return static_cast<double>(sums.centres.size()) /
+         static_cast<double>(sums.cells ? sums.cells->cells.size() : 1);
+}
+
 std::vector<double> class_places(std::size_t count) {
   std::vector<double> places(count);
   std::iota(places.begin(), places.end(), 0);
@@ -137,6 +144,9 @@ std::vector<ColumnSummary> TableModel::columns() const {
 std::size_t TableModel::features() const { return data_->encoder.feature_count(); }
 MachineKind TableModel::machine() const { return data_->machine.kind(); }
 const Kernel& TableModel::kernel() const { return data_->machine.kernel(); }
+ApproximateMethod TableModel::approximation() const {
+  return data_->machine.expansion().approximation();
+}
 const Rows& TableModel::centres() const { return data_->machine.centres(); }
 const NamedValues<double>& TableModel::parameters() const { return data_->parameters; }
 const NamedValues<std::string>& TableModel::facts() const { return data_->facts; }

@@ -40,6 +40,9 @@ struct TableModelData {
                                                 std::vector<Warning>& warnings) const;
 };
 
+/// How many centres a prediction takes: all of them, or the mean number in a cell.
+double centres_per_row(const TableModelData& model);
+
 /// 0, 1, ... count - 1, which are the labels of a table's machine.
 std::vector<double> class_places(std::size_t count);
 

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "gramian/error.h"
 #include "table/cells/cells.h"
@@ -31,14 +32,15 @@ std::map<std::string, std::size_t> count_labels(const TableColumn& target, const
   return counts;
 }
 
-InferredTask task_for_numbers(const Table& table, const std::vector<double>& numbers) {
-  std::map<double, std::size_t> counts;
-  std::size_t rows = 0;
+InferredTask task_for_numbers(const Table& table, std::vector<double> numbers) {
+  std::erase_if(numbers, [](double number) { return std::isnan(number); });
+  std::ranges::sort(numbers);
+  std::vector<std::pair<double, std::size_t>> counts;
   for (const double number : numbers) {
-    if (std::isnan(number)) continue;
-    ++counts[number];
-    ++rows;
+    if (counts.empty() || counts.back().first != number) counts.emplace_back(number, 0);
+    ++counts.back().second;
   }
+  const std::size_t rows = numbers.size();
   const std::size_t distinct = counts.size();
   if (distinct <= 2) return {TableTask::classification, "the target has two values"};
   const auto is_whole = [](const auto& entry) { return entry.first == std::floor(entry.first); };

@@ -13,23 +13,28 @@ constexpr std::size_t rows_of_first_model = 500;
 constexpr double least_growth = 1.3;
 /// The time of a small sample says little about that of a much larger one.
 constexpr double most_growth = 4;
+/// An approximate fit is tried on all rows once they are at most so many times the last sample.
+constexpr double longest_approximate_leap = 8;
+/// Its time grows a little faster than its rows, since more rows get more landmarks.
+constexpr double approximate_time_power = 1.2;
 /// The share of the time that is left which may go to learning the kernel.
 constexpr double time_to_learn = 0.5;
 
 TrainedModel train_once(const PartTrainer& trainer, const Prepared& part, const Recipe& recipe,
                         Deadline learning, const Context& context) {
   const auto began = Deadline::Clock::now();
-  TableModelData model = recipe.is_learned ? trainer.train_learned(part, learning, context)
-                                           : trainer.train(part, recipe.tuned.chosen, context);
+  TableModelData model =
+      recipe.is_learned ? trainer.train_learned(part, learning, context, recipe.approximation)
+                        : trainer.train(part, recipe.tuned.chosen, context, recipe.approximation);
   const std::chrono::duration<double> taken = Deadline::Clock::now() - began;
   return {std::move(model), part.rows.size(), taken.count(),
           recipe.is_learned && learning.has_passed()};
 }
 
-/// How many times more rows there is time for. Supposes that the time grows with the square of the
+/// How many times more rows there is time for. Supposes that the time grows with this power of the
 /// rows, and keeps some in reserve.
-double affordable_growth(const TrainedModel& last, double seconds) {
-  return std::sqrt(0.7 * std::max(seconds, 0.0) / last.seconds);
+double affordable_growth(const TrainedModel& last, double seconds, double power) {
+  return std::max(least_growth, std::pow(0.7 * std::max(seconds, 0.0) / last.seconds, 1 / power));
 }
 
 }  // namespace
@@ -44,8 +49,8 @@ TrainedModel train_in_time(const PartTrainer& trainer, const Prepared& part, con
   const auto train = [&](std::size_t rows, bool is_last, const Context& timed) {
     const Deadline learning = deadline.share(is_last ? time_to_learn : 0);
     if (rows >= all) return train_once(trainer, part, recipe, learning, timed);
-    const Prepared sample = trainer.prepare(trainer.sample(part.rows, rows)).value_or(part);
-    return train_once(trainer, sample, recipe, learning, timed);
+    const auto sample = trainer.prepare(trainer.sample(part.rows, rows));
+    return train_once(trainer, sample ? *sample : part, recipe, learning, timed);
   };
   // A kernel that is learnt in haste may be worse than the one that there is.
   if (so_far && recipe.is_learned && deadline.seconds_left() < least_growth * so_far->seconds)
@@ -54,7 +59,11 @@ TrainedModel train_in_time(const PartTrainer& trainer, const Prepared& part, con
       so_far ? std::move(*so_far) : train(rows_of_first_model, all <= rows_of_first_model, context);
   for (std::size_t size = 0; best.rows < all;) {
     const double seconds = deadline.seconds_left() * (recipe.is_learned ? 1 - time_to_learn : 1);
-    const double growth = std::max(least_growth, affordable_growth(best, seconds));
+    double growth = affordable_growth(best, seconds, 2);
+    if (recipe.approximation.is_wanted()) {
+      growth = std::max(growth, std::min(affordable_growth(best, seconds, approximate_time_power),
+                                         longest_approximate_leap));
+    }
     const auto rows = static_cast<double>(best.rows);
     const bool reaches_all = growth * rows >= static_cast<double>(all);
     // A sample may have fewer rows than were asked for, so the size itself must rise.

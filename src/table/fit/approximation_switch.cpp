@@ -1,0 +1,95 @@
+#include "table/fit/approximation_switch.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "gramian/error.h"
+#include "learn/approximate/problem.h"
+#include "table/fit/exact_time.h"
+
+namespace gramian {
+namespace {
+
+/// A smaller table is always trained exactly unless the user asks, so no clock has a say in it.
+constexpr std::size_t most_rows_always_exact = 20000;
+constexpr double longest_unasked_seconds = 600;
+/// A fit trains once to be scored, and once on all rows. A search or a detector's folds add to
+/// that.
+constexpr double trainings_without_search = 2;
+constexpr double trainings_with_search = 6;
+/// The share of the time that is left which may go to the timings.
+constexpr double time_to_measure = 0.15;
+constexpr std::size_t rows_for_rough_parameters = 2000;
+
+bool can_approximate(const DetailedPlan& plan) {
+  return plan.rows.size() > most_rows_always_exact && plan.machine() != MachineKind::perceptron &&
+         plan.classes.size() <= most_approximate_classes;
+}
+
+/// The parameters of the contest, or else of a brief search. The time of a fit depends on them.
+Trial rough_parameters(const PartTrainer& trainer, const Prepared& part, const Recipe& recipe,
+                       Deadline deadline, const Context& context) {
+  Trial trial = recipe.tuned.chosen;
+  if (recipe.tuned.tuning.trials.empty()) {
+    const auto sample = trainer.prepare(trainer.sample(part.rows, rows_for_rough_parameters));
+    trial = trainer.tune(sample ? *sample : part, true, deadline, context).chosen;
+  }
+  trial.options.tolerance = Options().tolerance;
+  return trial;
+}
+
+bool is_exact_fit_longer(double seconds, const PartTrainer& trainer, const Prepared& part,
+                         const Recipe& recipe, Deadline deadline, const Context& context) {
+  const Trial trial = recipe.is_learned
+                          ? Trial()
+                          : rough_parameters(trainer, part, recipe, deadline.share(0.5), context);
+  const auto time_sample = [&](std::size_t rows) {
+    const auto sample = trainer.prepare(trainer.sample(part.rows, rows));
+    if (!sample) return std::nan("");
+    const auto began = Deadline::Clock::now();
+    const bool finished = deadline.attempt(context, [&](const Context& timed) {
+      // Learning a kernel takes as long for few rows as for many, so it is left out.
+      (void)(recipe.is_learned ? trainer.train_learned(*sample, Deadline::after(0), timed)
+                               : trainer.train(*sample, trial, timed));
+    });
+    return finished ? std::chrono::duration<double>(Deadline::Clock::now() - began).count()
+                    : HUGE_VAL;
+  };
+  const double trainings = recipe.is_learned ? trainings_without_search : trainings_with_search;
+  return would_take_over(seconds / trainings, trainer.plan().rows.size(), time_sample);
+}
+
+}  // namespace
+
+Approximation ApproximationSwitch::decide(const Prepared& part, const Recipe& recipe,
+                                          FitProgress& progress) {
+  if (decided_) return *decided_;
+  decided_.emplace();
+  const DetailedPlan& plan = trainer_.plan();
+  const double longest =
+      plan.names_machine() || plan.request.learn_kernel ? HUGE_VAL : longest_unasked_seconds;
+  const double seconds = std::min(longest, deadline_.seconds_left());
+  if (!can_approximate(plan) || std::isinf(seconds)) return {};
+  progress.begin("timing the exact fit", 0.02);
+  try {
+    if (!is_exact_fit_longer(seconds, trainer_, part, recipe,
+                             Deadline::after(time_to_measure * seconds), progress.context()))
+      return {};
+  } catch (const InputError&) {
+    return {};  // A nu that suits all the rows may not suit a sample.
+  }
+  // The reason has no measured time in it, so that the same table gives the same model file.
+  reason_ = plan.request.time_limit.value_or(HUGE_VAL) < longest
+                ? "the exact fit would miss the time limit"
+                : "the exact fit would take over ten minutes";
+  decided_ = Approximation{ApproximateMethod::automatic};
+  return *decided_;
+}
+
+Approximation ApproximationSwitch::follow(const Predictor& machine) {
+  decided_ = as_taken_by(machine, decided_.value());
+  return *decided_;
+}
+
+}  // namespace gramian
