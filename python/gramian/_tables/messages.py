@@ -11,6 +11,7 @@ from gramian._engine import calls
 
 _QUOTED = r"""(?<!\w)(?:'.*?'|".*?")(?!\w)"""
 _FLAG = r"(?<![\w-])--(?P<flag>[a-z]+(?:-[a-z]+)*)"
+_EXACT = "(?P<exact>--approximate=no)"
 _WORD = (
     r"(?:svm|ridge|perceptron|logistic|learned|balanced|auc|classification|regression|anomaly)\b"
 )
@@ -18,7 +19,7 @@ _VALUE = rf"(?P<value>{_QUOTED}|dmy or mdy|{_WORD}|[.,](?!\w))"
 _BEFORE_COLUMN = "(?:(?<=column )|(?<=close in )|(?<=the same )|(?<=the time )|(?<=the weight ))"
 # The user's own text is in quotes. It is matched too, so that a flag inside it stays as it is.
 _PARTS = re.compile(
-    rf"(?P<exact>--approximate=no)|{_FLAG}(?: {_VALUE})?|{_BEFORE_COLUMN}(?P<column>{_QUOTED})|{_QUOTED}"
+    rf"{_EXACT}|{_FLAG}(?: {_VALUE})?|{_BEFORE_COLUMN}(?P<column>{_QUOTED})|{_QUOTED}"
 )
 
 _COLUMN_TYPES = {"number", "category", "text", "sequence", "date", "literal", "ignore"}
