@@ -34,8 +34,13 @@ class RunFailed(Exception):
     pass
 
 
-def run_process(command: Sequence[str | Path], limit_seconds: float = 0) -> tuple[Cost, str]:
-    """Runs a command, and returns its cost and its standard output."""
+def run_process(
+    command: Sequence[str | Path], limit_seconds: float = 0, expected_error: str = ""
+) -> tuple[Cost, str]:
+    """Runs a command, and returns its cost and its standard output.
+
+    The command may fail only with a message that holds `expected_error`, if that is given.
+    """
     # A child inherits its parent's peak memory, so the small GNU time stands between the two.
     with tempfile.NamedTemporaryFile("r") as usage:
         wrappers = ["time", "--quiet", "--format=%M", f"--output={usage.name}"]
@@ -46,7 +51,7 @@ def run_process(command: Sequence[str | Path], limit_seconds: float = 0) -> tupl
         megabytes = int(usage.read()) / 1024
     if child.returncode in STOPPED:
         return Cost(seconds, megabytes, stopped=True), child.stdout
-    if child.returncode != 0:
+    if child.returncode != 0 and not (expected_error and expected_error in child.stderr):
         words = " ".join(map(str, command))
         raise RunFailed(f"{words} exited with {child.returncode}:\n{child.stderr}")
     return Cost(seconds, megabytes), child.stdout

@@ -27,6 +27,7 @@ PUBLIC_LAYERS = {
     "front/sections.h": "store",
     "front/stream_sections.h": "store",
     "model_file.h": "store",
+    "text_cells.h": "table/cells",
     "table_reader.h": "table/cells",
     "table.h": "table/cells",
     "front/pictures.h": "report",

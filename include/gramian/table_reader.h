@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "gramian/model.h"
+#include "gramian/text_cells.h"
 
 namespace gramian {
 
@@ -23,7 +24,7 @@ enum class DateOrder { unknown, day_first, month_first };
 /// missing.
 struct TableColumn {
   std::string name;
-  std::vector<std::string> cells = {};
+  TextCells cells = {};
   std::vector<double> numbers = {};
   char decimal_mark = '.';
   /// Whether to warn of a number such as 1.234, which the other mark would fit too.
@@ -53,6 +54,7 @@ struct Table {
   [[nodiscard]] const TableColumn* find(std::string_view name) const;
   /// As find(), but throws InputError, naming the columns that there are, if there is none.
   [[nodiscard]] const TableColumn& column(std::string_view name) const;
+  /// The result shares the memory of the text cells.
   [[nodiscard]] Table select(std::span<const Index> rows) const;
 };
 

@@ -49,6 +49,13 @@ Table points(std::size_t rows, std::uint64_t seed, Target target) {
   return table;
 }
 
+void set_label(Table& table, std::size_t row, const std::string& label) {
+  TextCells& cells = table.columns[2].cells;
+  std::vector<std::string> labels(cells.begin(), cells.end());
+  labels[row] = label;
+  cells = labels;
+}
+
 std::string quadrants(double a, double b) { return a * b > 0 ? "same" : "opposite"; }
 std::string stripes(double a, double /*b*/) {
   if (a < -0.3) return "left";
@@ -216,7 +223,7 @@ TEST_P(TableMachines, FitTinyTables) {
 
 TEST_P(TableMachines, KeepAClassOfOneRow) {
   Table table = points(50, 1, stripes);
-  table.columns[2].cells[7] = "once";
+  set_label(table, 7, "once");
   EXPECT_THAT(plan_fit(table, request()).warnings, warns(R"("once" has 1)"));
   const TableFit fitted = fit(table, request());
   EXPECT_THAT(fitted.model.classes(), ElementsAre("left", "middle", "once", "right"));
@@ -370,7 +377,7 @@ TEST(TableFit, FindsAnomaliesWithoutLearningFromTheTarget) {
   for (std::size_t row = 0; row < 6; ++row) {
     table.columns[row % 2].numbers[row] +=
         (row % 2 == 0 ? 1000 : 0.001) * (3.0 + 2.0 * static_cast<double>(row));
-    table.columns[2].cells[row] = "broken";
+    set_label(table, row, "broken");
   }
   const TableFit scored = fit(table, {"y", TableTask::anomaly});
   const Evaluation own = scored.model.evaluate(table, {});
@@ -483,11 +490,12 @@ TEST(TableEvaluation, ScoresNumbersOfAnySize) {
 TEST(TableEvaluation, CountsUnseenClassesAsErrorsAndNamesRowsWithoutATarget) {
   Table table = points(41, 1, stripes);
   const TableModel model = fit(table).model;
-  std::vector<std::string>& labels = table.columns[2].cells;
+  std::vector<std::string> labels(table.size());
   const std::vector<double> predicted = model.predict(table, {}).values;
   for (std::size_t row = 0; row < labels.size(); ++row)
     labels[row] = row < 10 ? "new" : model.classes()[static_cast<std::size_t>(predicted[row])];
   labels.back() = "";
+  table.columns[2].cells = labels;
   const Evaluation result = model.evaluate(table, {});
   EXPECT_EQ(result.scores[0].second, 0.75);
   EXPECT_THAT(result.predicted.warnings, warns("did not see in 10 of 40 rows"));

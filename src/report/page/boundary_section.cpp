@@ -65,7 +65,7 @@ Table typical_values(const Findings& findings) {
     const TableColumn& column = by_name[spec.name];
     const std::vector<Index> row = {typical_row(findings, spec)};
     typical.columns.push_back(
-        {spec.name, gather(column.cells, row), gather(column.numbers, row), column.decimal_mark});
+        {spec.name, column.cells.select(row), gather(column.numbers, row), column.decimal_mark});
   }
   return typical;
 }

@@ -47,7 +47,8 @@ std::vector<std::string> categories_in(const Findings& findings, const Table& ro
   const std::vector<std::string>& known = encoder.codings[&column - encoder.columns.data()].terms;
   const TableColumn& cells = cells_of(findings, rows, column.name);
   const LabelIndex index(known, cells, column.rules.form);
-  std::vector<std::string> labels = read_labels_as_spelled(cells, column.rules);
+  const TextCells spelled = read_labels_as_spelled(cells, column.rules);
+  std::vector<std::string> labels(spelled.begin(), spelled.end());
   for (std::string& label : labels) {
     const std::optional<std::size_t> place = index.find(label);
     label = label.empty() ? "(missing)" : place ? known[*place] : "(other)";

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 
+#include "data/row_storage.h"
 #include "table/cells/cells.h"
 #include "table/cells/dates.h"
 
@@ -31,6 +33,19 @@ std::optional<std::string> value_for(const Table& table, const TableColumn& colu
     if (named != nullptr) return std::nullopt;
   }
   return std::string(trim(entry));
+}
+
+/// The values that a plain decimal can have, up to rounding, if it is named as missing.
+std::vector<double> named_decimals(const CellRules& rules) {
+  std::vector<double> values;
+  for (const std::string& named : rules.missing) {
+    for (const char mark : {'.', ','}) {
+      const std::optional<Amount> amount = parse_amount(named, mark);
+      // The cell 9,999 matches 9999, even where the comma is the decimal mark.
+      if (amount) values.insert(values.end(), {amount->value, amount->value / 1000});
+    }
+  }
+  return values;
 }
 
 }  // namespace
@@ -61,15 +76,33 @@ CellRules rules_for(const CellRequest& request, const Table& table, const TableC
   return rules;
 }
 
+std::vector<Index> rows_to_read_as_text(const TableColumn& column, const CellRules& rules) {
+  if (rules.form == CellForm::without_units || rules.form == CellForm::time_of_day) {
+    return all_indices(column.cells.size());
+  }
+  const std::vector<double> named = named_decimals(rules);
+  if (named.empty()) return column.cells.non_decimal_rows(column.decimal_mark);
+  const std::vector<double> values = column.cells.decimals(column.decimal_mark);
+  std::vector<Index> rows;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const auto is_near = [&](double one) {
+      return std::abs(values[row] - one) <= 1e-9 * std::abs(one);
+    };
+    if (std::isnan(values[row]) || std::ranges::any_of(named, is_near))
+      rows.push_back(static_cast<Index>(row));
+  }
+  return rows;
+}
+
 std::vector<std::string> unmatched_values(const CellRequest& request, const Table& table) {
   std::vector<std::string> entries = request.missing;
   std::erase_if(entries, [&table](const std::string& entry) {
     return std::ranges::any_of(table.columns, [&](const TableColumn& column) {
       const CellRules rules = rules_for({.missing = {entry}}, table, column);
-      for (std::size_t row = 0; row < table.size() && !rules.missing.empty(); ++row) {
-        if (rules.is_named_missing(column.text(row))) return true;
-      }
-      return false;
+      if (rules.missing.empty()) return false;
+      return std::ranges::any_of(
+          column.cells.empty() ? all_indices(table.size()) : rows_to_read_as_text(column, rules),
+          [&](Index row) { return rules.is_named_missing(column.text(row)); });
     });
   });
   return entries;

@@ -35,6 +35,10 @@ struct CellRules {
 /// Throws InputError if the request names a column that is not there.
 CellRules rules_for(const CellRequest& request, const Table& table, const TableColumn& column);
 
+/// The rows whose cells must be read as text, rising. Each of the other cells is a number without a
+/// unit, is not missing, and has the value that TextCells::decimals() gives.
+std::vector<Index> rows_to_read_as_text(const TableColumn& column, const CellRules& rules);
+
 /// The request's missing values that match no cell.
 std::vector<std::string> unmatched_values(const CellRequest& request, const Table& table);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
@@ -17,8 +18,6 @@ using Spellings = std::initializer_list<std::string_view>;
 
 constexpr std::string_view no_break_space = "\u00A0";
 constexpr std::string_view narrow_space = "\u202F";
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view take_prefix(std::string_view& text, Spellings choices) {
   for (const std::string_view choice : choices) {
@@ -58,6 +57,16 @@ std::optional<double> parse_plain(std::string_view text) {
   return value;
 }
 
+/// A short cut for the commonest numbers with a decimal comma.
+std::optional<double> parse_plain_with_comma(std::string_view text) {
+  std::array<char, 32> with_point = {};
+  if (text.size() > with_point.size() || text.find('.') != std::string_view::npos) {
+    return std::nullopt;
+  }
+  std::ranges::replace_copy(text, with_point.begin(), ',', '.');
+  return parse_plain({with_point.data(), text.size()});
+}
+
 /// The digits before the decimal mark, in groups of three, or of two and three as in India.
 std::optional<std::string> take_whole_part(std::string_view& text, char decimal_mark) {
   std::string digits(take_digits(text));
@@ -76,8 +85,8 @@ std::optional<std::string> take_whole_part(std::string_view& text, char decimal_
 }
 
 std::optional<Amount> parse_signed_amount(std::string_view cell, char decimal_mark) {
-  if (decimal_mark == '.') {
-    if (const auto value = parse_plain(cell)) return Amount{*value};
+  if (const auto value = decimal_mark == '.' ? parse_plain(cell) : parse_plain_with_comma(cell)) {
+    return Amount{*value};
   }
   if (std::none_of(cell.begin(), cell.end(), is_digit)) return std::nullopt;
   const Spellings signs = {"-", "+", "\u2212"};

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 
+#include "data/arrays.h"
 #include "gramian/error.h"
 #include "table/cells/unicode_text.h"
 
@@ -40,12 +41,13 @@ std::optional<Part> take_part(std::string_view& text) {
   constexpr std::array<std::string_view, 12> months = {
       "january", "february", "march",     "april",   "may",      "june",
       "july",    "august",   "september", "october", "november", "december"};
+  if (const std::optional<Part> number = take_number(text, 4)) return number;
   for (std::size_t k = 0; k < months.size(); ++k) {
     if (take(text, months[k]) || take(text, months[k].substr(0, 3))) {
       return Part{static_cast<int>(k) + 1};
     }
   }
-  return take_number(text, 4);
+  return std::nullopt;
 }
 
 /// Reads `h:m[:s[.fraction]][ am| pm][z| utc|±hh[:mm]]` as seconds after midnight in UTC.
@@ -146,7 +148,8 @@ bool is_time_of_day(std::string_view cell) { return parse_time_of_day(cell).has_
 DateOrder choose_date_order(const Table& table, const TableColumn& column, DateOrder in_training) {
   if (table.date_order != DateOrder::unknown) return table.date_order;
   if (in_training != DateOrder::unknown) return in_training;
-  for (const std::string& cell : column.cells) {
+  const TextCells spellings = column.cells.distinct().values;
+  for (const std::string& cell : spellings) {
     const bool day_first = parse_date(cell, DateOrder::day_first).has_value();
     if (day_first != parse_date(cell, DateOrder::month_first).has_value()) {
       return day_first ? DateOrder::day_first : DateOrder::month_first;
@@ -157,12 +160,13 @@ DateOrder choose_date_order(const Table& table, const TableColumn& column, DateO
 
 std::vector<double> read_dates(const Table& table, const TableColumn& column, DateOrder order,
                                const CellRules& rules) {
-  std::vector<double> days(table.size(), std::numeric_limits<double>::quiet_NaN());
-  for (std::size_t row = 0; row < days.size(); ++row) {
-    const std::string cell = column.text(row);
+  const DistinctCells spellings = as_text(column).distinct();
+  std::vector<double> days(spellings.values.size(), std::numeric_limits<double>::quiet_NaN());
+  for (std::size_t k = 0; k < days.size(); ++k) {
+    const std::string cell = spellings.values[k];
     if (rules.lacks_number(cell)) continue;
     if (const std::optional<double> day = parse_date(cell, order)) {
-      days[row] = *day;
+      days[k] = *day;
       continue;
     }
     const std::string_view cause =
@@ -173,9 +177,9 @@ std::vector<double> read_dates(const Table& table, const TableColumn& column, Da
             : "has its day and month in another order than expected; give the file's order with "
               "--date-order dmy or mdy, write dates as 2024-12-31";
     throw InputError(fmt::format("{} {}, or train with the column given to --category or --ignore",
-                                 describe_cell(table, column, row), cause));
+                                 describe_cell(table, column, spellings.first_rows[k]), cause));
   }
-  return days;
+  return gather(days, spellings.places);
 }
 
 std::string date_text(double days) {

@@ -36,29 +36,48 @@ bool spell_one_value(const std::string& first, const std::string& second, bool a
          (!is_number(first) && !is_number(second) && count_characters(second) > longest_code);
 }
 
-}  // namespace
-
-std::vector<std::string> read_labels_as_spelled(const TableColumn& column, const CellRules& rules) {
-  std::vector<std::string> labels(std::max(column.cells.size(), column.numbers.size()));
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    const std::string cell = column.text(row);
-    if (!rules.lacks_label(cell)) labels[row] = compose(cell);
-  }
-  return labels;
+/// Calls change() once for each different cell.
+template <class Change>
+TextCells change_each(const TextCells& cells, Change change) {
+  DistinctCells spellings = cells.distinct();
+  TextCells changed;
+  for (const std::string& cell : spellings.values) changed.push_back(change(cell));
+  return changed.select(std::make_shared<const std::vector<Index>>(std::move(spellings.places)));
 }
 
-std::vector<Respelling> find_respellings(const std::vector<std::string>& labels,
-                                         const CellRules& rules) {
+using Spelling = std::pair<std::string, std::size_t>;
+
+/// The labels that have the value_key() of another, with their counts. There are few of these even
+/// among millions of identifiers.
+std::vector<Spelling> rival_spellings(const DistinctCells& labels) {
+  TextCells keys;
+  for (const std::string& label : labels.values) keys.push_back(value_key(label));
+  const DistinctCells values = keys.distinct();
+  std::vector<Spelling> rivals;
+  for (std::size_t k = 0; k < values.places.size(); ++k) {
+    if (values.counts[values.places[k]] > 1 && !labels.values[k].empty())
+      rivals.emplace_back(labels.values[k], labels.counts[k]);
+  }
+  return rivals;
+}
+
+}  // namespace
+
+TextCells read_labels_as_spelled(const TableColumn& column, const CellRules& rules) {
+  return change_each(as_text(column), [&](const std::string& cell) {
+    return rules.lacks_label(cell) ? std::string() : compose(cell);
+  });
+}
+
+std::vector<Respelling> find_respellings(const TextCells& labels, const CellRules& rules) {
   if (rules.form == CellForm::literal) return {};
-  std::unordered_map<std::string, std::size_t> counts;
-  for (const std::string& label : labels) ++counts[label];
-  counts.erase("");
-  using Spelling = std::pair<std::string, std::size_t>;
-  std::vector<Spelling> spellings(counts.begin(), counts.end());
+  const DistinctCells different = labels.distinct();
+  std::vector<Spelling> spellings = rival_spellings(different);
+  if (spellings.empty()) return {};
   std::ranges::sort(spellings, [](const Spelling& a, const Spelling& b) {
     return a.second != b.second ? a.second > b.second : a.first < b.first;
   });
-  const bool all_numbers = std::ranges::all_of(spellings, is_number_or_missing, &Spelling::first);
+  const bool all_numbers = std::ranges::all_of(different.values, is_number_or_missing);
   std::unordered_map<std::string, Spelling> commonest;
   std::vector<Respelling> respellings;
   for (const auto& [label, count] : spellings) {
@@ -73,15 +92,15 @@ std::vector<Respelling> find_respellings(const std::vector<std::string>& labels,
   return respellings;
 }
 
-std::vector<std::string> read_labels(const TableColumn& column, const CellRules& rules) {
-  std::vector<std::string> labels = read_labels_as_spelled(column, rules);
+TextCells read_labels(const TableColumn& column, const CellRules& rules) {
+  TextCells labels = read_labels_as_spelled(column, rules);
   std::unordered_map<std::string, std::string> respelled;
   for (const Respelling& one : find_respellings(labels, rules)) respelled[one.from] = one.to;
   if (respelled.empty()) return labels;
-  for (std::string& label : labels) {
-    if (const auto found = respelled.find(label); found != respelled.end()) label = found->second;
-  }
-  return labels;
+  return change_each(labels, [&](const std::string& label) {
+    const auto found = respelled.find(label);
+    return found == respelled.end() ? label : found->second;
+  });
 }
 
 LabelIndex::LabelIndex(const std::vector<std::string>& labels, const TableColumn& column,

@@ -14,8 +14,7 @@
 namespace gramian {
 
 /// Each cell as it is spelled, and empty where it is missing.
-std::vector<std::string> read_labels_as_spelled(const TableColumn& column,
-                                                const CellRules& rules = {});
+TextCells read_labels_as_spelled(const TableColumn& column, const CellRules& rules = {});
 
 /// A spelling that is taken for a commoner one.
 struct Respelling {
@@ -26,12 +25,11 @@ struct Respelling {
 };
 
 /// Those among labels as they are spelled, the commonest first.
-std::vector<Respelling> find_respellings(const std::vector<std::string>& labels,
-                                         const CellRules& rules);
+std::vector<Respelling> find_respellings(const TextCells& labels, const CellRules& rules);
 
 /// Each cell in the commonest spelling of its value. That depends on the other rows, so match the
 /// labels of another table with a LabelIndex.
-std::vector<std::string> read_labels(const TableColumn& column, const CellRules& rules = {});
+TextCells read_labels(const TableColumn& column, const CellRules& rules = {});
 
 /// Finds a model's categories or classes among the cells of a column.
 class LabelIndex {

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <unordered_map>
+#include <map>
 
+#include "data/row_storage.h"
 #include "gramian/error.h"
 #include "table/cells/cells.h"
 #include "table/cells/dates.h"
@@ -63,7 +64,7 @@ std::optional<Amount> read_cell(std::string_view cell, char decimal_mark, const 
 
 /// The first rows that show whether a column's numbers are all in one unit.
 struct Units {
-  std::string_view unit = {};
+  std::string unit = {};
   std::size_t with_unit = 0;
   std::optional<std::size_t> with_other_unit = {};
   std::optional<std::size_t> without_unit = {};
@@ -81,14 +82,27 @@ struct Units {
   }
 };
 
-Units find_units(const TableColumn& column, const CellRules& rules) {
+Units find_units(const TableColumn& column, const CellRules& rules,
+                 const std::vector<Index>& rows) {
   Units units;
-  for (std::size_t row = 0; row < column.cells.size(); ++row) {
-    if (const auto amount = read_cell(column.cells[row], column.decimal_mark, rules)) {
-      units.note(row, *amount);
-    }
+  for (const Index row : rows) {
+    const std::string cell = column.cells[row];
+    if (const auto amount = read_cell(cell, column.decimal_mark, rules)) units.note(row, *amount);
   }
   return units;
+}
+
+/// Completes the units of the rows that were read as text. The other rows have no unit, and that
+/// matters only beside percentages.
+Units with_plain_rows(Units units, std::size_t rows_read, const TableColumn& column,
+                      const CellRules& rules) {
+  if (units.unit != "%" || rows_read == column.cells.size()) return units;
+  return find_units(column, rules, all_indices(column.cells.size()));
+}
+
+Units find_units(const TableColumn& column, const CellRules& rules) {
+  const std::vector<Index> rows = rows_to_read_as_text(column, rules);
+  return with_plain_rows(find_units(column, rules, rows), rows.size(), column, rules);
 }
 
 void check_units(const Table& table, const TableColumn& column, const CellRules& rules,
@@ -143,22 +157,21 @@ std::vector<double> read_frame_numbers(const Table& table, const TableColumn& co
   return numbers;
 }
 
-using SpellingCounts = std::unordered_map<std::string_view, std::size_t>;
-
 }  // namespace
 
 std::vector<double> read_numbers(const Table& table, const TableColumn& column,
                                  const CellRules& rules, std::vector<Warning>& warnings) {
   if (column.cells.empty()) return read_frame_numbers(table, column, rules);
-  std::vector<double> numbers(column.cells.size(), no_number);
+  const std::vector<Index> rows = rows_to_read_as_text(column, rules);
+  std::vector<double> numbers = column.cells.decimals(column.decimal_mark);
   Units units;
-  for (std::size_t row = 0; row < numbers.size(); ++row) {
-    const std::string& cell = column.cells[row];
+  for (const Index row : rows) {
+    const std::string cell = column.cells[row];
     if (const std::optional<Amount> amount = read_cell(cell, column.decimal_mark, rules)) {
       numbers[row] = amount->value;
       units.note(row, *amount);
     } else if (rules.lacks_number(cell)) {
-      continue;
+      numbers[row] = no_number;
     } else if (rules.form == CellForm::time_of_day) {
       refuse_cell(table, column, row, "is not a time of day, such as 13:30; correct or empty it");
     } else if (const std::optional<bool> truth = parse_truth(cell)) {
@@ -168,7 +181,7 @@ std::vector<double> read_numbers(const Table& table, const TableColumn& column,
     }
   }
   check_decimal_mark(table, column, numbers, warnings);
-  check_units(table, column, rules, units, warnings);
+  check_units(table, column, rules, with_plain_rows(units, rows.size(), column, rules), warnings);
   return numbers;
 }
 
@@ -179,7 +192,8 @@ std::vector<double> read_numbers(const Table& table, const TableColumn& column,
 }
 
 bool holds_numbers(const TableColumn& column, const CellRules& rules) {
-  return std::ranges::all_of(column.cells, [&](const std::string& cell) {
+  return std::ranges::all_of(rows_to_read_as_text(column, rules), [&](Index row) {
+    const std::string cell = column.cells[row];
     return read_cell(cell, column.decimal_mark, rules) || rules.lacks_number(cell);
   });
 }
@@ -213,28 +227,32 @@ std::string_view trailing_unit(std::string_view cell, char decimal_mark) {
 }
 
 std::string find_unit(const TableColumn& column, const CellRules& rules) {
-  return std::string(find_units(column, rules).unit);
+  return find_units(column, rules).unit;
 }
 
 void refuse_spoilt_numbers(const Table& table, const TableColumn& column, const CellRules& rules,
                            std::string_view cure) {
   constexpr std::size_t few_numbers = 10;
-  SpellingCounts numbers;
-  SpellingCounts others;
-  SpellingCounts units;
+  const DistinctCells spellings = column.cells.distinct();
+  std::size_t numbers = 0;
+  std::vector<std::size_t> others;  // How many cells have each spelling that is no number.
+  std::map<std::string, std::size_t> units;
   std::size_t present = 0;
   std::size_t number_cells = 0;
   std::optional<std::size_t> first_stray;
-  for (std::size_t row = 0; row < column.cells.size(); ++row) {
-    const std::string& cell = column.cells[row];
+  for (std::size_t k = 0; k < spellings.counts.size(); ++k) {
+    const std::string cell = spellings.values[k];
     if (rules.lacks_number(cell)) continue;
-    ++present;
-    if (!first_stray && !parse_amount(cell, column.decimal_mark)) first_stray = row;
+    const auto count = static_cast<std::size_t>(spellings.counts[k]);
+    present += count;
+    if (!first_stray && !parse_amount(cell, column.decimal_mark))
+      first_stray = spellings.first_rows[k];
     if (is_number(cell)) {
-      ++number_cells;
-      ++numbers[cell];
-    } else if (others[cell]++ == 0) {
-      ++units[trailing_unit(cell, column.decimal_mark)];
+      number_cells += count;
+      ++numbers;
+    } else {
+      others.push_back(count);
+      ++units[std::string(trailing_unit(cell, column.decimal_mark))];
     }
   }
   if (!first_stray) return;
@@ -251,13 +269,13 @@ void refuse_spoilt_numbers(const Table& table, const TableColumn& column, const 
 
   // Few numbers beside words that recur, as in 0, 1, 2, 3+, are categories.
   const std::size_t strays = present - number_cells;
-  const auto recurs = [&](const auto& other) {
-    return other.second >= std::max<std::size_t>(2, present / 100);
+  const auto recurs = [&](std::size_t count) {
+    return count >= std::max<std::size_t>(2, present / 100);
   };
-  const bool graded = numbers.size() <= few_numbers && !others.empty() &&
+  const bool graded = numbers <= few_numbers && !others.empty() &&
                       std::all_of(others.begin(), others.end(), recurs);
   const bool nearly_all = 10 * strays <= present || (strays == 1 && number_cells > 2);
-  const bool few_words = others.size() <= 3 && numbers.size() > few_numbers;
+  const bool few_words = others.size() <= 3 && numbers > few_numbers;
   if (graded || !(nearly_all || few_words)) return;
   const std::string& stray = column.cells[*first_stray];
   const bool has_number = find_amount(stray, column.decimal_mark).has_value();

@@ -26,7 +26,14 @@ const TableColumn* only_column(const Table& table, Matches matches) {
 }  // namespace
 
 std::string TableColumn::text(std::size_t row) const {
-  return cells.empty() ? shortest_text(numbers[row]) : cells[row];
+  if (cells.empty()) return shortest_text(numbers[row]);
+  return cells[row];
+}
+
+TextCells as_text(const TableColumn& column) {
+  TextCells cells = column.cells;
+  for (const double number : column.numbers) cells.push_back(shortest_text(number));
+  return cells;
 }
 
 std::size_t Table::size() const {
@@ -120,9 +127,11 @@ Table Table::select(std::span<const Index> rows) const {
                   .lines = gather(lines, rows),
                   .date_order = date_order,
                   .had_comment_mark = had_comment_mark};
+  const auto shared_rows = std::make_shared<const std::vector<Index>>(rows.begin(), rows.end());
   for (const TableColumn& column : columns) {
-    result.columns.push_back({column.name, gather(column.cells, rows), gather(column.numbers, rows),
-                              column.decimal_mark, column.mark_is_doubtful});
+    result.columns.push_back({column.name, column.cells.select(shared_rows),
+                              gather(column.numbers, rows), column.decimal_mark,
+                              column.mark_is_doubtful});
   }
   if (features) result.features = features->select(rows);
   return result;

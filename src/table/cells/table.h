@@ -12,6 +12,9 @@ namespace gramian {
 /// Such as "my.csv, line 7: 'abc' in the column 'size'".
 std::string describe_cell(const Table& table, const TableColumn& column, std::size_t row);
 
+/// The column's cells, or its numbers as a file would spell them.
+TextCells as_text(const TableColumn& column);
+
 /// The first column, if `name` differs from its name only by the header's "# ". That may be NumPy's
 /// comment mark or a part of the name, so the column answers to both.
 const TableColumn* find_by_comment_mark(const Table& table, std::string_view name);

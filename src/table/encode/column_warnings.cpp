@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "table/cells/cells.h"
 #include "table/cells/dates.h"
@@ -100,7 +99,7 @@ void ColumnWarnings::may_be_identifier(const TableColumn& column, const CellRule
 
 void ColumnWarnings::check_spellings(const TableColumn& column, const CellRules& rules,
                                      bool are_classes) {
-  const std::vector<std::string> labels = read_labels_as_spelled(column, rules);
+  const TextCells labels = read_labels_as_spelled(column, rules);
   std::vector<Respelling> merged = find_respellings(labels, rules);
   std::erase_if(merged, [&](const Respelling& one) { return one.is_rare && !are_classes; });
   if (merged.empty()) return;
@@ -120,8 +119,9 @@ void ColumnWarnings::check_spellings(const TableColumn& column, const CellRules&
 
 void ColumnWarnings::check_missing_words(const TableColumn& column, const CellRules& rules,
                                          bool among_numbers) {
-  std::map<std::string_view, std::size_t> counts;
-  for (const std::string& cell : column.cells) {
+  std::map<std::string, std::size_t> counts;
+  for (const Index row : rows_to_read_as_text(column, rules)) {
+    const std::string cell = column.cells[row];
     if (among_numbers ? rules.lacks_number(cell) : rules.lacks_label(cell)) ++counts[cell];
   }
   for (const auto& [spelling, rows] : counts) {
@@ -146,41 +146,44 @@ void ColumnWarnings::check_categories(const TableColumn& column, const CellRules
   check_spellings(column, rules, false);
   check_missing_words(column, rules, false);
   if (type_was_given || holds_bracketed_labels(column, rules)) return;
-  std::unordered_set<std::string_view> quantities;
+  const DistinctCells spellings = column.cells.distinct();
+  std::size_t quantities = 0;
   std::size_t quantity_rows = 0;
-  std::map<std::string_view, std::size_t> first_rows_by_unit;
-  std::unordered_set<std::string_view> with_unit;
-  std::vector<std::size_t> other_rows;
-  for (std::size_t row = 0; row < column.cells.size(); ++row) {
-    const std::string& cell = column.cells[row];
+  std::map<std::string, std::size_t> first_rows_by_unit;
+  std::size_t with_unit = 0;
+  std::size_t other_rows = 0;
+  std::size_t first_other_row = 0;
+  for (std::size_t k = 0; k < spellings.counts.size(); ++k) {
+    const std::string cell = spellings.values[k];
     if (rules.lacks_number(cell)) continue;
-    if (quantities.contains(cell) || is_number(cell) || is_date(cell) || is_time_of_day(cell)) {
-      quantities.insert(cell);
-      ++quantity_rows;
+    const auto rows = static_cast<std::size_t>(spellings.counts[k]);
+    const auto first_row = static_cast<std::size_t>(spellings.first_rows[k]);
+    if (is_number(cell) || is_date(cell) || is_time_of_day(cell)) {
+      ++quantities;
+      quantity_rows += rows;
     } else {
-      other_rows.push_back(row);
+      if (other_rows == 0) first_other_row = first_row;
+      other_rows += rows;
       const std::string_view unit = trailing_unit(cell, column.decimal_mark);
       if (unit.empty()) continue;
-      first_rows_by_unit.emplace(unit, row);
-      with_unit.insert(cell);
+      first_rows_by_unit.emplace(unit, first_row);
+      ++with_unit;
     }
   }
   // Labels such as 1st and 2nd, or 4A and 4B, have few numbers for each ending.
-  if (first_rows_by_unit.size() > 1 && with_unit.size() > 3 * first_rows_by_unit.size()) {
+  if (first_rows_by_unit.size() > 1 && with_unit > 3 * first_rows_by_unit.size()) {
     add("numbers in mixed units are taken for categories", column,
         fmt::format("{} is one of numbers in mixed units, which are taken for categories; convert "
                     "them to one unit, or confirm it with --category",
                     describe_cell(table_, column, first_rows_by_unit.begin()->second)));
     return;
   }
-  if (other_rows.empty() || quantities.size() <= few_values || quantity_rows < other_rows.size()) {
-    return;
-  }
+  if (other_rows == 0 || quantities <= few_values || quantity_rows < other_rows) return;
   add("numbers or dates are taken for categories", column,
       fmt::format("{} makes categories of a column that is mostly numbers or dates; --missing "
                   "takes a value for missing, --number drops the text around numbers, and "
                   "--category confirms it",
-                  describe_cell(table_, column, other_rows[0])));
+                  describe_cell(table_, column, first_other_row)));
 }
 
 void ColumnWarnings::check_placeholders(const TableColumn& column,

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <functional>
 #include <set>
-#include <unordered_set>
 
+#include "data/row_storage.h"
 #include "gramian/error.h"
 #include "table/cells/cells.h"
 #include "table/cells/column_index.h"
@@ -48,16 +48,18 @@ bool is_identifier_name(const std::string& name) {
 /// `values` are those that are not missing, in the order of the rows.
 Inference infer_numbers(std::vector<double> values, const Table& table, const TableColumn& column) {
   const std::size_t count = values.size();
+  const auto [low, high] = std::ranges::minmax(values);
+  if (low == high) {
+    return count == table.size() ? left_out("constant", "--number uses it")
+                                 : Inference{ColumnType::category, "one number, and missing cells"};
+  }
+  // Only whole numbers can be identifiers, and only if their range has room for most to differ.
+  if (!std::ranges::all_of(values, [](double v) { return v == std::floor(v); })) return {};
+  if (2 * (high - low + 1) < static_cast<double>(count)) return {};
   const bool in_order =
       std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater());
   std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());
-  if (values.size() == 1) {
-    return count == table.size() ? left_out("constant", "--number uses it")
-                                 : Inference{ColumnType::category, "one number, and missing cells"};
-  }
-  // Only whole numbers can be identifiers.
-  if (!std::ranges::all_of(values, [](double v) { return v == std::floor(v); })) return {};
   const bool all_differ = count > few_values && values.size() == count;
   const bool consecutive =
       all_differ && values.back() - values[0] + 1 == static_cast<double>(count);
@@ -74,9 +76,9 @@ Inference infer_numbers(std::vector<double> values, const Table& table, const Ta
   return {};
 }
 
-bool are_sequences(const std::vector<std::string_view>& values) {
+bool are_sequences(const TextCells& values) {
   std::size_t letters = 0;
-  for (const std::string_view value : values) letters += value.size();
+  for (const std::string& value : values) letters += value.size();
   const auto mostly_of = [&](std::string_view alphabet, std::size_t least_mean_length) {
     const auto fitting = std::count_if(values.begin(), values.end(), [&](std::string_view value) {
       return value.find_first_not_of(alphabet) == std::string_view::npos;
@@ -90,9 +92,9 @@ bool are_sequences(const std::vector<std::string_view>& values) {
 }
 
 /// Codes such as A-17-B are not prose, so only spaces count between words in ASCII.
-double mean_words(const std::vector<std::string_view>& values) {
+double mean_words(const TextCells& values) {
   std::size_t words = 0;
-  for (const std::string_view value : values) {
+  for (const std::string& value : values) {
     const bool unspaced = 2 * count_characters(value) < value.size();
     words += unspaced ? words_of(value).size() / 2
                       : 1 + static_cast<std::size_t>(std::count(value.begin(), value.end(), ' '));
@@ -102,16 +104,22 @@ double mean_words(const std::vector<std::string_view>& values) {
 
 /// The spellings of the cells for which `is_missing` is false, and how many such cells there are.
 template <class IsMissing>
-std::pair<std::vector<std::string_view>, std::size_t> spellings_of(const TableColumn& column,
-                                                                   IsMissing is_missing) {
-  std::unordered_set<std::string_view> spellings;
+std::pair<TextCells, std::size_t> spellings_of(const TableColumn& column, IsMissing is_missing) {
+  const DistinctCells spellings = column.cells.distinct();
+  std::vector<Index> rows;
   std::size_t present = 0;
-  for (const std::string& cell : column.cells) {
-    if (is_missing(cell)) continue;
-    ++present;
-    spellings.insert(cell);
+  for (std::size_t k = 0; k < spellings.counts.size(); ++k) {
+    if (is_missing(spellings.values[k])) continue;
+    present += static_cast<std::size_t>(spellings.counts[k]);
+    rows.push_back(spellings.first_rows[k]);
   }
-  return {{spellings.begin(), spellings.end()}, present};
+  return {column.cells.select(rows), present};
+}
+
+TextCells different_keys(const TextCells& labels) {
+  TextCells keys;
+  for (const std::string& label : labels) keys.push_back(label_key(label));
+  return keys.distinct().values;
 }
 
 Inference infer_words(const Table& table, const TableColumn& column, const CellRules& rules) {
@@ -123,8 +131,7 @@ Inference infer_words(const Table& table, const TableColumn& column, const CellR
   if (values.size() == 1 && present == table.size()) {
     return left_out("constant", "--category uses it");
   }
-  std::unordered_set<std::string> keys;
-  for (const std::string_view value : values) keys.insert(label_key(value));
+  const TextCells keys = different_keys(values);
   const bool mostly_differ = 2 * keys.size() > present;
   const bool many = keys.size() > few_values;
   if (many && are_sequences(values) && (mostly_differ || keys.size() > 100)) {
@@ -145,11 +152,9 @@ Inference infer_words(const Table& table, const TableColumn& column, const CellR
                         : "--category or --text uses it",
                     ColumnType::text);
   }
-  const std::vector<std::string> labels = read_labels(column, rules);
-  std::unordered_set<std::string_view> categories(labels.begin(), labels.end());
-  categories.erase("");
-  return {ColumnType::category,
-          fmt::format("{} value{}", categories.size(), categories.size() == 1 ? "" : "s")};
+  const TextCells labels = read_labels(column, rules).distinct().values;
+  const auto count = std::ranges::count_if(labels, [](const auto& one) { return !one.empty(); });
+  return {ColumnType::category, fmt::format("{} value{}", count, count == 1 ? "" : "s")};
 }
 
 /// Also sets the form in `rules`.
@@ -161,7 +166,7 @@ Inference infer_type(const Table& table, const TableColumn& column, CellRules& r
     return numbers.empty() ? infer_words(table, column, rules)
                            : infer_numbers(std::move(numbers), table, column);
   }
-  const std::vector<std::string_view> values =
+  const TextCells values =
       spellings_of(column, [&](const std::string& cell) { return rules.lacks_number(cell); }).first;
   const auto nearly_all = [&](auto fits) {
     const auto fitting = static_cast<std::size_t>(std::ranges::count_if(values, fits));
@@ -193,7 +198,8 @@ std::size_t count_missing(const Table& table, const TableColumn& column, const C
         std::ranges::count_if(column.numbers, [](double value) { return std::isnan(value); }));
   }
   std::size_t missing = 0;
-  for (std::size_t row = 0; row < table.size(); ++row) {
+  for (const Index row : column.cells.empty() ? all_indices(table.size())
+                                              : rows_to_read_as_text(column, spec.rules)) {
     const std::string cell = column.text(row);
     if (is_quantity ? spec.rules.lacks_number(cell) : spec.rules.lacks_label(cell)) ++missing;
   }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <span>
 #include <unordered_map>
 
@@ -18,12 +17,11 @@
 #include "table/cells/labels.h"
 #include "table/cells/numbers.h"
 #include "table/cells/unicode_text.h"
+#include "table/encode/feature_blocks.h"
 #include "table/encode/terms.h"
 
 namespace gramian {
 namespace {
-
-constexpr std::size_t widest_dense = 128;
 
 std::size_t width_of(const ColumnSpec& spec, const ColumnCoding& coding) {
   if (spec.type == ColumnType::ignored) return 0;
@@ -42,31 +40,6 @@ bool is_far(double value, const NumberScale& scale) {
   const double margin = scale.high / 2 - scale.low / 2;
   return value < scale.low - margin || value > scale.high + margin;
 }
-
-void make_unit_length(std::span<double> values) {
-  double largest = 0;
-  for (const double value : values) largest = std::max(largest, std::abs(value));
-  if (largest == 0) return;
-  double squares = 0;
-  for (const double value : values) squares += (value / largest) * (value / largest);
-  for (double& value : values) value = value / largest / std::sqrt(squares);
-}
-
-/// The features of one column, as compressed sparse rows.
-struct Block {
-  std::size_t width = 0;
-  std::vector<std::size_t> offsets = {0};
-  std::vector<Index> indices = {};
-  std::vector<double> values = {};
-
-  void add(std::size_t feature, double value) {
-    if (value == 0) return;
-    indices.push_back(static_cast<Index>(feature));
-    values.push_back(value);
-  }
-  std::span<double> open_row() { return std::span(values).subspan(offsets.back()); }
-  void end_row() { offsets.push_back(values.size()); }
-};
 
 /// Rows that share an oddity, to be told in one warning.
 struct Oddity {
@@ -95,16 +68,17 @@ std::string far_message(double value, std::string_view where, const NumberScale&
 class ColumnEncoder {
  public:
   ColumnEncoder(const Table& table, const TableColumn& column, const ColumnSpec& spec,
-                const ColumnCoding& coding, std::vector<Warning>& warnings)
+                const ColumnCoding& coding, BlockWriter& block, std::vector<Warning>& warnings)
       : table_(table),
         column_(column),
         spec_(spec),
         coding_(coding),
         warnings_(warnings),
         where_("the column " + quote_cell(spec.name)),
-        block_{width_of(spec, coding)} {}
+        block_(block) {}
 
-  Block encode() && {
+  void encode() && {
+    if (column_.cells.size() + column_.numbers.size() != table_.size()) check_lengths(table_);
     if (spec_.type == ColumnType::number) {
       add_numbers(read_numbers(table_, column_, spec_.rules, warnings_));
     } else if (spec_.type == ColumnType::date) {
@@ -118,7 +92,6 @@ class ColumnEncoder {
     if (spec_.missing == 0 && missing_.rows > 0) {
       missing_.warn(table_, where_ + " has no value, though it always had in training", warnings_);
     }
-    return std::move(block_);
   }
 
  private:
@@ -136,7 +109,8 @@ class ColumnEncoder {
         block_.add(2 * k + 1, std::cos(angle));
         block_.add(2 * k + 2, std::sin(angle));
       }
-      if (coding_.flags_missing && std::isnan(values[row])) block_.add(block_.width - 1, 1);
+      if (coding_.flags_missing && std::isnan(values[row]))
+        block_.add(width_of(spec_, coding_) - 1, 1);
       block_.end_row();
     }
     if (far.rows == 0) return;
@@ -144,7 +118,7 @@ class ColumnEncoder {
     far.warn(table_, far_message(values[far.first], where_, coding_.number, is_date), warnings_);
   }
 
-  void add_categories(const std::vector<std::string>& labels) {
+  void add_categories(const TextCells& labels) {
     const LabelIndex categories(coding_.terms, column_, spec_.rules.form);
     // These models stored a word such as None as the missing value.
     const bool none_is_missing = spec_.rules.form == CellForm::version_1;
@@ -152,20 +126,21 @@ class ColumnEncoder {
     Oddity respelled;
     std::string_view taken_for;
     for (std::size_t row = 0; row < labels.size(); ++row) {
-      std::optional<std::size_t> category = categories.find(labels[row]);
-      if (labels[row].empty() || (!category && none_is_missing && is_missing(labels[row]))) {
+      const std::string label = labels[row];
+      std::optional<std::size_t> category = categories.find(label);
+      if (label.empty() || (!category && none_is_missing && is_missing(label))) {
         missing_.note(row);
         category = categories.find("");
       } else if (!category) {
         unseen.note(row);
-      } else if (categories.is_doubtful(labels[row], *category)) {
+      } else if (categories.is_doubtful(label, *category)) {
         if (respelled.rows == 0) taken_for = coding_.terms[*category];
         respelled.note(row);
       }
       if (category) {
         block_.add(*category, 1);
       } else if (coding_.unseen > 0) {
-        for (std::size_t k = 0; k < block_.width; ++k) block_.add(k, coding_.unseen);
+        for (std::size_t k = 0; k < coding_.terms.size(); ++k) block_.add(k, coding_.unseen);
       }
       block_.end_row();
     }
@@ -184,20 +159,20 @@ class ColumnEncoder {
                 warnings_);
   }
 
-  void add_terms(const std::vector<std::string>& cells) {
+  void add_terms(const TextCells& cells) {
     std::unordered_map<std::string_view, std::size_t> vocabulary;
     for (std::size_t k = 0; k < coding_.terms.size(); ++k) vocabulary.emplace(coding_.terms[k], k);
     Oddity other_length;
     std::vector<std::size_t> found;
     for (std::size_t row = 0; row < cells.size(); ++row) {
-      if (cells[row].empty()) {
+      const std::string cell = cells[row];
+      if (cell.empty()) {
         missing_.note(row);
-      } else if (coding_.sequence_length > 0 &&
-                 count_characters(cells[row]) != coding_.sequence_length) {
+      } else if (coding_.sequence_length > 0 && count_characters(cell) != coding_.sequence_length) {
         other_length.note(row);
       }
       found.clear();
-      for (const std::string& term : terms_of(cells[row], spec_.type, coding_)) {
+      for (const std::string& term : terms_of(cell, spec_.type, coding_)) {
         if (const auto known = vocabulary.find(term); known != vocabulary.end()) {
           found.push_back(known->second);
         }
@@ -208,7 +183,7 @@ class ColumnEncoder {
         block_.add(*term, static_cast<double>(next - term) * coding_.weights[*term]);
         term = next;
       }
-      make_unit_length(block_.open_row());
+      block_.make_unit_length();
       block_.end_row();
     }
     if (other_length.rows == 0) return;
@@ -226,12 +201,12 @@ class ColumnEncoder {
   const ColumnCoding& coding_;
   std::vector<Warning>& warnings_;
   std::string where_;
-  Block block_;
+  BlockWriter& block_;
   Oddity missing_;
 };
 
-Block encode_indexed(const Table& table, const IndexedCoding& coding,
-                     std::vector<Warning>& warnings) {
+void encode_indexed(const Table& table, const IndexedCoding& coding, BlockWriter& block,
+                    std::vector<Warning>& warnings) {
   if (!table.features) {
     throw InputError(
         fmt::format("the model was trained on LIBSVM text, which {} is not", table.source));
@@ -240,7 +215,6 @@ Block encode_indexed(const Table& table, const IndexedCoding& coding,
   for (std::size_t k = 0; k < coding.scales.size(); ++k) {
     if (coding.scales[k].centre != 0) centred.push_back(k);
   }
-  Block block = {coding.indices.size()};
   Oddity far;
   Oddity unseen;
   std::string far_text;
@@ -278,7 +252,7 @@ Block encode_indexed(const Table& table, const IndexedCoding& coding,
       add(feature, value);
     });
     for (; absent != centred.end(); ++absent) add(*absent, 0);
-    if (coding.unit_length) make_unit_length(block.open_row());
+    if (coding.unit_length) block.make_unit_length();
     block.end_row();
     if (row_is_far) far.note(row);
     if (row_has_unseen) unseen.note(row);
@@ -290,45 +264,6 @@ Block encode_indexed(const Table& table, const IndexedCoding& coding,
         fmt::format("feature {} was never used in training, so it is left out", unseen_index),
         warnings);
   }
-  return block;
-}
-
-/// Calls visit(row, feature, value) in the order of compressed sparse rows.
-template <class Visit>
-void for_each_entry(const std::vector<Block>& blocks, std::size_t rows, Visit visit) {
-  for (std::size_t row = 0; row < rows; ++row) {
-    std::size_t first = 0;
-    for (const Block& block : blocks) {
-      for (std::size_t k = block.offsets[row]; k < block.offsets[row + 1]; ++k) {
-        visit(row, first + static_cast<std::size_t>(block.indices[k]), block.values[k]);
-      }
-      first += block.width;
-    }
-  }
-}
-
-Rows side_by_side(const std::vector<Block>& blocks, std::size_t rows, std::size_t width) {
-  if (width <= widest_dense) {
-    std::vector<double> values(rows * width);
-    for_each_entry(blocks, rows, [&](std::size_t row, std::size_t feature, double value) {
-      values[row * width + feature] = value;
-    });
-    return Rows::dense(std::move(values), width);
-  }
-  std::vector<std::int64_t> offsets(rows + 1);
-  std::vector<Index> indices;
-  std::vector<double> values;
-  std::size_t entries = 0;
-  for (const Block& block : blocks) entries += block.values.size();
-  indices.reserve(entries);
-  values.reserve(entries);
-  for_each_entry(blocks, rows, [&](std::size_t row, std::size_t feature, double value) {
-    ++offsets[row + 1];
-    indices.push_back(static_cast<Index>(feature));
-    values.push_back(value);
-  });
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  return Rows::sparse(std::move(offsets), std::move(indices), std::move(values), width);
 }
 
 /// The columns that a part of a kernel sees: their names, and how many features each has.
@@ -435,14 +370,22 @@ ColumnIndex Encoder::index(const Table& table, const std::string& target) const 
 Rows Encoder::encode(const Table& table, std::vector<Warning>& warnings,
                      const std::string& target) const {
   const ColumnIndex by_name = index(table, target);
-  std::vector<Block> blocks;
+  std::vector<FeatureBlock> blocks;
   for (std::size_t k = 0; k < columns.size(); ++k) {
-    if (columns[k].type == ColumnType::ignored) continue;
-    blocks.push_back(
-        ColumnEncoder(table, by_name[columns[k].name], columns[k], codings[k], warnings).encode());
+    const ColumnType type = columns[k].type;
+    if (type == ColumnType::ignored) continue;
+    const auto write = [&, k](BlockWriter& block, std::vector<Warning>& found) {
+      ColumnEncoder(table, by_name[columns[k].name], columns[k], codings[k], block, found).encode();
+    };
+    blocks.push_back({width(k), write, type == ColumnType::text || type == ColumnType::sequence});
   }
-  if (indexed) blocks.push_back(encode_indexed(table, *indexed, warnings));
-  const Rows rows = side_by_side(blocks, table.size(), feature_count());
+  if (indexed) {
+    const auto write = [&](BlockWriter& block, std::vector<Warning>& found) {
+      encode_indexed(table, *indexed, block, found);
+    };
+    blocks.push_back({indexed->indices.size(), write});
+  }
+  const Rows rows = side_by_side(blocks, table.size(), warnings);
   return warps.empty() ? rows : warp_rows(rows, warps);
 }
 

@@ -94,15 +94,16 @@ std::vector<std::string> commonest(const Counts& counts, std::size_t least_count
   return terms;
 }
 
-ColumnCoding fit_categories(const std::vector<std::string>& labels) {
+Counts count_categories(const TableColumn& column, const CellRules& rules) {
+  const DistinctCells labels = read_labels(column, rules).distinct();
   Counts counts;
-  for (const std::string& label : labels) ++counts[label];
-  return {.terms = commonest(counts, 1, max_categories)};
+  for (std::size_t k = 0; k < labels.counts.size(); ++k)
+    counts[labels.values[k]] = labels.counts[k];
+  return counts;
 }
 
 /// In how many cells each term occurs.
-Counts count_terms(const std::vector<std::string>& cells, ColumnType type,
-                   const ColumnCoding& coding) {
+Counts count_terms(const TextCells& cells, ColumnType type, const ColumnCoding& coding) {
   Counts counts;
   for (const std::string& cell : cells) {
     std::vector<std::string> terms = terms_of(cell, type, coding);
@@ -113,7 +114,7 @@ Counts count_terms(const std::vector<std::string>& cells, ColumnType type,
   return counts;
 }
 
-ColumnCoding fit_text(const std::vector<std::string>& texts) {
+ColumnCoding fit_text(const TextCells& texts) {
   const Counts counts = count_terms(texts, ColumnType::text, {});
   ColumnCoding coding = {.terms = commonest(counts, 1, max_terms)};
   for (const std::string& word : coding.terms) {
@@ -130,7 +131,7 @@ std::size_t kmer_length_for(double alphabet, double kinds) {
   return std::clamp(static_cast<std::size_t>(length), std::size_t{1}, max_kmer_length);
 }
 
-ColumnCoding fit_sequences(const std::vector<std::string>& sequences) {
+ColumnCoding fit_sequences(const TextCells& sequences) {
   std::set<std::size_t> lengths;
   for (const std::string& sequence : sequences) {
     if (!sequence.empty()) lengths.insert(count_characters(sequence));
@@ -212,7 +213,7 @@ ColumnCoding fit_column(const Table& table, const ColumnIndex& by_name, const Co
     case ColumnType::date:
       return fit_dates(read_dates(table, column, spec.date_order, spec.rules), spec.only_cycles);
     case ColumnType::category:
-      return fit_categories(read_labels(column, spec.rules));
+      return {.terms = commonest(count_categories(column, spec.rules), 1, max_categories)};
     case ColumnType::text:
       return fit_text(read_texts(column, spec.rules));
     default:
@@ -256,8 +257,7 @@ void set_unseen_categories_apart(const Table& table, Encoder& encoder) {
     const ColumnSpec& spec = encoder.columns[k];
     ColumnCoding& coding = encoder.codings[k];
     if (spec.type != ColumnType::category || coding.terms.empty()) continue;
-    Counts counts;
-    for (const std::string& label : read_labels(by_name[spec.name], spec.rules)) ++counts[label];
+    const Counts counts = count_categories(by_name[spec.name], spec.rules);
     // As Good and Turing did, this takes the rows that are alone in their category for new ones.
     std::size_t new_rows = 1;
     for (const auto& [label, count] : counts) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <map>
 #include <string>
 
 #include "table/cells/cells.h"
@@ -10,29 +12,11 @@
 namespace gramian {
 namespace {
 
+/// The rows that have one value.
 struct Level {
-  double value = 0;
   std::size_t rows = 0;
   std::size_t first_row = 0;
 };
-
-/// The different values, rising.
-std::vector<Level> levels_of(std::span<const double> values) {
-  std::vector<Level> all;
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    if (!std::isnan(values[row])) all.push_back({values[row], 1, row});
-  }
-  std::ranges::stable_sort(all, {}, &Level::value);
-  std::vector<Level> levels;
-  for (const Level& one : all) {
-    if (!levels.empty() && levels.back().value == one.value) {
-      ++levels.back().rows;
-    } else {
-      levels.push_back(one);
-    }
-  }
-  return levels;
-}
 
 /// Such as 99, -9, -999.9 and the year 9999.
 bool is_all_nines(double value, bool is_date) {
@@ -41,25 +25,33 @@ bool is_all_nines(double value, bool is_date) {
          shortest_text(value).find_first_not_of("-.9") == std::string::npos;
 }
 
-/// Adds the placeholders among the first levels, which may be rising or falling.
-void find_at_front(std::span<const Level> levels, bool are_dates, std::vector<std::size_t>& rows) {
-  const auto rest = std::ranges::find_if_not(
-      levels, [&](const Level& level) { return is_all_nines(level.value, are_dates); });
-  if (rest == levels.end()) return;
-  for (const Level& level : std::span(levels.begin(), rest)) {
-    const bool lies_apart = std::abs(rest->value - level.value) > std::abs(level.value) / 10;
-    if (level.rows > 1 || lies_apart) rows.push_back(level.first_row);
-  }
-}
-
 }  // namespace
 
 std::vector<std::size_t> find_placeholders(std::span<const double> values, bool are_dates) {
-  std::vector<Level> levels = levels_of(values);
+  // The range of the values that are not all nines. A value within it so far is at neither end.
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  std::map<double, Level> nines;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    const double value = values[row];
+    if (std::isnan(value) || (value >= low && value <= high)) continue;
+    if (is_all_nines(value, are_dates)) {
+      ++nines.try_emplace(value, Level{.first_row = row}).first->second.rows;
+    } else {
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+  }
+  if (low > high) return {};
   std::vector<std::size_t> rows;
-  find_at_front(levels, are_dates, rows);
-  std::ranges::reverse(levels);
-  find_at_front(levels, are_dates, rows);
+  const auto consider = [&rows](const auto& entry, double nearest) {
+    const auto& [value, level] = entry;
+    const bool lies_apart = std::abs(nearest - value) > std::abs(value) / 10;
+    if (level.rows > 1 || lies_apart) rows.push_back(level.first_row);
+  };
+  for (auto one = nines.begin(); one != nines.end() && one->first < low; ++one) consider(*one, low);
+  for (auto one = nines.rbegin(); one != nines.rend() && one->first > high; ++one)
+    consider(*one, high);
   return rows;
 }
 

@@ -6,12 +6,14 @@
 
 namespace gramian {
 
-std::vector<std::string> read_texts(const TableColumn& column, const CellRules& rules) {
-  std::vector<std::string> texts =
+TextCells read_texts(const TableColumn& column, const CellRules& rules) {
+  const TextCells cells =
       column.cells.empty() ? read_labels_as_spelled(column, rules) : column.cells;
-  for (std::string& text : texts) {
-    if (rules.form == CellForm::version_1 ? is_missing(text) : rules.lacks_label(text))
-      text.clear();
+  TextCells texts;
+  for (const std::string& text : cells) {
+    const bool missing =
+        rules.form == CellForm::version_1 ? is_missing(text) : rules.lacks_label(text);
+    texts.push_back(missing ? std::string_view() : text);
   }
   return texts;
 }

@@ -15,7 +15,7 @@ namespace gramian {
 constexpr std::size_t max_kmer_length = 8;
 
 /// A column as text, empty where a cell is missing.
-std::vector<std::string> read_texts(const TableColumn& column, const CellRules& rules);
+TextCells read_texts(const TableColumn& column, const CellRules& rules);
 
 /// The words of a text, or the k-mers of a sequence. Those that count by position are written as
 /// 17:ACG, and have every length up to k.

@@ -195,7 +195,7 @@ class TableReader::State {
       }
       auto column = table.columns.begin();
       for (std::size_t k = 0; k < needed_cells_; ++k) {
-        if (!layout_.names[k].empty()) (column++)->cells.push_back(std::move(row.cells[k]));
+        if (!layout_.names[k].empty()) (column++)->cells.push_back(row.cells[k]);
       }
       table.lines.push_back(row.line);
     }
