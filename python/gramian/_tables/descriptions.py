@@ -76,10 +76,6 @@ DESCRIPTIONS = {
         "Draws the splits and the samples. An int is the program's ``--seed``.",
     ),
     "verbose": ("bool", "Print each stage of a fit to ``sys.stdout``."),
-    "approximation_": (
-        "str or None",
-        "``'cells'`` or ``'low_rank'`` if the model was trained approximately.",
-    ),
     "machine_": ("str", "'svm', 'logistic', 'ridge' or 'perceptron'."),
     "kernel_": ("Kernel", "The machine's kernel, on the encoded columns."),
     "best_params_": ("dict", "The parameters that were chosen or given."),

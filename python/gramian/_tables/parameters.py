@@ -10,7 +10,12 @@ from sklearn.base import BaseEstimator
 
 from gramian import _core, kernels
 from gramian._base.kernel_parameter import as_kernel
-from gramian._base.parameters import InvalidParameterError, check_parameters, refuse
+from gramian._base.parameters import (
+    InvalidParameterError,
+    approximation_text,
+    check_parameters,
+    refuse,
+)
 from gramian._engine.inputs import draw_seed
 
 _MACHINES = ("auto", "learned", "svm", "logistic", "ridge", "perceptron")
@@ -52,16 +57,6 @@ def _are_column_types(value: object) -> bool:
     return isinstance(value, Mapping) and all(map(_is_one_of(*_COLUMN_TYPES), value.values()))
 
 
-def _is_approximation(value: object) -> bool:
-    if not isinstance(value, str):
-        return isinstance(value, bool | np.bool_)
-    try:
-        _core.FitRequest().set_approximation(value)
-    except ValueError:
-        return False
-    return True
-
-
 # For each parameter, the words that an error uses for what is allowed, and the test of a value.
 _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "machine": (f"one of {_MACHINES}", _is_one_of(*_MACHINES)),
@@ -95,11 +90,6 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         "None or a float in the range (0, inf)",
         _is_none_or(_is_number(lambda v: 0 < v < math.inf)),
     ),
-    "approximate": (
-        "None, a bool, 'auto', 'cells' or 'low_rank', or one of the last two with a size in its "
-        "range, as in 'cells:16000'",
-        _is_none_or(_is_approximation),
-    ),
     "column_types": (
         f"None or a dict whose values are among {_COLUMN_TYPES}",
         _is_none_or(_are_column_types),
@@ -125,10 +115,9 @@ def search_request(estimator: BaseEstimator, task: str) -> _core.FitRequest:
     request.metric = given.get("metric") or ""
     if given.get("time_limit") is not None:
         request.time_limit = float(given["time_limit"])
-    if isinstance(approximate := given["approximate"], str):
-        request.set_approximation(approximate)
-    elif approximate is not None:
-        request.set_approximation("auto" if approximate else "none")
+    if given["approximate"] is not None:
+        check_parameters(estimator, ["approximate"])
+        request.set_approximation(approximation_text(given["approximate"]))
     # A number is the seed itself, so that the model is the one that --seed gives.
     seed = given["random_state"]
     request.seed = int(seed) if isinstance(seed, Integral) else draw_seed(seed)
