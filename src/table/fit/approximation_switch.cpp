@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "data/row_storage.h"
 #include "gramian/error.h"
 #include "learn/approximate/problem.h"
 #include "table/fit/exact_time.h"
@@ -20,7 +21,9 @@ constexpr double trainings_without_search = 2;
 constexpr double trainings_with_search = 6;
 /// The share of the time that is left which may go to the timings.
 constexpr double time_to_measure = 0.15;
-constexpr std::size_t rows_for_rough_parameters = 2000;
+constexpr std::size_t rows_of_rough_sample = 2000;
+/// Cells that keep more encoded values would make a model file of over half a gigabyte.
+constexpr std::size_t most_values_in_cells = 50'000'000;
 
 bool can_approximate(const DetailedPlan& plan) {
   return plan.rows.size() > most_rows_always_exact && plan.machine() != MachineKind::perceptron &&
@@ -32,7 +35,7 @@ Trial rough_parameters(const PartTrainer& trainer, const Prepared& part, const R
                        Deadline deadline, const Context& context) {
   Trial trial = recipe.tuned.chosen;
   if (recipe.tuned.tuning.trials.empty()) {
-    const auto sample = trainer.prepare(trainer.sample(part.rows, rows_for_rough_parameters));
+    const auto sample = trainer.prepare(trainer.sample(part.rows, rows_of_rough_sample));
     trial = trainer.tune(sample ? *sample : part, true, deadline, context).chosen;
   }
   trial.options.tolerance = Options().tolerance;
@@ -60,30 +63,48 @@ bool is_exact_fit_longer(double seconds, const PartTrainer& trainer, const Prepa
   return would_take_over(seconds / trainings, trainer.plan().rows.size(), time_sample);
 }
 
+/// Empty if the fit is to be exact.
+std::string reason_to_approximate(const PartTrainer& trainer, const Prepared& part,
+                                  const Recipe& recipe, Deadline deadline, FitProgress& progress) {
+  const DetailedPlan& plan = trainer.plan();
+  const double longest =
+      plan.names_machine() || plan.request.learn_kernel ? HUGE_VAL : longest_unasked_seconds;
+  const double seconds = std::min(longest, deadline.seconds_left());
+  if (!can_approximate(plan) || std::isinf(seconds)) return "";
+  progress.begin("timing the exact fit", 0.02);
+  try {
+    if (!is_exact_fit_longer(seconds, trainer, part, recipe,
+                             Deadline::after(time_to_measure * seconds), progress.context()))
+      return "";
+  } catch (const InputError&) {
+    return "";  // A nu that suits all the rows may not suit a sample.
+  }
+  // The reason has no measured time in it, so that the same table gives the same model file.
+  return plan.request.time_limit.value_or(HUGE_VAL) < longest
+             ? "the exact fit would miss the time limit"
+             : "the exact fit would take over ten minutes";
+}
+
+/// Cells of ridge or logistic regression keep every row as a centre, and some in several cells.
+bool would_cells_be_too_large(const PartTrainer& trainer, const Recipe& recipe) {
+  const DetailedPlan& plan = trainer.plan();
+  if (!recipe.is_learned && plan.machine() == MachineKind::svm) return false;
+  const Rows sample = trainer.encoded(trainer.whole(), rows_of_rough_sample).data.rows;
+  return sample.storage().stored_values() * plan.rows.size() / sample.size() > most_values_in_cells;
+}
+
 }  // namespace
 
 Approximation ApproximationSwitch::decide(const Prepared& part, const Recipe& recipe,
                                           FitProgress& progress) {
-  if (decided_) return *decided_;
-  decided_.emplace();
-  const DetailedPlan& plan = trainer_.plan();
-  const double longest =
-      plan.names_machine() || plan.request.learn_kernel ? HUGE_VAL : longest_unasked_seconds;
-  const double seconds = std::min(longest, deadline_.seconds_left());
-  if (!can_approximate(plan) || std::isinf(seconds)) return {};
-  progress.begin("timing the exact fit", 0.02);
-  try {
-    if (!is_exact_fit_longer(seconds, trainer_, part, recipe,
-                             Deadline::after(time_to_measure * seconds), progress.context()))
-      return {};
-  } catch (const InputError&) {
-    return {};  // A nu that suits all the rows may not suit a sample.
+  if (!decided_) {
+    reason_ = reason_to_approximate(trainer_, part, recipe, deadline_, progress);
+    decided_ =
+        Approximation{reason_.empty() ? ApproximateMethod::none : ApproximateMethod::automatic};
   }
-  // The reason has no measured time in it, so that the same table gives the same model file.
-  reason_ = plan.request.time_limit.value_or(HUGE_VAL) < longest
-                ? "the exact fit would miss the time limit"
-                : "the exact fit would take over ten minutes";
-  decided_ = Approximation{ApproximateMethod::automatic};
+  if (decided_->method == ApproximateMethod::automatic &&
+      would_cells_be_too_large(trainer_, recipe))
+    decided_->method = ApproximateMethod::low_rank;
   return *decided_;
 }
 

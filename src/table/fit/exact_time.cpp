@@ -12,7 +12,7 @@ constexpr std::size_t rows_of_first_timing = 2000;
 constexpr double gentlest_power = 1;
 constexpr double steepest_power = 2.3;
 /// No larger sample is timed once two in turn have each taken this share of the seconds.
-constexpr double costly_timing_share = 0.02;
+constexpr double costly_timing_share = 0.01;
 /// Nor once they have taken this share, and predict so many times the seconds. Shorter timings are
 /// too noisy to give a power.
 constexpr double telling_timing_share = 0.001;
