@@ -44,6 +44,12 @@ DESCRIPTIONS = {
         "Gives the best model found in about so many seconds. The model then depends on the "
         "computer's speed.",
     ),
+    "approximate": (
+        "bool, str or None",
+        "True trains in a time that grows about as the rows do. ``'cells'`` or ``'low_rank'`` "
+        "names the method, and a size may follow, as in ``'cells:16000'``. False trains exactly. "
+        "None lets the fit decide by the time that it would take, as ``gramian fit`` does.",
+    ),
     "folds": ("int", "The folds of the cross-validation that tunes parameters."),
     "group_column": (
         "column of X or None",

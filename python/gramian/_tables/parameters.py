@@ -10,7 +10,12 @@ from sklearn.base import BaseEstimator
 
 from gramian import _core, kernels
 from gramian._base.kernel_parameter import as_kernel
-from gramian._base.parameters import InvalidParameterError, check_parameters, refuse
+from gramian._base.parameters import (
+    InvalidParameterError,
+    approximation_text,
+    check_parameters,
+    refuse,
+)
 from gramian._engine.inputs import draw_seed
 
 _MACHINES = ("auto", "learned", "svm", "logistic", "ridge", "perceptron")
@@ -110,6 +115,9 @@ def search_request(estimator: BaseEstimator, task: str) -> _core.FitRequest:
     request.metric = given.get("metric") or ""
     if given.get("time_limit") is not None:
         request.time_limit = float(given["time_limit"])
+    if given["approximate"] is not None:
+        check_parameters(estimator, ["approximate"])
+        request.set_approximation(approximation_text(given["approximate"]))
     # A number is the seed itself, so that the model is the one that --seed gives.
     seed = given["random_state"]
     request.seed = int(seed) if isinstance(seed, Integral) else draw_seed(seed)

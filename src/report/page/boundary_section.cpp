@@ -29,7 +29,7 @@ constexpr double centres_for_encoding = 1000;
 bool can_afford_slice(const TableModel& model) {
   // For classes, each point takes the decision values and also the prediction.
   const double predictions = (model.classes().empty() ? 1.0 : 2.0) * grid_columns * grid_rows;
-  return predictions * (static_cast<double>(model.centres().size()) + centres_for_encoding) *
+  return predictions * (centres_per_row(model.data()) + centres_for_encoding) *
              (static_cast<double>(model.features()) + features_for_kernel) <=
          slice_budget;
 }
@@ -65,7 +65,7 @@ Table typical_values(const Findings& findings) {
     const TableColumn& column = by_name[spec.name];
     const std::vector<Index> row = {typical_row(findings, spec)};
     typical.columns.push_back(
-        {spec.name, gather(column.cells, row), gather(column.numbers, row), column.decimal_mark});
+        {spec.name, column.cells.select(row), gather(column.numbers, row), column.decimal_mark});
   }
   return typical;
 }
