@@ -95,7 +95,11 @@ TEST(TextCells, CountTheDistinctStringsInOrder) {
 }
 
 TEST(TextCells, HaveTheDecimalsThatParsingGivesToTheLastBit) {
-  const Strings plain = random_cells(10000, 4);
+  Strings plain = random_cells(10000, 4);
+  // Halfway between two doubles, beside that, and the longest that are divided as whole numbers.
+  append({"9007199254740993", "9007199254740993.001", "4503599627370497.5", "4503599627370496.500",
+          "4503599627370496.501", "9999999999999999999", ".9999999999999999999", "-0.0"},
+         plain);
   const TextCells cells = plain;
   for (const char mark : {'.', ','}) {
     const std::vector<double> values = cells.decimals(mark);
@@ -167,6 +171,22 @@ TEST(TextCells, GiveTheTypesWarningsAndFeaturesOfCellsThatAreReadAsText) {
     ASSERT_EQ(TextCells(with_signs).non_decimal_rows(mark).size(), plain.size());
     EXPECT_EQ(outcome(plain, mark), outcome(with_signs, mark));
   }
+}
+
+TEST(TextCells, AreEncodedAlikeOnAnyNumberOfThreads) {
+  std::mt19937_64 random(8);
+  Table table = {.columns = {{"number"}, {"category"}}};
+  for (int row = 0; row < 10000; ++row) {
+    table.columns[0].cells.push_back("0." + random_digits(6, random));
+    table.columns[1].cells.push_back(pick({"red", "green", ""}, random));
+  }
+  const auto encoded = [&](int threads) {
+    std::vector<Warning> warnings;
+    const Encoder encoder =
+        fit_encoder(table, {{"number"}, {"category", ColumnType::category}}, {.threads = threads});
+    return as_matrix(encoder.encode(table, warnings)).values;
+  };
+  EXPECT_EQ(encoded(1), encoded(2));
 }
 
 TEST(NarrowIntegers, WidenEachBlockAsItNeeds) {

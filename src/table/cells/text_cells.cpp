@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -29,7 +31,7 @@ struct CellPattern {
   bool is_decimal = false;
   // The others describe a decimal.
   char mark = 0;  ///< 0 if it has none.
-  bool is_negative = false;
+  std::int8_t sign = 1;
   bool is_quotient = false;  ///< Whether its size is its packed digits over 10^fraction_digits.
   std::uint8_t fraction_digits = 0;
 
@@ -53,7 +55,7 @@ CellPattern describe_pattern(std::string_view text) {
     return count;
   };
   CellPattern pattern;
-  pattern.is_negative = skip_one_of("-") != 0;
+  if (skip_one_of("-") != 0) pattern.sign = -1;
   const std::size_t whole_digits = skip_digits();
   pattern.mark = skip_one_of(".,");
   pattern.fraction_digits = static_cast<std::uint8_t>(skip_digits());
@@ -83,18 +85,28 @@ void unpack_digits(std::uint64_t digits, std::span<char> text) {
   }
 }
 
-double decimal_value(const CellPattern& pattern, std::string_view text, std::uint64_t digits) {
+/// The double that is nearest to digits / 10^power.
+double nearest_quotient(std::uint64_t digits, std::size_t power) {
   static constexpr std::array<double, most_packed_digits + 1> powers_of_ten = {
       1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
       1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
-  if (pattern.is_quotient && digits <= std::uint64_t{1} << std::numeric_limits<double>::digits) {
+  if (digits <= std::uint64_t{1} << std::numeric_limits<double>::digits) {
     // Both operands are exact, so the quotient is correctly rounded (Clinger's fast path).
-    const double size = static_cast<double>(digits) / powers_of_ten[pattern.fraction_digits];
-    return pattern.is_negative ? -size : size;
+    return static_cast<double>(digits) / powers_of_ten[power];
   }
+  // The shifts give a whole quotient of 62 to 64 bits. Its last bit then records any remainder, so
+  // that the conversion rounds it as it would round the true quotient.
+  const auto divisor = static_cast<std::uint64_t>(powers_of_ten[power]);
+  const int shift = 62 + std::countl_zero(digits) - std::countl_zero(divisor);
+  const __uint128_t dividend = __uint128_t{digits} << std::max(shift, 0);
+  const auto whole = static_cast<std::uint64_t>(dividend / divisor);
+  const bool has_remainder = __uint128_t{whole} * divisor != dividend;
+  return std::ldexp(static_cast<double>(whole | (has_remainder ? 1U : 0U)), -std::max(shift, 0));
+}
+
+double parse_decimal(std::string_view text, std::uint64_t digits) {
   std::array<char, longest_decimal> cell = {};
-  std::ranges::copy(text, cell.begin());
-  if (pattern.mark == ',') cell[text.find(',')] = '.';
+  std::ranges::replace_copy(text, cell.begin(), ',', '.');
   unpack_digits(digits, {cell.data(), text.size()});
   double value = 0;
   std::from_chars(cell.data(), cell.data() + text.size(), value);
@@ -219,8 +231,10 @@ std::vector<double> TextCells::decimals(char decimal_mark) const {
     const std::size_t number = storage_->pattern_numbers[place(row)];
     const CellPattern& pattern = storage_->patterns[number];
     if (!pattern.is_decimal_with(decimal_mark)) continue;
-    values[row] =
-        decimal_value(pattern, storage_->pattern_text(number), storage_->digits[place(row)]);
+    const std::uint64_t digits = storage_->digits[place(row)];
+    values[row] = pattern.is_quotient
+                      ? pattern.sign * nearest_quotient(digits, pattern.fraction_digits)
+                      : parse_decimal(storage_->pattern_text(number), digits);
   }
   return values;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gramian/context.h"
 #include "gramian/model.h"
 #include "learn/learned/feature_forms.h"
 #include "learn/learned/warp.h"
@@ -92,7 +93,8 @@ struct Encoder {
 std::vector<double> cycles_in(const std::vector<double>& days);
 
 /// Learns the scales, categories and vocabularies from these rows alone.
-Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns);
+Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns,
+                    const Context& context = {.threads = 1});
 
 /// A row that is in none of the categories has zeros, so it lies between them and looks ordinary.
 /// For anomalies this moves it away from them all, the further the less the table leads one to

@@ -7,6 +7,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "base/runtime.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "table/cells/column_index.h"
@@ -22,6 +23,8 @@ namespace {
 
 constexpr std::size_t max_categories = 1000;
 constexpr std::size_t max_terms = 100000;
+constexpr std::size_t fewest_rows_for_threads = 10000;
+constexpr std::size_t most_columns_at_once = 4;
 
 using Counts = std::unordered_map<std::string, std::size_t>;
 
@@ -235,12 +238,16 @@ std::vector<double> cycles_in(const std::vector<double>& days) {
   return periods;
 }
 
-Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns) {
+Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns, const Context& context) {
   Encoder encoder = {.columns = std::move(columns)};
   const ColumnIndex by_name(table);
-  for (const ColumnSpec& spec : encoder.columns) {
-    encoder.codings.push_back(fit_column(table, by_name, spec));
-  }
+  const std::size_t count = encoder.columns.size();
+  encoder.codings.resize(count);
+  // Each column in work is copied to be sorted, so only a few are taken at once.
+  const std::size_t at_once = table.size() < fewest_rows_for_threads ? 1 : most_columns_at_once;
+  Runtime(context).for_each_job(count, at_once, [&](std::size_t k) {
+    encoder.codings[k] = fit_column(table, by_name, encoder.columns[k]);
+  });
   if (table.features) encoder.indexed = fit_indexed(*table.features);
   if (encoder.feature_count() > 0) return encoder;
   throw InputError(
