@@ -18,8 +18,7 @@ constexpr double fewest_start_rows = 16384;
 constexpr double start_rows_per_class = 256;
 /// The start needs to be no closer to its own optimum than its sample is to all the rows.
 constexpr double start_tolerance = 2e-3;
-/// The tolerance of the whole fit, where the machine's own tolerance has its default. A smaller one
-/// did not change the test scores of the workloads in bench/.
+/// The tolerance of the whole fit, where the machine's own tolerance has its default.
 constexpr double usual_low_rank_tolerance = 2e-5;
 constexpr std::int64_t most_low_rank_steps = 500;
 constexpr std::size_t changes_remembered = 20;
@@ -47,15 +46,6 @@ double low_rank_tolerance(const ApproximateProblem& problem) {
   return std::clamp(usual_low_rank_tolerance * problem.options.tolerance / usual, 1e-12, 2e-4);
 }
 
-std::int64_t low_rank_step_limit(const ApproximateProblem& problem) {
-  const std::int64_t asked = problem.options.max_iterations;
-  if (asked < 0) return most_low_rank_steps;
-  // One of logistic regression's own Newton steps takes several passes.
-  constexpr std::int64_t passes_per_newton_step = 5;
-  const bool counts_newton = problem.machine == MachineKind::logistic && asked < (1 << 30);
-  return counts_newton ? passes_per_newton_step * asked : asked;
-}
-
 }  // namespace
 
 LowRankSolver::LowRankSolver(const ApproximateProblem& problem, const RowSummary& summary,
@@ -68,6 +58,14 @@ LowRankSolver::LowRankSolver(const ApproximateProblem& problem, const RowSummary
   if (problem.machine == MachineKind::svm && is_regression(problem.options.formulation)) {
     weights_.bottomRows(1).setConstant(summary.target_sums[0] / summary.weight());
   }
+}
+
+std::int64_t LowRankSolver::step_limit() const {
+  const std::int64_t asked = std::min<std::int64_t>(problem_.options.max_iterations, 1 << 30);
+  if (asked < 0) return most_low_rank_steps;
+  // One of logistic regression's own Newton steps takes several passes.
+  constexpr std::int64_t passes_per_newton_step = 5;
+  return problem_.machine == MachineKind::logistic ? passes_per_newton_step * asked : asked;
 }
 
 double LowRankSolver::first_width() {
@@ -89,7 +87,8 @@ double LowRankSolver::final_width() const {
   return usual_distance_ * (problem_.is_one_class() ? boundary_width_share : tube_width_share);
 }
 
-void LowRankSolver::start(double most_share) {
+bool LowRankSolver::start(double most_share, std::int64_t most_steps) {
+  const std::int64_t last_step = steps_ + most_steps;
   const double rows = std::min(
       summary_.rows(), std::max(fewest_start_rows,
                                 start_rows_per_landmark * static_cast<double>(landmarks().size())));
@@ -98,18 +97,18 @@ void LowRankSolver::start(double most_share) {
   // The Hessian changes quickly at first, so it is renewed as often as that repays its time.
   const double steps_per_renewal = std::clamp(objective_.passes_per_renewal(), 4.0, 20.0);
   for (int round = 1;; ++round) {
-    minimise({start_tolerance, steps_per_renewal});
+    if (!minimise({start_tolerance, steps_per_renewal, last_step})) return false;
     const double narrower = std::max(final_width(), objective_.width() / most_narrowing);
     if (round == most_narrowing_rounds || !(narrower * least_narrowing < objective_.width()))
-      return;
+      return true;
     objective_.set_width(narrower);
   }
 }
 
 bool LowRankSolver::solve(RowFilter rows) {
   objective_.use_rows(std::move(rows), summary_.rows());
-  return minimise(
-      {low_rank_tolerance(problem_), std::clamp(objective_.passes_per_renewal(), 10.0, 30.0)});
+  return minimise({low_rank_tolerance(problem_),
+                   std::clamp(objective_.passes_per_renewal(), 10.0, 30.0), steps_ + step_limit()});
 }
 
 LowRankSolver::Point LowRankSolver::fresh_start() {
@@ -126,8 +125,6 @@ LowRankSolver::Point LowRankSolver::fresh_start() {
 
 bool LowRankSolver::minimise(Limits limits) {
   Point here = fresh_start();
-  const std::int64_t last_step =
-      steps_ + std::min(low_rank_step_limit(problem_), std::int64_t{1} << 30);
   // The Hessian of ridge regression is the same everywhere.
   const bool renews = problem_.machine != MachineKind::ridge;
   for (double since_renewal = 0;;) {
@@ -136,7 +133,7 @@ bool LowRankSolver::minimise(Limits limits) {
     const double to_gain = -dot_of(step, here.gradient) / 2;
     runtime_.report_steps(0, to_gain / here.size);
     if (to_gain <= limits.tolerance * here.size) return true;
-    if (steps_ >= last_step) return false;
+    if (steps_ >= limits.last_step) return false;
     const bool is_due = renews && ++since_renewal >= limits.steps_per_renewal;
     std::optional<Point> next = search_line(here, step, is_due);
     ++steps_;

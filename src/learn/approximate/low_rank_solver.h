@@ -18,8 +18,11 @@ class LowRankSolver {
                 RowSource& source, const Runtime& runtime);
 
   /// Finds the width of the loss's corners, and a rough solution, on a sample that takes no more
-  /// than `most_share` of any class.
-  void start(double most_share = 1);
+  /// than `most_share` of any class. Returns whether the steps were enough.
+  bool start(double most_share, std::int64_t most_steps);
+
+  /// The most steps that the problem's options allow for one call.
+  [[nodiscard]] std::int64_t step_limit() const;
 
   /// Requires start(). Returns whether the tolerance was reached.
   bool solve(RowFilter rows);
@@ -41,6 +44,7 @@ class LowRankSolver {
   struct Limits {
     double tolerance = 0;  ///< On what is left to gain, as a share of the objective.
     double steps_per_renewal = 0;
+    std::int64_t last_step = 0;
   };
 
   [[nodiscard]] double first_width();
