@@ -293,7 +293,7 @@ TEST(TableFit, WarnsThatItSplitsEqualRowsIfEveryCombinationOccurs) {
   Table towns = {"towns", {{"town"}, {"y"}}};
   for (int town = 0; town < 30; ++town) {
     towns.columns[0].cells.push_back("town " + std::to_string(town));
-    towns.columns[1].cells.emplace_back(town % 2 == 0 ? "north" : "south");
+    towns.columns[1].cells.push_back(town % 2 == 0 ? "north" : "south");
   }
   const TableFit fitted =
       fit(with_rows_repeated(towns, 10), {.target = "y", .space = {.gamma = {1}}});
@@ -313,7 +313,7 @@ TEST(TableFit, KeepsRepeatedRowsTogetherThoughTheColumnsHaveFewValues) {
     grid.columns[0].numbers.push_back(a);
     grid.columns[1].numbers.push_back(b);
     grid.columns[2].numbers.push_back(c);
-    grid.columns[3].cells.emplace_back(random() % 2 == 0 ? "heads" : "tails");
+    grid.columns[3].cells.push_back(random() % 2 == 0 ? "heads" : "tails");
   }
   const TableFit fitted =
       fit(with_rows_repeated(grid, 4), {.target = "y", .space = {.gamma = {30}}});

@@ -110,9 +110,10 @@ NamedValues<double> parameters_of(MachineKind machine, const Trial& trial) {
 }  // namespace
 
 PartTrainer::PartTrainer(const Table& table, const DetailedPlan& plan,
-                         std::vector<Warning>& warnings)
+                         std::vector<Warning>& warnings, const Context& context)
     : table_(table),
       plan_(plan),
+      encoding_context_{.threads = context.threads, .stop = context.stop},
       weights_(training_weights(plan)),
       links_(plan.links),
       whole_(encode_part(plan.rows)) {
@@ -174,7 +175,7 @@ std::vector<Index> PartTrainer::sample(std::span<const Index> rows, std::size_t 
 
 Encoder PartTrainer::encoder_for(std::span<const Index> rows) const {
   const auto fit_to = [this](const Table& cells) {
-    Encoder encoder = fit_encoder(cells, plan_.specs);
+    Encoder encoder = fit_encoder(cells, plan_.specs, encoding_context_);
     if (plan_.task == TableTask::anomaly &&
         std::ranges::all_of(plan_.request.space.kernels, falls_with_distance)) {
       set_unseen_categories_apart(cells, encoder);

@@ -35,8 +35,10 @@ struct Prepared {
 /// row numbers of the table.
 class PartTrainer {
  public:
-  /// Both must outlive this. Adds a warning if copies of rows cannot be kept together.
-  PartTrainer(const Table& table, const DetailedPlan& plan, std::vector<Warning>& warnings);
+  /// The table and the plan must outlive this. Adds a warning if copies of rows cannot be kept
+  /// together.
+  PartTrainer(const Table& table, const DetailedPlan& plan, std::vector<Warning>& warnings,
+              const Context& context);
 
   [[nodiscard]] const DetailedPlan& plan() const { return plan_; }
   [[nodiscard]] const Prepared& whole() const { return whole_; }
@@ -90,6 +92,7 @@ class PartTrainer {
 
   const Table& table_;
   const DetailedPlan& plan_;
+  Context encoding_context_;  ///< The threads and the stop request of the fit.
   std::vector<double> weights_;
   RowLinks links_;
   Prepared whole_;

@@ -187,7 +187,7 @@ TableFit fit_table(const Table& table, const FitRequest& request, const Context&
   progress.begin("encoding", 0.02);
   std::vector<Warning> warnings;
   add_warnings(plan.warnings, warnings);
-  const PartTrainer trainer(table, plan, warnings);
+  const PartTrainer trainer(table, plan, warnings, context);
   return TableFitter(trainer, deadline, progress).run(std::move(warnings));
 }
 
