@@ -33,7 +33,15 @@ class Runtime::Pool {
 
 Runtime::Runtime(Context context) : context_(std::move(context)) {
   if (context_.threads < 0) throw InputError("the number of threads must not be negative");
-  if (context_.on_progress) last_published_ = std::chrono::steady_clock::now();
+  if (!context_.on_progress) return;
+  last_published_ = std::chrono::steady_clock::now();
+  const auto seconds = [start = last_published_] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  time_estimate_ = std::make_unique<TimeEstimate>(seconds, [this] {
+    const std::lock_guard lock(progress_mutex_);
+    publish_progress();
+  });
 }
 
 Runtime::~Runtime() = default;
@@ -128,6 +136,7 @@ void Runtime::publish_progress() const {
   const auto now = std::chrono::steady_clock::now();
   if (now - last_published_ < std::chrono::milliseconds(100)) return;
   last_published_ = now;
+  time_estimate_->describe(progress_);
   context_.on_progress(progress_);
 }
 

@@ -4,10 +4,12 @@
 #include "analysis/kernel_sample.h"
 #include "analysis/mercer_check.h"
 #include "base/bytes.h"
+#include "base/time_estimate.h"
 #include "cluster/sharded_gram.h"
 #include "data/row_storage.h"
 #include "gramian/front/cluster.h"
 #include "kernel/kernel_node.h"
+#include "learn/could_be_approximate.h"
 #include "learn/svm/trainer.h"
 
 namespace gramian {
@@ -119,6 +121,8 @@ Model train_sharded(ShardedDataset data, const Options& options, Context context
   if (has_learned_weights) gram = make_sharded_gram(kernel, sharded, runtime);
 
   const TrainingSet set(std::move(checked), std::move(kernel), std::move(gram));
+  const TimedFit timed(runtime.time_estimate(),
+                       could_be_approximate(shape, options.kernel, set.classes.size()));
   ModelData model = fit_svm(set, set.counted_rows, options, {}, runtime);
   Rows vectors = sharded.select(model.support_indices);
   return complete_svm(std::move(model), set, std::move(vectors));

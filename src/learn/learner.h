@@ -23,6 +23,8 @@ struct LearnerTraits {
   std::size_t most_rows = std::numeric_limits<std::size_t>::max();
   /// A larger table is tuned on a sample of this size.
   std::size_t most_tuning_rows = std::numeric_limits<std::size_t>::max();
+  /// Whether it can be trained approximately.
+  bool approximates = true;
 };
 
 /// Trains on one split's training rows, and predicts its test rows. It is called with options that

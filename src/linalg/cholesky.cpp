@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/time_estimate.h"
 #include "linalg/matrix_ops.h"
 #include "linalg/product.h"
 #include "linalg/triangular.h"
@@ -78,7 +79,11 @@ template <class T>
 std::optional<Cholesky<T>> Cholesky<T>::of(SymmetricMatrix<T> matrix, double least_pivot,
                                            const Runtime& runtime) {
   constexpr std::size_t step = SymmetricMatrix<T>::panel_columns;
+  WorkMeter meter(runtime.time_estimate());
   for (std::size_t first = 0; first < matrix.size(); first += step) {
+    // A panel costs the columns on its left times the rows below it. This is the sum of those.
+    const double side = static_cast<double>(first) / static_cast<double>(matrix.size());
+    meter.report(side * side * (3 - 2 * side));
     const std::size_t width = matrix.panel_end(first) - first;
     const MatrixView<T> diagonal = matrix.from(first, first).row_range(0, width);
     const RowParts parts(first + width, matrix.size(), runtime);

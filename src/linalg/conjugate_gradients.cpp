@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/pass_meter.h"
+
 namespace gramian {
 namespace {
 
@@ -32,7 +34,10 @@ RowVectorXd quotients(const RowVectorXd& above, const RowVectorXd& below) {
 class Iteration {
  public:
   Iteration(const LinearSystem& system, const IterationLimits& limits, const Runtime& runtime)
-      : system_(system), limits_(limits), runtime_(runtime) {}
+      : system_(system),
+        limits_(limits),
+        runtime_(runtime),
+        meter_(runtime.time_estimate(), limits.tolerance, static_cast<double>(limits.max_passes)) {}
 
   /// Requires sides whose norms are 1 or 0.
   IterativeSolution solve(const RowMajorMatrix& sides, RowMajorMatrix start) {
@@ -66,9 +71,14 @@ class Iteration {
   }
 
  private:
-  RowMajorMatrix true_residuals(const RowMajorMatrix& sides, const RowMajorMatrix& vectors) {
+  RowMajorMatrix make_pass(const RowMajorMatrix& vectors, Precision precision) {
+    const WorkPart pass = meter_.begin_pass();
     ++best_.passes;
-    return sides - system_.times(vectors, Precision::in_double);
+    return system_.times(vectors, precision);
+  }
+
+  RowMajorMatrix true_residuals(const RowMajorMatrix& sides, const RowMajorMatrix& vectors) {
+    return sides - make_pass(vectors, Precision::in_double);
   }
 
   void run(RowMajorMatrix& vectors, RowMajorMatrix residuals, Precision precision) {
@@ -79,12 +89,12 @@ class Iteration {
     RowVectorXd energies = column_dots(residuals, directions);
     double least = best_.residual;
     while (best_.passes < limits_.max_passes) {
-      const RowMajorMatrix images = system_.times(directions, precision);
-      ++best_.passes;
+      const RowMajorMatrix images = make_pass(directions, precision);
       const RowVectorXd steps = quotients(energies, column_dots(directions, images));
       vectors += directions * steps.asDiagonal();
       residuals -= images * steps.asDiagonal();
       const double residual = largest_norm(residuals);
+      meter_.note_error(residual);
       runtime_.report_steps(1, residual);
       runtime_.check_stop();
       if (!(residual > goal) || steps.isZero(0)) return;
@@ -107,6 +117,7 @@ class Iteration {
   const LinearSystem& system_;
   const IterationLimits& limits_;
   const Runtime& runtime_;
+  PassMeter meter_;
   IterativeSolution best_;
 };
 

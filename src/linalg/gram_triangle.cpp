@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/time_estimate.h"
 #include "data/row_storage.h"
 #include "linalg/product.h"
 
@@ -54,7 +55,10 @@ void add_gram_product(MatrixView<T> out, const Gram& gram, ReadView<T> vectors,
   constexpr std::size_t step = band_columns + 64 / sizeof(T);
   const std::vector<Index> ids = all_indices(gram.size());
   const std::size_t count = vectors.columns;
+  WorkMeter meter(runtime.time_estimate());
   for (std::size_t band = 0; band < ids.size(); band += band_columns) {
+    const double side = static_cast<double>(band) / static_cast<double>(ids.size());
+    meter.report(side * side);
     const std::size_t end = std::min(ids.size(), band + band_columns);
     const std::size_t width = end - band;
     const auto columns =

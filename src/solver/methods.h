@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "solver/solver_meter.h"
 #include "solver/variables.h"
 
 namespace gramian {
@@ -29,6 +30,7 @@ struct WorkCounter {
 struct Turn {
   const Gram& gram;
   const Runtime& runtime;
+  SolverMeter& meter;
   SolverSettings settings;  ///< Its tolerance may be finer than the one that the caller asked for.
   /// The turn ends once `spent` has passed both of these.
   std::int64_t end_steps = 0;

@@ -52,7 +52,8 @@ class CertifiedSolver {
   CertifiedSolver(const DualProblem& problem, WarmStart start, const Gram& gram,
                   const SolverSettings& settings, const Runtime& runtime)
       : tolerance_(settings.tolerance),
-        turn_{gram, runtime, settings,
+        meter_(problem, settings.tolerance, runtime.time_estimate()),
+        turn_{gram, runtime, meter_, settings,
               static_cast<std::int64_t>(policy::first_turn_steps(problem.size()))},
         certificate_(problem, start, gram, settings, runtime),
         variables_{problem.rows,  std::move(start.beta), std::move(start.gradient), problem.lower,
@@ -159,6 +160,7 @@ class CertifiedSolver {
   }
 
   double tolerance_;
+  SolverMeter meter_;
   Turn turn_;
   Certificate certificate_;
   Variables variables_;

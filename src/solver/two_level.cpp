@@ -23,6 +23,7 @@ class TwoLevelSolver {
         return StopReason::unbounded;
       }
       if (const auto reason = turn_.interruption()) return *reason;
+      turn_.meter.observe(variables, extremes.gap(), turn_.spent.work);
 
       if (worth_shrinking(variables, extremes, level)) {
         level = Level{is_shrunk};

@@ -12,9 +12,11 @@
 #include <tuple>
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "gram/cpu/measure_store.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
+#include "learn/could_be_approximate.h"
 
 namespace gramian {
 namespace {
@@ -70,14 +72,17 @@ class FoldJobs {
 
   void run() {
     runtime_.add_problems(candidates_.size() * splits_.count);
+    const TimedFit timed(runtime_.time_estimate(), could_all_be_approximate());
+    WorkMeter meter(runtime_.time_estimate());
     for (std::size_t first = 0; first < batches_.size();) {
       const std::size_t end = side_by_side_ ? batches_.size() : first + 1;
       std::vector<std::pair<Batch*, const Path*>> jobs;
       for (; first < end; ++first) {
         for (const Path& path : batches_[first].paths) jobs.emplace_back(&batches_[first], &path);
       }
-      runtime_.for_each_job(jobs.size(), width(*jobs[0].first, jobs.size()),
-                            [&](std::size_t job) { follow(*jobs[job].first, *jobs[job].second); });
+      runtime_.for_each_job(jobs.size(), width(*jobs[0].first, jobs.size()), [&](std::size_t job) {
+        follow(*jobs[job].first, *jobs[job].second, meter);
+      });
     }
   }
 
@@ -85,6 +90,16 @@ class FoldJobs {
   [[nodiscard]] const Options& options_of(std::size_t candidate, std::size_t split) const {
     const Candidate& chosen = candidates_[candidate];
     return chosen.by_split.empty() ? chosen.options : chosen.by_split[split];
+  }
+
+  [[nodiscard]] bool could_all_be_approximate() const {
+    // Counting the classes takes a pass over the rows, which only a watched run needs.
+    if (runtime_.time_estimate() == nullptr || batches_.empty()) return false;
+    const std::size_t classes = classes_to_learn(data_, batches_.front().options).size();
+    return learner_.traits().approximates && std::ranges::all_of(batches_, [&](const Batch& batch) {
+             return !batch.options.approximate.is_wanted() &&
+                    could_be_approximate(data_.rows, batch.options.kernel, classes);
+           });
   }
 
   void gather_paths() {
@@ -158,7 +173,7 @@ class FoldJobs {
     }
   }
 
-  void follow(Batch& batch, const Path& path) {
+  void follow(Batch& batch, const Path& path, WorkMeter& meter) {
     prepare(batch);
     std::vector<std::size_t> order = path.candidates;
     std::ranges::stable_sort(order, {}, [&](std::size_t k) { return options_of(k, path.split).c; });
@@ -174,6 +189,7 @@ class FoldJobs {
     }
     for (const std::size_t candidate : order) {
       runtime_.check_stop();
+      const WorkPart part(meter, 1 / static_cast<double>(candidates_.size() * splits_.count));
       const auto began = std::chrono::steady_clock::now();
       HeldOut fit = {.error = batch.error};
       try {

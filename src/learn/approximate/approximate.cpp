@@ -8,6 +8,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "evaluate/calibration.h"
 #include "gramian/error.h"
 #include "learn/approximate/equivalent_cost.h"
@@ -43,7 +44,9 @@ class ApproximateTrainer {
     if (problem_.machine == MachineKind::ridge) note_target_scales();
     prepare();
     choose_method();
-    const FittedFunctions fitted = fit({});
+    const TimedFit timed(run_.runtime.time_estimate(), false);
+    WorkMeter meter(run_.runtime.time_estimate());
+    const FittedFunctions fitted = fit({}, meter);
     add_warnings(fitted.warnings, warnings_);
     if (problem_.machine == MachineKind::ridge) {
       return RidgeModel{fitted.functions, fitted.iterations, warnings_};
@@ -52,7 +55,7 @@ class ApproximateTrainer {
       return LogisticModel{fitted.functions, problem_.classes, fitted.iterations, no_proved_gap,
                            warnings_};
     }
-    return svm_of(fitted);
+    return svm_of(fitted, meter);
   }
 
  private:
@@ -115,11 +118,13 @@ class ApproximateTrainer {
     }
   }
 
-  FittedFunctions fit(const RowFilter& filter) {
+  FittedFunctions fit(const RowFilter& filter, WorkMeter& meter) {
+    const bool has_folds = asked_.probability && !problem_.is_one_class();
+    const WorkPart part(meter, 1 / (has_folds ? 1.0 + probability_fits(run_.summary) : 1));
     return low_rank_ ? low_rank_->fit(filter) : cells_->fit(filter);
   }
 
-  Model svm_of(const FittedFunctions& fitted) {
+  Model svm_of(const FittedFunctions& fitted, WorkMeter& meter) {
     ModelData model = model_of_functions(asked_.formulation, problem_.classes, fitted.functions);
     model.tolerance = asked_.tolerance;
     const bool converged =
@@ -133,7 +138,9 @@ class ApproximateTrainer {
           density_marks(fitted.functions(run_.sample(rows_for_density_marks).rows, context).values);
       if (model.density_marks.empty()) warnings_.push_back(no_density_marks_warning());
     } else if (asked_.probability) {
-      const auto fit_functions = [this](const RowFilter& filter) { return fit(filter).functions; };
+      const auto fit_functions = [&](const RowFilter& filter) {
+        return fit(filter, meter).functions;
+      };
       add_probability_model(model, problem_, run_.summary, fit_functions, run_.source, context);
     }
     model.warnings = warnings_;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "data/arrays.h"
 #include "gramian/train.h"
 #include "learn/learner.h"
@@ -193,8 +194,10 @@ CellFits fit_each_cell(const ApproximateProblem& problem, const CellJob& job, st
                             whole.device};
   std::vector<CellFits> each(count);
   runtime.add_problems(count);
+  WorkMeter meter(runtime.time_estimate());
   runtime.for_each_job(count, width, [&](std::size_t cell) {
     each[cell] = fit_cell(problem, job, rows_of(cell), for_cell);
+    meter.add(1 / static_cast<double>(count));
     runtime.report_steps(each[cell].iterations, 0);
     runtime.finish_problem();
   });

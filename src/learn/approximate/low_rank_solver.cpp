@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/pass_meter.h"
 #include "gramian/error.h"
 #include "learn/approximate/smooth_loss.h"
 #include "model/combinations.h"
@@ -89,6 +90,8 @@ double LowRankSolver::final_width() const {
 }
 
 void LowRankSolver::start(double most_share) {
+  // Passes over a sample say nothing of the time left, so this keeps their own meters idle.
+  const WorkMeter unmeasured(runtime_.time_estimate());
   const double rows = std::min(
       summary_.rows(), std::max(fewest_start_rows,
                                 start_rows_per_landmark * static_cast<double>(landmarks().size())));
@@ -125,6 +128,7 @@ LowRankSolver::Point LowRankSolver::fresh_start() {
 
 bool LowRankSolver::minimise(Limits limits) {
   Point here = fresh_start();
+  PassMeter meter(runtime_.time_estimate(), limits.tolerance);
   const std::int64_t last_step =
       steps_ + std::min(low_rank_step_limit(problem_), std::int64_t{1} << 30);
   // The Hessian of ridge regression is the same everywhere.
@@ -136,6 +140,9 @@ bool LowRankSolver::minimise(Limits limits) {
     runtime_.report_steps(0, to_gain / here.size);
     if (to_gain <= limits.tolerance * here.size) return true;
     if (steps_ >= last_step) return false;
+    meter.note_error(to_gain / here.size);
+    const WorkPart pass = meter.begin_pass();
+    const WorkMeter unmeasured(runtime_.time_estimate());
     const bool is_due = renews && ++since_renewal >= limits.steps_per_renewal;
     std::optional<Point> next = search_line(here, step, is_due);
     ++steps_;

@@ -96,6 +96,10 @@ void add_probability_model(ModelData& model, const ApproximateProblem& problem,
   model = std::get<Model>(classifier.model).data();
 }
 
+int probability_fits(const RowSummary& summary) {
+  return static_cast<int>(held_out_folds(summary).size());
+}
+
 double value_at_share(const Expansion& functions, const Dataset& rows, double share,
                       const Context& context) {
   const Matrix values = functions(rows.rows, context);

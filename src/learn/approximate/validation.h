@@ -22,6 +22,9 @@ void add_probability_model(ModelData& model, const ApproximateProblem& problem,
                            const RowSummary& summary, const FunctionsFitter& fit, RowSource& source,
                            const Context& context);
 
+/// How many times that calls `fit`.
+int probability_fits(const RowSummary& summary);
+
 /// The value of the first function that the given share of the rows' weight lies below.
 double value_at_share(const Expansion& functions, const Dataset& rows, double share,
                       const Context& context);

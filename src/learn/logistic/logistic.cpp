@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "learn/approximate/approximate.h"
+#include "learn/could_be_approximate.h"
 #include "learn/logistic/logistic_solver.h"
 #include "learn/training_set.h"
 #include "model/warnings.h"
@@ -30,6 +32,8 @@ LogisticModel train_logistic(const Dataset& data, const LogisticOptions& options
   const Kernel kernel = checked.prepared_kernel(as_classifier, data.rows, all, runtime);
   const auto gram = make_training_gram(kernel, data.rows, runtime);
 
+  const TimedFit timed(runtime.time_estimate(),
+                       could_be_approximate(data.rows, options.kernel, checked.classes.size()));
   LogisticSolver solver(*gram, std::move(targets), runtime.memory_budget(), runtime);
   solver.solve(options.c, {options.tolerance, options.max_iterations});
   LogisticModel model = solver.model(kernel, data.rows);

@@ -57,6 +57,8 @@ LogisticSolver::LogisticSolver(const Gram& gram, LogisticTargets targets, std::s
 LogisticReport LogisticSolver::solve(double c, const LogisticLimits& limits) {
   if (std::isinf(c)) throw InputError("C must be finite for logistic regression");
   report_ = {};
+  PassMeter meter(runtime_.time_estimate(), limits.tolerance);
+  meter_ = &meter;
   LogisticLoss loss = present_loss(c);
   if (!std::isfinite(objective(loss)))
     throw InputError("overflow: C times the sum of the weights does not fit a double");
@@ -66,6 +68,7 @@ LogisticReport LogisticSolver::solve(double c, const LogisticLimits& limits) {
   for (;;) {
     gain = take_step(loss, gain > gain_to_renew_curvatures);
     gain /= objective(loss);
+    meter.note_error(gain);
     ++report_.steps;
     const double intercept_gap = fit_intercepts(loss);
     const bool is_last = report_.steps >= limits.max_steps;
@@ -241,6 +244,7 @@ bool LogisticSolver::multiplies_singly() const {
 
 RowMajorMatrix LogisticSolver::times(const RowMajorMatrix& vectors, Precision precision) {
   runtime_.check_stop();
+  const WorkPart pass = meter_->begin_pass();
   RowMajorMatrix product(vectors.rows(), vectors.cols());
   if (precision == Precision::in_float && multiplies_singly()) {
     // The functions of a softmax sum to zero, so the last needs no pass.

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/pass_meter.h"
 #include "gramian/logistic.h"
 #include "learn/logistic/logistic_loss.h"
 #include "learn/logistic/logistic_preconditioner.h"
@@ -83,6 +84,7 @@ class LogisticSolver {
   std::optional<LogisticPreconditioner> preconditioner_;
   std::size_t asked_rank_ = 0;
   std::int64_t last_passes_ = 0;  ///< Those of the last step.
+  PassMeter* meter_ = nullptr;    ///< Valid only during solve().
   bool is_indefinite_ = false;
   Direction solution_;
   LogisticReport report_;

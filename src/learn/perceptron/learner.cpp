@@ -6,8 +6,11 @@ namespace {
 class PerceptronLearner final : public Learner {
  public:
   [[nodiscard]] LearnerTraits traits() const override {
-    return {
-        .name = "perceptron", .fits_numbers = false, .most_rows = 50000, .most_tuning_rows = 3000};
+    return {.name = "perceptron",
+            .fits_numbers = false,
+            .most_rows = 50000,
+            .most_tuning_rows = 3000,
+            .approximates = false};
   }
 
   [[nodiscard]] bool uses(Parameter /*parameter*/, Formulation /*formulation*/) const override {

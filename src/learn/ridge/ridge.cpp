@@ -6,9 +6,11 @@
 #include <map>
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "learn/approximate/approximate.h"
+#include "learn/could_be_approximate.h"
 #include "learn/prepare_kernel.h"
 #include "learn/ridge/ridge_solver.h"
 #include "learn/training_set.h"
@@ -72,7 +74,10 @@ RidgeModel train_ridge(const Rows& rows, const Matrix& targets, const std::vecto
 
   Matrix coefficients = targets;
   std::int64_t passes = 0;
+  const TimedFit timed(runtime.time_estimate(), could_be_approximate(rows, kernel, 0));
+  WorkMeter meter(runtime.time_estimate());
   for (const auto& [alpha, group] : targets_by_alpha) {
+    const WorkPart part(meter, 1 / static_cast<double>(targets_by_alpha.size()));
     RowMajorMatrix sides(rows.size(), group.size());
     for (std::size_t row = 0; row < rows.size(); ++row) {
       for (std::size_t g = 0; g < group.size(); ++g)

@@ -7,12 +7,14 @@
 #include <span>
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "data/concatenate.h"
 #include "data/duplicates.h"
 #include "data/row_storage.h"
 #include "gramian/incremental.h"
 #include "gramian/train.h"
 #include "kernel/kernel_node.h"
+#include "learn/could_be_approximate.h"
 #include "learn/svm/assembly.h"
 #include "learn/svm/trainer.h"
 #include "solver/variables.h"
@@ -224,6 +226,8 @@ Model train_from(const Model& earlier, const Dataset& data, const Options& optio
     return train(data, options, context);
   const Runtime runtime(context);
   const TrainingSet set(data, options, runtime);
+  const TimedFit timed(runtime.time_estimate(),
+                       could_be_approximate(data.rows, options.kernel, set.classes.size()));
   const EarlierSolution solution(
       earlier.data(), find_support_vectors(earlier.data(), set, options, runtime), set, options);
   const FitHooks hooks = {.start = std::bind_front(&EarlierSolution::start_for, &solution)};

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "data/row_storage.h"
 #include "evaluate/folds.h"
 #include "gram/block_gram.h"
@@ -251,7 +252,9 @@ std::vector<double> fit_folds(const Subproblem& data, const SubproblemFit& full_
   // Class pairs already run in parallel. The folds do so only if this subproblem has all the rows.
   const bool alone = size == gram.size();
   const std::size_t width = alone ? parallel_problems(2 * size, gram, runtime) : 1;
+  WorkMeter meter(runtime.time_estimate());
   runtime.for_each_job(folds.size(), width, [&](std::size_t fold) {
+    const WorkPart part(meter, 1 / static_cast<double>(folds.size()));
     fitter.fit(folds[fold], decisions);
     runtime.finish_problem();
   });

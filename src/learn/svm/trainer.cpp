@@ -4,11 +4,13 @@
 #include <functional>
 #include <utility>
 
+#include "base/time_estimate.h"
 #include "data/arrays.h"
 #include "evaluate/calibration.h"
 #include "gramian/error.h"
 #include "gramian/train.h"
 #include "learn/approximate/approximate.h"
+#include "learn/could_be_approximate.h"
 #include "learn/svm/formulations.h"
 #include "learn/svm/held_out.h"
 #include "learn/svm/small_classes.h"
@@ -16,6 +18,10 @@
 
 namespace gramian {
 namespace {
+
+/// The share of a fit with probabilities that goes into the solution, and not into its folds.
+/// The benchmarks take 1.5 to 2.5 times as long with probabilities as without.
+constexpr double share_before_calibration = 0.55;
 
 /// Is called once for each function, from several threads at once.
 using FunctionReceiver = std::function<void(std::size_t function, FittedFunction)>;
@@ -48,8 +54,11 @@ class SvmTrainer {
       throw InputError("streams and sharded fits are exact, and take no approximation");
     }
     if (options_.formulation == Formulation::nu_svc) check_nu();
+    WorkMeter meter(runtime_.time_estimate());
+    double work = 0;
+    for (const Index function : order) work += likely_work(function);
     // A fitter has a Gram of its own, and counts its own progress.
-    if (fitter_) return fit_one_by_one(order);
+    if (fitter_) return fit_one_by_one(order, meter, work);
     runtime_.add_problems(order.size());
     const SmallClasses small(groups_, *set_.gram);
     std::vector<Index> others;
@@ -58,9 +67,11 @@ class SvmTrainer {
       is_wanted[function] = true;
       if (!small.has(layout_.pairs[function])) others.push_back(function);
     }
-    fit_one_by_one(others);
+    fit_one_by_one(others, meter, work);
     const auto fit_if_wanted = [&](std::size_t function, const Gram& gram) {
-      if (is_wanted[function]) fit(function, gram);
+      if (!is_wanted[function]) return;
+      fit(function, gram);
+      meter.add(likely_work(static_cast<Index>(function)) / work);
     };
     small.for_each_pair(fit_if_wanted, runtime_);
   }
@@ -68,7 +79,14 @@ class SvmTrainer {
  private:
   [[nodiscard]] bool classifier() const { return is_classifier(options_.formulation); }
 
-  void fit_one_by_one(std::span<const Index> order) const {
+  /// The work is about rows × support vectors, and those grow with the smaller class of a pair.
+  [[nodiscard]] double likely_work(Index function) const {
+    const ClassPair pair = layout_.pairs[function];
+    const std::size_t smaller = std::min(groups_[pair.first].size(), groups_[pair.second].size());
+    return static_cast<double>(layout_.rows_of(function) * (smaller + 1));
+  }
+
+  void fit_one_by_one(std::span<const Index> order, WorkMeter& meter, double all_work) const {
     // Probabilities take half as much memory again, for the kernel blocks of their folds.
     const std::size_t halves = options_.probability ? 3 : 2;
     const std::size_t width =
@@ -76,6 +94,7 @@ class SvmTrainer {
             ? parallel_problems(layout_.rows_of(order[0]) * halves / 2, *set_.gram, runtime_)
             : 1;
     runtime_.for_each_job(order.size(), width, [&](std::size_t job) {
+      const WorkPart part(meter, likely_work(order[job]) / all_work);
       fit(static_cast<std::size_t>(order[job]), *set_.gram);
       if (fitter_ || !classifier()) return;
       const ClassPair pair = layout_.pairs[order[job]];
@@ -136,8 +155,12 @@ class SvmTrainer {
   void fit(std::size_t function, const Gram& gram) const {
     const ClassPair pair = layout_.pairs[function];
     const Subproblem subproblem = subproblem_of(pair);
-    const SubproblemFit solved =
-        fitter_ ? fitter_(function, subproblem) : solve_pair(pair, subproblem, gram);
+    WorkMeter meter(runtime_.time_estimate());
+    const double share_to_solve = options_.probability ? share_before_calibration : 1;
+    const SubproblemFit solved = [&] {
+      const WorkPart solving(meter, share_to_solve);
+      return fitter_ ? fitter_(function, subproblem) : solve_pair(pair, subproblem, gram);
+    }();
     if (hooks_.observe) hooks_.observe(subproblem, solved);
     FittedFunction fitted;
     fitted.support.reserve(solved.report.support_vectors);
@@ -150,7 +173,10 @@ class SvmTrainer {
     fitted.rho = solved.rho;
     fitted.report = solved.report;
     fitted.outcome = solved.outcome;
-    if (options_.probability) calibrate(subproblem, solved, function, gram, fitted);
+    if (options_.probability) {
+      const WorkPart calibrating(meter, 1 - share_to_solve);
+      calibrate(subproblem, solved, function, gram, fitted);
+    }
     receive_(function, std::move(fitted));
     if (!fitter_) runtime_.finish_problem();
   }
@@ -223,6 +249,8 @@ Model train(const Dataset& data, const Options& options, const Context& context)
     return std::get<Model>(train_approximate(ApproximateProblem::of(options), data, runtime));
   }
   const TrainingSet set(data, options, runtime);
+  const TimedFit timed(runtime.time_estimate(),
+                       could_be_approximate(data.rows, options.kernel, set.classes.size()));
   ModelData model = fit_svm(set, set.counted_rows, options, {}, runtime);
   Rows vectors = rows_to_keep(options.kernel, data.rows, model.support_indices);
   return complete_svm(std::move(model), set, std::move(vectors));

@@ -39,6 +39,8 @@ void FitProgress::report(const Progress& of_call) {
       static_cast<double>(rise_of(last_of_call_.problems_done, of_call.problems_done));
   whole_.iterations += rise_of(last_of_call_.iterations, of_call.iterations);
   whole_.gap = of_call.gap;
+  whole_.seconds_left = of_call.seconds_left;
+  whole_.suggests_approximation = of_call.suggests_approximation;
   last_of_call_ = of_call;
   const double within = fits_in_stage_ / (fits_in_stage_ + fits_in_half_a_stage);
   const double done = stage_start_ + within * (stage_end_ - stage_start_);
@@ -47,6 +49,7 @@ void FitProgress::report(const Progress& of_call) {
   const auto now = std::chrono::steady_clock::now();
   if (now - last_report_ < std::chrono::milliseconds(100)) return;
   last_report_ = now;
+  whole_.seconds = std::chrono::duration<double>(now - start_).count();
   outer_.on_progress(whole_);
 }
 

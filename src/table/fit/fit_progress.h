@@ -10,7 +10,7 @@
 namespace gramian {
 
 /// Joins the progress of a fit's many calls, each of which counts from nothing, into one count that
-/// never falls.
+/// never falls. The time left is that of the present call.
 class FitProgress {
  public:
   /// Both must outlive this.
@@ -35,6 +35,7 @@ class FitProgress {
   double fits_in_stage_ = 0;
   Progress last_of_call_;
   Progress whole_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::steady_clock::time_point last_report_;
 };
 
