@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "gramian/front/process.h"
+#include "gramian/front/progress_text.h"
 
 namespace gramian::cli {
 namespace {
@@ -55,7 +56,10 @@ ProgressBar::ProgressBar(std::string_view stage)
     : on_terminal_(::isatty(STDERR_FILENO) != 0), stage_(stage) {}
 
 Context ProgressBar::watch(Context context) {
-  if (on_terminal_) context.on_progress = [this](const Progress& progress) { draw(progress); };
+  context.on_progress = [this](const Progress& progress) {
+    if (progress.suggests_approximation && progress.seconds_left) suggest(*progress.seconds_left);
+    if (on_terminal_) draw(progress);
+  };
   return context;
 }
 
@@ -63,6 +67,7 @@ void ProgressBar::start_stage(std::string_view stage) {
   {
     const std::lock_guard lock(mutex_);
     stage_ = stage;
+    progress_.seconds_left.reset();
   }
   if (on_terminal_) draw(std::nullopt);
 }
@@ -78,12 +83,25 @@ void ProgressBar::erase() {
   drawn_ = false;
 }
 
+void ProgressBar::suggest(double seconds_left) {
+  if (has_suggested_.exchange(true)) return;
+  erase();
+  print_message("note: ", fmt::format("this exact fit looks like taking {} more; --approximate is "
+                                      "usually much faster, and nearly as accurate",
+                                      rough_duration(seconds_left)));
+}
+
 void ProgressBar::draw(const std::optional<Progress>& latest) {
   const std::lock_guard lock(mutex_);
   if (latest) progress_ = *latest;
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  using Seconds = std::chrono::duration<double>;
+  const Seconds elapsed =
+      std::max<Seconds>(std::chrono::steady_clock::now() - start_, Seconds(progress_.seconds));
   if (elapsed < quiet_time) return;
   std::string line = fmt::format("{:3.0f} s  {}", elapsed.count(), stage_);
+  // This comes before the bar, since a narrow terminal loses the end of the line.
+  if (progress_.seconds_left)
+    line += fmt::format(", {} left", rough_duration(*progress_.seconds_left));
   if (progress_.problems > 0) {
     const std::size_t percent = 100 * progress_.problems_done / progress_.problems;
     line += fmt::format("  [{:-<{}}] {}%", std::string(bar_width * percent / 100, '#'), bar_width,

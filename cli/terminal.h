@@ -1,6 +1,7 @@
 #ifndef GRAMIAN_CLI_TERMINAL_H
 #define GRAMIAN_CLI_TERMINAL_H
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <optional>
@@ -19,7 +20,8 @@ void print_error(std::string_view message);
 void print_warnings(const std::vector<Warning>& warnings);
 
 /// One line on the standard error, if that is a terminal: drawn once half a second has passed,
-/// redrawn in place, and erased by the destructor.
+/// redrawn in place, and erased by the destructor. The note on a long exact fit is written once,
+/// to a terminal or not.
 class ProgressBar {
  public:
   explicit ProgressBar(std::string_view stage);
@@ -36,6 +38,7 @@ class ProgressBar {
   void erase();
 
  private:
+  void suggest(double seconds_left);
   /// Without new progress, the last is drawn again.
   void draw(const std::optional<Progress>& latest);
 
@@ -45,6 +48,7 @@ class ProgressBar {
   std::string stage_;
   Progress progress_;
   bool drawn_ = false;
+  std::atomic<bool> has_suggested_ = false;
 };
 
 }  // namespace gramian::cli

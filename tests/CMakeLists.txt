@@ -24,7 +24,9 @@ target_link_libraries(serial_share PRIVATE gramian_internal)
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpp/*_test.cpp)
 list(REMOVE_ITEM test_sources ${device_sources})
-add_executable(gramian_tests ${test_sources})
+add_executable(gramian_tests ${test_sources}
+  # The programs' displays are tested on made-up progress, since a real long fit would take too long.
+  ../cli/terminal.cpp ../compat/tools/progress_line.cpp)
 target_link_libraries(gramian_tests PRIVATE device_tests rapidcheck)
 gramian_compile_by_folder(gramian_tests)
 if(GRAMIAN_SANITIZE_THREADS)

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <string>
+#include <utility>
 
 #include "gramian/front/process.h"
+#include "gramian/front/progress_text.h"
 
 namespace gramian::tools {
 
@@ -22,9 +24,14 @@ Context ProgressLine::watch(Context context) {
 }
 
 void ProgressLine::draw(const Progress& progress) {
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  if (elapsed < std::chrono::seconds(1)) return;
-  std::string line = fmt::format("training: {:.0f} s, ", elapsed.count());
+  if (progress.seconds < 1) return;
+  if (progress.suggests_approximation && !std::exchange(has_suggested_, true)) {
+    write_standard_error(
+        "\r\033[Knote: this looks like taking over ten minutes; gramian fit --approximate is "
+        "usually much faster\n");
+  }
+  std::string line = fmt::format("training: {:.0f} s, ", progress.seconds);
+  if (progress.seconds_left) line += rough_duration(*progress.seconds_left) + " left, ";
   if (progress.problems > 1) {
     line += fmt::format("{}/{} problems, ", progress.problems_done, progress.problems);
   }

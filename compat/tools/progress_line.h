@@ -1,8 +1,6 @@
 #ifndef GRAMIAN_COMPAT_TOOLS_PROGRESS_LINE_H
 #define GRAMIAN_COMPAT_TOOLS_PROGRESS_LINE_H
 
-#include <chrono>
-
 #include "gramian/context.h"
 
 namespace gramian::tools {
@@ -22,8 +20,8 @@ class ProgressLine {
  private:
   void draw(const Progress& progress);
 
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool drawn_ = false;
+  bool has_suggested_ = false;
 };
 
 }  // namespace gramian::tools

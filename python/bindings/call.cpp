@@ -7,6 +7,7 @@
 
 #include "gramian/error.h"
 #include "gramian/front/process.h"
+#include "gramian/front/progress_text.h"
 #include "gramian/front/text.h"
 
 namespace gramian::python {
@@ -32,26 +33,71 @@ bool finishes_inline(Context context, const Work& work) {
   }
 }
 
-bool finishes_soon(const std::future<void>& done) {
+/// Carries the progress that Python wants from the engine's threads to the calling thread.
+class ProgressRelay {
+ public:
+  explicit ProgressRelay(const Call& call)
+      : call_(call),
+        wants_all_(!call.on_progress.is_none()),
+        wants_suggestion_(!call.on_long_fit.is_none()) {}
+
+  /// This must outlive the use of `context`.
+  void watch(Context& context) {
+    if (!wants_all_ && !wants_suggestion_) return;
+    context.on_progress = [this](const Progress& progress) {
+      const std::lock_guard lock(mutex_);
+      if (wants_all_) latest_ = progress;
+      if (progress.suggests_approximation && std::exchange(wants_suggestion_, false)) {
+        suggestion_ = progress;
+      }
+    };
+  }
+
+  [[nodiscard]] bool has_news() {
+    const std::lock_guard lock(mutex_);
+    return latest_ || suggestion_;
+  }
+
+  /// Requires the GIL.
+  void deliver() {
+    if (const auto progress = take(latest_)) call_.on_progress(Progress(*progress));
+    if (const auto progress = take(suggestion_)) call_.on_long_fit(Progress(*progress));
+  }
+
+ private:
+  std::optional<Progress> take(std::optional<Progress>& slot) {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(slot, std::nullopt);
+  }
+
+  const Call& call_;
+  bool wants_all_;
+  bool wants_suggestion_;
+  std::mutex mutex_;
+  std::optional<Progress> latest_;
+  std::optional<Progress> suggestion_;
+};
+
+/// Returns false when there is news, or it is time to look for signals. The GIL is taken back no
+/// more often than that, since a daemon thread must not take it while Python shuts down.
+bool finishes_undisturbed(const std::future<void>& done, bool interruptible, ProgressRelay& relay) {
   const nb::gil_scoped_release released;
-  return done.wait_for(signal_interval) == std::future_status::ready;
+  while (done.wait_for(signal_interval) != std::future_status::ready) {
+    if (interruptible || relay.has_news()) return false;
+  }
+  return true;
 }
 
-void run_watched(Context context, const Work& work, const nb::object& on_progress) {
-  std::mutex mutex;
-  std::optional<Progress> unreported;
-  const auto exchange = [&](std::optional<Progress> progress) {
-    const std::lock_guard lock(mutex);
-    return std::exchange(unreported, progress);
-  };
-  if (!on_progress.is_none()) context.on_progress = exchange;
+void run_watched(Context context, const Work& work, const Call& call) {
+  ProgressRelay relay(call);
+  relay.watch(context);
   std::stop_source stop;
   context.stop = stop.get_token();
   std::future<void> done = std::async(std::launch::async, [&] { work(context); });
   try {
-    while (!finishes_soon(done)) {
+    while (!finishes_undisturbed(done, call.interruptible, relay)) {
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      if (const auto progress = exchange(std::nullopt)) on_progress(Progress(*progress));
+      relay.deliver();
     }
   } catch (const std::exception&) {
     stop.request_stop();
@@ -72,11 +118,13 @@ Context context_of(const Call& call) {
 
 void run_work(const Call& call, double cost, const Work& work) {
   const Context context = context_of(call);
-  if (!call.interruptible && call.on_progress.is_none()) {
+  const bool is_small = cost <= most_inline_operations;
+  const bool may_warn = !is_small && !call.on_long_fit.is_none();
+  if (!call.interruptible && call.on_progress.is_none() && !may_warn) {
     const nb::gil_scoped_release released;
     work(context);
-  } else if (cost > most_inline_operations || !finishes_inline(context, work)) {
-    run_watched(context, work, call.on_progress);
+  } else if (!is_small || !finishes_inline(context, work)) {
+    run_watched(context, work, call);
   }
 }
 
@@ -89,10 +137,11 @@ void bind_call(nb::module_& module) {
       .def_ro("seconds", &Progress::seconds)
       .def_ro("seconds_left", &Progress::seconds_left)
       .def_ro("suggests_approximation", &Progress::suggests_approximation);
+  module.def("rough_duration", &rough_duration);
   nb::class_<Call>(module, "Call")
-      .def(nb::init<int, std::size_t, bool, nb::object, std::string>(), nb::arg("threads"),
-           nb::arg("memory_budget"), nb::arg("interruptible"), nb::arg("on_progress").none(),
-           nb::arg("device"))
+      .def(nb::init<int, std::size_t, bool, nb::object, std::string, nb::object>(),
+           nb::arg("threads"), nb::arg("memory_budget"), nb::arg("interruptible"),
+           nb::arg("on_progress").none(), nb::arg("device"), nb::arg("on_long_fit").none())
       .def("memory_budget", [](const Call& call) { return memory_budget_of(context_of(call)); });
 }
 

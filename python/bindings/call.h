@@ -20,6 +20,8 @@ struct Call {
   bool interruptible = false;  ///< The calling thread is the one that handles signals.
   nb::object on_progress;      ///< None, or called with a Progress on the calling thread.
   std::string device;
+  /// None, or called likewise with the first Progress that suggests an approximation.
+  nb::object on_long_fit;
 };
 
 /// Its resources, without its progress and signals.

@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 
 from gramian import _core, _old_modules, kernels  # noqa: F401 (_old_modules registers itself)
+from gramian._engine.calls import LongFitWarning
 from gramian._estimators.classifiers import SVC, NuSVC, ProbabilityMismatchWarning
 from gramian._estimators.linear import LinearSVC, LinearSVR
 from gramian._estimators.logistic import KernelLogisticRegression
@@ -35,6 +36,7 @@ __all__ = [
     "KernelRidge",
     "LinearSVC",
     "LinearSVR",
+    "LongFitWarning",
     "MercerReport",
     "NuSVC",
     "NuSVR",

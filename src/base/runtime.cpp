@@ -38,10 +38,7 @@ Runtime::Runtime(Context context) : context_(std::move(context)) {
   const auto seconds = [start = last_published_] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  time_estimate_ = std::make_unique<TimeEstimate>(seconds, [this] {
-    const std::lock_guard lock(progress_mutex_);
-    publish_progress();
-  });
+  time_estimate_ = std::make_unique<TimeEstimate>(seconds);
 }
 
 Runtime::~Runtime() = default;
@@ -109,6 +106,9 @@ std::size_t memory_budget_of(const Context& context) { return Runtime(context).m
 
 void Runtime::check_stop() const {
   if (context_.stop.stop_requested()) throw Cancelled();
+  // One pass over the kernel matrix can take minutes. It reports no steps, but it does come here.
+  if (!time_estimate_ || !time_estimate_->is_overdue()) return;
+  if (const std::unique_lock lock(progress_mutex_, std::try_to_lock); lock) publish_progress();
 }
 
 void Runtime::add_problems(std::size_t count) const {

@@ -14,6 +14,7 @@ constexpr double smoothing_share = 0.04;
 /// Work that has outlasted its estimate is not about to end. So the estimate is at least this share
 /// of the time so far, and at least a second.
 constexpr double least_share_left = 0.04;
+constexpr double longest_silence = 1;
 constexpr double seconds_of_a_long_fit = 600;
 /// The first estimates can be far too high, so they lead to no advice.
 constexpr double seconds_before_advice = 10;
@@ -22,13 +23,20 @@ thread_local WorkPart* part_of_this_thread = nullptr;
 
 }  // namespace
 
-TimeEstimate::TimeEstimate(std::function<double()> clock, std::function<void()> on_news)
-    : clock_(std::move(clock)), on_news_(std::move(on_news)) {}
+TimeEstimate::TimeEstimate(std::function<double()> clock) : clock_(std::move(clock)) {}
+
+bool TimeEstimate::is_overdue() const {
+  const double due = overdue_at_;
+  return std::isfinite(due) && clock_() >= due;
+}
 
 void TimeEstimate::describe(Progress& progress) {
   const std::lock_guard lock(mutex_);
   const double now = clock_();
-  if (root_ != nullptr) move_toward(root_->seconds_left(now), now);
+  if (root_ != nullptr) {
+    move_toward(root_->seconds_left(now), now);
+    overdue_at_ = now + longest_silence;
+  }
   progress.seconds = now;
   progress.seconds_left = seconds_left_;
   progress.suggests_approximation = could_be_approximate_ && seconds_left_ &&
@@ -62,6 +70,7 @@ WorkPart::WorkPart(TimeEstimate* estimate, WorkMeter* whole, double share)
     whole_->running_.push_back(this);
   } else if (estimate_->root_ == nullptr) {
     estimate_->root_ = this;
+    estimate_->overdue_at_ = start_ + longest_silence;
   } else {
     estimate_ = nullptr;
     return;
@@ -78,6 +87,7 @@ WorkPart::~WorkPart() {
     whole_->add(share_);
   } else {
     estimate_->root_ = nullptr;
+    estimate_->overdue_at_ = HUGE_VAL;
     estimate_->seconds_left_.reset();
   }
 }
@@ -119,19 +129,21 @@ WorkMeter::~WorkMeter() {
 void WorkMeter::report(double share_done) {
   if (is_idle()) return;
   done_ = share_done;
-  if (estimate_->on_news_) estimate_->on_news_();
+  reported_at_ = estimate_->clock_();
 }
 
 void WorkMeter::add(double share) {
-  if (!is_idle()) done_ += share;
+  if (is_idle()) return;
+  done_ += share;
+  reported_at_ = HUGE_VAL;
 }
 
 std::optional<double> WorkMeter::seconds_left(double now) const {
   double done = done_;
   for (WorkPart* part : running_) done += part->share_ * part->share_done(now);
-  const double spent = now - start_;
-  if (spent < least_seconds_to_measure || !(done > 0)) return std::nullopt;
-  return spent * std::max(1 - done, 0.0) / done;
+  if (now - start_ < least_seconds_to_measure || !(done > 0)) return std::nullopt;
+  const double then = running_.empty() ? std::min(reported_at_.load(), now) : now;
+  return std::max((then - start_) / done - (now - start_), 0.0);
 }
 
 }  // namespace gramian

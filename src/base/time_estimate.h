@@ -7,6 +7,7 @@
 #define GRAMIAN_BASE_TIME_ESTIMATE_H
 
 #include <atomic>
+#include <cmath>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -22,8 +23,11 @@ class WorkPart;
 /// The estimate for one call. Every member may be called from any thread.
 class TimeEstimate {
  public:
-  /// `clock` gives the seconds since the call began. `on_news` is called after each report.
-  explicit TimeEstimate(std::function<double()> clock, std::function<void()> on_news = {});
+  /// `clock` gives the seconds since the call began.
+  explicit TimeEstimate(std::function<double()> clock);
+
+  /// Whether a fit is being timed, and was last described a second or more ago. It takes no lock.
+  [[nodiscard]] bool is_overdue() const;
 
   /// Sets `seconds`, `seconds_left` and `suggests_approximation`.
   void describe(Progress& progress);
@@ -36,7 +40,7 @@ class TimeEstimate {
   void move_toward(std::optional<double> measured, double now);
 
   std::function<double()> clock_;
-  std::function<void()> on_news_;
+  std::atomic<double> overdue_at_ = HUGE_VAL;
   std::mutex mutex_;  ///< Guards the members below, and the links of the tree.
   WorkPart* root_ = nullptr;
   bool could_be_approximate_ = false;
@@ -92,7 +96,8 @@ class WorkMeter {
   WorkMeter& operator=(const WorkMeter&) = delete;
 
   [[nodiscard]] bool is_idle() const { return estimate_ == nullptr; }
-  /// Sets the share that is done, without the parts that are running. It may fall.
+  /// Sets the share that is done, without the parts that are running. It may fall. The time left
+  /// is counted down from here until the next report.
   void report(double share_done);
   /// Counts a share as done. It takes no lock, so it suits work too brief for a WorkPart.
   void add(double share);
@@ -106,6 +111,7 @@ class WorkMeter {
   WorkPart* part_ = nullptr;
   double start_ = 0;
   std::atomic<double> done_ = 0;
+  std::atomic<double> reported_at_ = HUGE_VAL;  ///< Infinite unless report() set `done_` last.
   std::vector<WorkPart*> running_;
 };
 

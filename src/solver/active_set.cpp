@@ -9,6 +9,7 @@
 #include "solver/methods.h"
 #include "solver/policy.h"
 #include "solver/selection.h"
+#include "solver/solver_meter.h"
 #include "solver/working_block.h"
 
 namespace gramian {
@@ -104,6 +105,7 @@ class ActiveSet {
       ++turn_.spent.steps;
       turn_.spent.work += policy::newton_step_work(static_cast<double>(basis_.size()),
                                                    static_cast<double>(set_.size()));
+      turn_.meter.note_newton_step();
       turn_.runtime.report_steps(1, extremes.gap());
     }
   }

@@ -5,10 +5,11 @@
 #include <cstdint>
 #include <optional>
 
-#include "solver/solver_meter.h"
 #include "solver/variables.h"
 
 namespace gramian {
+
+class SolverMeter;
 
 /// What the methods have spent on one problem. Work is counted and never timed, so the result does
 /// not depend on the load of the computer.

@@ -8,6 +8,7 @@
 #include "solver/certificate.h"
 #include "solver/methods.h"
 #include "solver/policy.h"
+#include "solver/solver_meter.h"
 #include "solver/variables.h"
 
 namespace gramian {
@@ -52,7 +53,7 @@ class CertifiedSolver {
   CertifiedSolver(const DualProblem& problem, WarmStart start, const Gram& gram,
                   const SolverSettings& settings, const Runtime& runtime)
       : tolerance_(settings.tolerance),
-        meter_(problem, settings.tolerance, runtime.time_estimate()),
+        meter_(problem.size(), settings.tolerance, gram.traits(), runtime.time_estimate()),
         turn_{gram, runtime, meter_, settings,
               static_cast<std::int64_t>(policy::first_turn_steps(problem.size()))},
         certificate_(problem, start, gram, settings, runtime),
@@ -71,7 +72,12 @@ class CertifiedSolver {
     const Moves moves = variables_.moves_since(known_at);
     turn_.spent.add(moves);
     const auto apply = in_float_ ? apply_moves<float> : apply_moves<double>;
-    apply(moves, all_indices(problem.size()), variables_, gram, Reuse::likely, runtime);
+    const std::vector<Index> all = all_indices(problem.size());
+    meter_.note_start(moves, [&](const Moves& few) {
+      Variables scratch = {problem.rows, {}, variables_.gradient, {}, {}, 0, problem.shares_rows};
+      apply(few, all, scratch, gram, Reuse::unlikely, runtime);
+    });
+    apply(moves, all, variables_, gram, Reuse::likely, runtime);
   }
 
   Solution run() {

@@ -1,54 +1,45 @@
 #ifndef GRAMIAN_SOLVER_SOLVER_METER_H
 #define GRAMIAN_SOLVER_SOLVER_METER_H
-#include <cstdio>
-#include <ctime>
+
+#include <cstddef>
+#include <functional>
 
 #include "base/time_estimate.h"
 #include "solver/variables.h"
+
 namespace gramian {
+
+/// Estimates the share of a solve that is done, for the time left. The gap stays near 2 for most of
+/// a long solve, so this counts the kernel entries that the violating variables will still need.
 class SolverMeter {
  public:
-  SolverMeter(const DualProblem& problem, double tolerance, TimeEstimate*)
-      : n_(problem.size()), tol_(tolerance), start_(now()) {}
-  ~SolverMeter() { std::fprintf(stderr, "E %g %zu\n", now() - start_, n_); }
-  static double now() { return double(std::clock()) / CLOCKS_PER_SEC; }
-  void observe(const Variables& v, double gap, double work) {
-    const double t = now();
-    if (t - last_ < 0.004 * (t - start_) && v.size() == size_) return;
-    size_ = v.size();
-    std::vector<double> up, down;
-    double sv = 0, fr = 0;
-    const std::size_t m = std::min<std::size_t>(v.size(), 4096);
-    for (std::size_t k = 0; k < m; ++k) {
-      const std::size_t i = k * v.size() / m;
-      if (v.can_rise(i)) up.push_back(-v.gradient[i]);
-      if (v.can_fall(i)) down.push_back(v.gradient[i]);
-      sv += v.beta[i] != 0;
-      fr += v.is_free(i);
-    }
-    std::ranges::sort(up);
-    std::ranges::sort(down);
-    double c0 = 0, c1 = 0, c2 = 0, s = 0, lg = 0;
-    for (std::size_t k = 0; k < std::min(up.size(), down.size()); ++k) {
-      const double d = -up[k] - down[k];
-      if (d <= tol_) break;
-      c0++;
-      c1 += d > 0.1;
-      c2 += d > 0.5;
-      s += d;
-      lg += std::log(d / tol_);
-    }
-    const double f = double(v.size()) / m;
-    std::fprintf(stderr, "T %g %g %zu %zu %g %g %g %g %g %g %g %g\n", t - start_, work, n_,
-                 v.size(), gap, sv * f, fr * f, 2 * c0 * f, 2 * c1 * f, 2 * c2 * f, s * f,
-                 2 * lg * f);
-    last_ = now();
-    start_ += last_ - t;
-  }
+  /// `estimate` may be null.
+  SolverMeter(std::size_t variables, double tolerance, const GramTraits& traits,
+              TimeEstimate* estimate);
+
+  /// To be called before the moves to the starting point are applied to all gradients. That is one
+  /// long pass under a ν, so its pace is found by giving a few of the moves to `rehearse`, which
+  /// must discard its result.
+  void note_start(const Moves& moves, const std::function<void(const Moves&)>& rehearse);
+
+  /// To be called before a round. `variables` may be a shrunk problem, and `work` is that of
+  /// WorkCounter.
+  void note_round(const Variables& variables, double gap, double work);
+
+  /// To be called for a step of the active-set method.
+  void note_newton_step();
 
  private:
-  std::size_t n_, size_ = 0;
-  double tol_, start_, last_ = 0;
+  WorkMeter meter_;
+  double variables_;
+  double tolerance_;
+  bool sums_are_cheap_;
+  double work_per_entry_;
+  double entries_of_start_ = 0;
+  double most_support_ = 0;  ///< A shrunk problem shows only some of the support vectors.
+  double next_look_;         ///< The work at which the variables are next looked at.
 };
+
 }  // namespace gramian
+
 #endif

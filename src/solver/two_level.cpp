@@ -3,6 +3,7 @@
 #include "solver/methods.h"
 #include "solver/policy.h"
 #include "solver/rounds.h"
+#include "solver/solver_meter.h"
 
 namespace gramian {
 namespace {
@@ -23,7 +24,7 @@ class TwoLevelSolver {
         return StopReason::unbounded;
       }
       if (const auto reason = turn_.interruption()) return *reason;
-      turn_.meter.observe(variables, extremes.gap(), turn_.spent.work);
+      turn_.meter.note_round(variables, extremes.gap(), turn_.spent.work);
 
       if (worth_shrinking(variables, extremes, level)) {
         level = Level{is_shrunk};

@@ -5,16 +5,25 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from dataclasses import dataclass
 from typing import Protocol
 
 from joblib import cpu_count
 from sklearn.exceptions import ConvergenceWarning
 
-from gramian._core import Call, EngineWarning, Model, Progress
+from gramian._core import Call, EngineWarning, Model, Progress, rough_duration
 
 _MAX_THREADS = 2**31 - 1
+# None unless a fit of several calls is running. Then it tells whether that fit has warned.
+_has_warned: ContextVar[bool | None] = ContextVar("has_warned", default=None)
+
+
+class LongFitWarning(UserWarning):
+    """An exact fit looks like taking over ten minutes. It goes on, but could be approximate."""
 
 
 class HasResources(Protocol):
@@ -33,13 +42,48 @@ class Resources:
     device: str = "cpu"
 
 
-def make_call(owner: HasResources, on_progress: Callable[[Progress], None] | None = None) -> Call:
+def make_call(
+    owner: HasResources,
+    on_progress: Callable[[Progress], None] | None = None,
+    on_long_fit: Callable[[Progress], None] | None = None,
+) -> Call:
     """A call that keeps within the owner's ``n_jobs`` and ``cache_size``, on its ``device``."""
     megabytes = owner.cache_size
     budget = 0 if megabytes is None else math.ceil(min(float(megabytes) * 2**20, sys.maxsize))
     handles_signals = threading.current_thread() is threading.main_thread()
     device = getattr(owner, "device", "cpu")
-    return Call(_count_threads(owner.n_jobs), budget, handles_signals, on_progress, device)
+    return Call(
+        _count_threads(owner.n_jobs), budget, handles_signals, on_progress, device, on_long_fit
+    )
+
+
+def make_fit_call(
+    estimator: HasResources, on_progress: Callable[[Progress], None] | None = None
+) -> Call:
+    """A call that warns of a long exact fit. The estimator must take ``approximate``."""
+    return make_call(estimator, on_progress, partial(warn_of_long_fit, type(estimator).__name__))
+
+
+def warn_of_long_fit(name: str, progress: Progress) -> None:
+    if _has_warned.get() or progress.seconds_left is None:
+        return
+    if _has_warned.get() is not None:
+        _has_warned.set(True)
+    warn(
+        f"This exact fit looks like taking {rough_duration(progress.seconds_left)} more. "
+        f"{name}(approximate=True) is usually much faster, and nearly as accurate.",
+        LongFitWarning,
+    )
+
+
+@contextmanager
+def one_long_fit_warning() -> Iterator[None]:
+    """Encloses a fit that makes several calls, so that only the first long one warns."""
+    token = _has_warned.set(False)
+    try:
+        yield
+    finally:
+        _has_warned.reset(token)
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -70,7 +114,10 @@ class ProgressPrinter:
     def __call__(self, progress: Progress) -> None:
         if time.monotonic() - self._last_line >= 1:
             problems = f"{progress.problems_done}/{progress.problems} problems"
-            self.write(f"{problems}, {progress.iterations} iterations, gap {progress.gap:.3g}")
+            text = f"{problems}, {progress.iterations} iterations, gap {progress.gap:.3g}"
+            if progress.seconds_left is not None:
+                text += f", {rough_duration(progress.seconds_left)} left"
+            self.write(text)
 
     def finish(self, model: Model) -> None:
         reports = model.reports()

@@ -168,7 +168,7 @@ class KernelLogisticRegression(
         codes = engine_codes(classes)
         options = self._options(kernel)
         options.class_weights = dict(zip(codes.tolist(), factors.tolist(), strict=True))
-        self._model = train(codes[positions], weights, options, calls.make_call(self))
+        self._model = train(codes[positions], weights, options, calls.make_fit_call(self))
         self.classes_ = classes[np.isin(codes, self._model.classes())]
         calls.emit_warnings(self._model.warnings())
         return self

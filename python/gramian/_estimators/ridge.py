@@ -139,7 +139,7 @@ class KernelRidge(
         targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         table = inputs.doubles(targets.reshape(len(targets), -1))
         weights = inputs.row_weights(sample_weight, shape[0])
-        self._model = train(table, weights, self._options(kernel), calls.make_call(self))
+        self._model = train(table, weights, self._options(kernel), calls.make_fit_call(self))
         self._has_flat_target = targets.ndim == 1
         calls.emit_warnings(self._model.warnings())
         return self

@@ -118,7 +118,7 @@ class SupportVectorMachine(ApproximableMachine[_core.Model]):
         options = self._options(kernel)
         targets = self._engine_targets(y, weights, options)
         printer = self._progress_printer()
-        model = train(targets, weights, options, calls.make_call(self, printer))
+        model = train(targets, weights, options, calls.make_fit_call(self, printer))
         self._set_model(model)
         if not (kernel.name == "precomputed" or self._takes_items() or self._approximates()):
             self._stream = _core.stream_after_training(model, shape[0], targets, weights, options)

@@ -74,7 +74,11 @@ class TrainingTable:
         on_stage = printer.write if estimator.verbose else lambda _: None
         with self.messages:
             fit = _core.fit_table(
-                self.table, self.request, self.messages.add, on_stage, calls.make_call(estimator)
+                self.table,
+                self.request,
+                self.messages.add,
+                on_stage,
+                calls.make_fit_call(estimator),
             )
             self.messages.add(fit.warnings())
         return fit

@@ -177,7 +177,7 @@ def _score_together(
 
     printer = calls.ProgressPrinter("search") if task.machine.verbose else None
     options = [engine_input.options(machine, splits) for machine in machines]
-    call = calls.make_call(task.machine, printer)
+    call = calls.make_fit_call(task.machine, printer)
     _core.fit_candidates(engine_input.data, options, splits, receive, call)
 
 

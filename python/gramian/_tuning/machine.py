@@ -17,7 +17,7 @@ from gramian._base import json_values
 from gramian._base.caching import cached_property
 from gramian._base.kernel_parameter import is_precomputed
 from gramian._base.persistence import StoredEstimator
-from gramian._engine import inputs
+from gramian._engine import calls, inputs
 from gramian._engine.types import Array, Column, Data, Doubles
 from gramian._estimators.labels import find_classes, require_two_classes
 from gramian._estimators.svm import SupportVectorMachine
@@ -101,7 +101,7 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
         self : object
             The fitted estimator.
         """
-        with self._fresh_fit():
+        with self._fresh_fit(), calls.one_long_fit_warning():
             return self._fit(X, y, sample_weight, groups, score_batch, SupportVectorMachine.fit)
 
     def _fit(
