@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from joblib import cpu_count
