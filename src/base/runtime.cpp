@@ -33,7 +33,12 @@ class Runtime::Pool {
 
 Runtime::Runtime(Context context) : context_(std::move(context)) {
   if (context_.threads < 0) throw InputError("the number of threads must not be negative");
-  if (context_.on_progress) last_published_ = std::chrono::steady_clock::now();
+  if (!context_.on_progress) return;
+  last_published_ = std::chrono::steady_clock::now();
+  const auto seconds = [start = last_published_] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  time_estimate_ = std::make_unique<TimeEstimate>(seconds);
 }
 
 Runtime::~Runtime() = default;
@@ -101,6 +106,9 @@ std::size_t memory_budget_of(const Context& context) { return Runtime(context).m
 
 void Runtime::check_stop() const {
   if (context_.stop.stop_requested()) throw Cancelled();
+  // One pass over the kernel matrix can take minutes. It reports no steps, but it does come here.
+  if (!time_estimate_ || !time_estimate_->is_overdue()) return;
+  if (const std::unique_lock lock(progress_mutex_, std::try_to_lock); lock) publish_progress();
 }
 
 void Runtime::add_problems(std::size_t count) const {
@@ -128,6 +136,7 @@ void Runtime::publish_progress() const {
   const auto now = std::chrono::steady_clock::now();
   if (now - last_published_ < std::chrono::milliseconds(100)) return;
   last_published_ = now;
+  time_estimate_->describe(progress_);
   context_.on_progress(progress_);
 }
 

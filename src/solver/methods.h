@@ -9,6 +9,8 @@
 
 namespace gramian {
 
+class SolverMeter;
+
 /// What the methods have spent on one problem. Work is counted and never timed, so the result does
 /// not depend on the load of the computer.
 struct WorkCounter {
@@ -29,6 +31,7 @@ struct WorkCounter {
 struct Turn {
   const Gram& gram;
   const Runtime& runtime;
+  SolverMeter& meter;
   SolverSettings settings;  ///< Its tolerance may be finer than the one that the caller asked for.
   /// The turn ends once `spent` has passed both of these.
   std::int64_t end_steps = 0;
