@@ -3,6 +3,7 @@
 
 #include "arrays.h"
 #include "call.h"
+#include "gramian/front/partitioned.h"
 
 namespace gramian::python {
 namespace {
@@ -56,6 +57,87 @@ Model fit_sharded(const InputArray<Index>& shard_of_row, const nb::object& shard
   });
 }
 
+std::string_view view_of_bytes(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+PartitionKeeper partitions_in_python(const nb::object& keeper) {
+  PartitionKeeper wrapped;
+  wrapped.ask = [&keeper](const std::string& job) {
+    const nb::gil_scoped_acquire held;
+    return std::string(view_of_bytes(nb::cast<nb::bytes>(keeper.attr("ask")(to_bytes(job)))));
+  };
+  wrapped.fit_cells = [&keeper](const std::string& job, std::size_t cells) {
+    const nb::gil_scoped_acquire held;
+    return to_strings(nb::cast<nb::list>(keeper.attr("fit_cells")(to_bytes(job), cells)));
+  };
+  return wrapped;
+}
+
+template <class AnyOptions>
+auto fit_partitioned(const nb::object& keeper, const AnyOptions& options, const Call& call) {
+  return run(call, long_work, [&](const Context& context) {
+    return train_partitioned(partitions_in_python(keeper), options, context);
+  });
+}
+
+nb::bytes answer_for(const nb::bytes& job, const Partition& partition, const Call& call) {
+  const std::string_view asked = view_of_bytes(job);
+  return to_bytes(run(call, long_work, [&](const Context& context) {
+    return answer_job(asked, partition, context);
+  }));
+}
+
+nb::bytes merged_answer(const nb::list& answers) {
+  const std::vector<std::string> strings = to_strings(answers);
+  std::string merged;
+  {
+    const nb::gil_scoped_release released;
+    merged = merge_answers(strings);
+  }
+  return to_bytes(merged);
+}
+
+nb::list pieces_for_cells(const nb::bytes& job, const Partition& partition, std::size_t groups,
+                          const Call& call) {
+  const std::string_view asked = view_of_bytes(job);
+  std::vector<std::string> pieces = run(call, long_work, [&](const Context& context) {
+    return split_for_cells(asked, partition, groups, context);
+  });
+  nb::list list;
+  for (std::string& piece : pieces) list.append(to_bytes(std::exchange(piece, {})));
+  return list;
+}
+
+nb::bytes fitted_cells(const nb::bytes& job, const nb::list& pieces, const Call& call) {
+  const std::string_view asked = view_of_bytes(job);
+  const std::vector<std::string> strings = to_strings(pieces);
+  return to_bytes(run(call, long_work, [&](const Context& context) {
+    return fit_cell_group(asked, strings, context);
+  }));
+}
+
+void bind_partitions(nb::module_& module) {
+  nb::class_<Partition>(module, "Partition")
+      .def(nb::new_([](const Rows& rows, const InputArray<double>& targets,
+                       const InputArray<double>& weights, std::int64_t first_row) {
+        Partition partition;
+        partition.data = {rows, to_vector(targets), to_vector(weights)};
+        partition.first_row = first_row;
+        return partition;
+      }));
+  module.def("train_partitioned", &fit_partitioned<Options>);
+  module.def("train_partitioned", &fit_partitioned<LogisticOptions>);
+  module.def("train_partitioned", [](const nb::object& keeper, const RidgeOptions& options,
+                                     std::size_t targets, const Call& call) {
+    return run(call, long_work, [&](const Context& context) {
+      return train_partitioned(partitions_in_python(keeper), options, targets, context);
+    });
+  });
+  module.def("answer_job", answer_for);
+  module.def("merge_answers", merged_answer);
+  module.def("split_for_cells", pieces_for_cells);
+  module.def("fit_cell_group", fitted_cells);
+}
+
 }  // namespace
 
 void bind_cluster(nb::module_& module) {
@@ -69,6 +151,7 @@ void bind_cluster(nb::module_& module) {
   module.def("train_part", fit_part);
   module.def("join_parts", join);
   module.def("train_sharded", fit_sharded);
+  bind_partitions(module);
 }
 
 }  // namespace gramian::python

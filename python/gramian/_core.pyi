@@ -1,7 +1,7 @@
 import enum
 from collections.abc import Callable
 from os import PathLike
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -278,6 +278,32 @@ def train_sharded(
     call: Call,
     /,
 ) -> Model: ...
+
+class Partition:
+    def __init__(
+        self, rows: Rows, targets: _Doubles, weights: _Doubles, first_row: int, /
+    ) -> None: ...
+
+class _PartitionKeeper(Protocol):
+    def ask(self, job: bytes, /) -> bytes: ...
+    def fit_cells(self, job: bytes, cells: int, /) -> list[bytes]: ...
+
+@overload
+def train_partitioned(keeper: _PartitionKeeper, options: Options, call: Call, /) -> Model: ...
+@overload
+def train_partitioned(
+    keeper: _PartitionKeeper, options: LogisticOptions, call: Call, /
+) -> LogisticModel: ...
+@overload
+def train_partitioned(
+    keeper: _PartitionKeeper, options: RidgeOptions, targets: int, call: Call, /
+) -> RidgeModel: ...
+def answer_job(job: bytes, partition: Partition, call: Call, /) -> bytes: ...
+def merge_answers(answers: list[bytes], /) -> bytes: ...
+def split_for_cells(
+    job: bytes, partition: Partition, groups: int, call: Call, /
+) -> list[bytes]: ...
+def fit_cell_group(job: bytes, pieces: list[bytes], call: Call, /) -> bytes: ...
 
 class Sections:
     @staticmethod

@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from gramian._base.docstrings import documented
 from gramian._base.kernel_parameter import Gamma, KernelParameter
 from gramian._engine.types import Array, Data, Doubles, Seed
+from gramian._estimators.approximation import Approximate
 from gramian._estimators.classifiers import SVC, NuSVC, ProbabilityMixin, wants_probabilities
 from gramian._estimators.labels import ClassWeight
 from gramian._estimators.regressors import SVR, NuSVR
@@ -43,6 +44,7 @@ _DESCRIPTIONS = {
         "accuracy or R². A scorer of probabilities, or a function that ``make_scorer`` did not "
         "make, needs a separate fit for each candidate and split, which is slower.",
     ),
+    "approximate": ("bool or str", "As in SVC, for each candidate and for ``best_estimator_``."),
     "best_estimator_": ("estimator", "The best candidate, fitted on all rows."),
     "best_params_": ("dict", "Its value of each parameter that was listed or searched."),
     "best_score_": ("float", "Its mean score over the splits."),
@@ -53,6 +55,11 @@ _DESCRIPTIONS = {
         "a candidate's training rows for each split, which are fewer if it was dropped early.",
     ),
     "n_iter_": ("int", "The most SMO steps that a function of ``best_estimator_`` took."),
+    "n_search_rows_": (
+        "int",
+        "The number of rows that were split for the search. It is all of them, unless "
+        "``gramian.dask.fit`` took a sample of a large collection.",
+    ),
     "n_splits_": ("int", "The number of splits."),
     "refit_time_": ("float", "The seconds taken to fit ``best_estimator_``."),
 }
@@ -108,6 +115,7 @@ class TunedSVC(ClassifierMixin, ProbabilityMixin, TunedMachine[SVC | NuSVC]):  #
         random_state: Seed = None,
         cache_size: float | None = None,
         verbose: bool | int = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -130,6 +138,7 @@ class TunedSVC(ClassifierMixin, ProbabilityMixin, TunedMachine[SVC | NuSVC]):  #
         self.random_state = random_state
         self.cache_size = cache_size
         self.verbose = verbose
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 
@@ -209,6 +218,7 @@ class TunedSVR(RegressorMixin, TunedMachine[SVR | NuSVR]):  # type: ignore[misc]
         max_iter: int = -1,
         cache_size: float | None = None,
         verbose: bool | int = False,
+        approximate: Approximate = False,
         n_jobs: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -227,6 +237,7 @@ class TunedSVR(RegressorMixin, TunedMachine[SVR | NuSVR]):  # type: ignore[misc]
         self.max_iter = max_iter
         self.cache_size = cache_size
         self.verbose = verbose
+        self.approximate = approximate
         self.n_jobs = n_jobs
         self.device = device
 

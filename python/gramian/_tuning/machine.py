@@ -19,12 +19,13 @@ from gramian._base.kernel_parameter import is_precomputed
 from gramian._base.persistence import StoredEstimator
 from gramian._engine import inputs
 from gramian._engine.types import Array, Column, Data, Doubles
+from gramian._estimators.approximation import Approximate
 from gramian._estimators.labels import find_classes, require_two_classes
 from gramian._estimators.svm import SupportVectorMachine
 from gramian._tuning.batch import Parameters, Split, Task, Trial, score_batch
-from gramian._tuning.results import cv_results, report_problems, to_table
+from gramian._tuning.results import Search, cv_results, report_problems, to_table
 from gramian._tuning.scoring import apply_scorer, checked_scorer, response_method, takes_weights
-from gramian._tuning.search import Evaluate, run_search
+from gramian._tuning.search import Evaluate, Space, run_search
 from gramian._tuning.space import kernels_of, machine_and_space
 
 # As in SVC, these take effect without a new fit.
@@ -58,12 +59,15 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
 
     _plain_attributes = (
         *StoredEstimator._plain_attributes,
-        *"best_params_ best_score_ best_index_ n_splits_ refit_time_ _trials".split(),
+        *"best_params_ best_score_ best_index_ n_splits_ n_search_rows_ refit_time_ _trials".split(),
     )
     _machine_attributes = ("best_estimator_",)
     _machine_types: tuple[type[_Svm], type[_Svm]]  # The SVM without nu, then the one with it.
 
+    approximate: Approximate = False  # A subclass that is older than this parameter may not set it.
+
     best_estimator_: _Svm
+    approximation_ = OfBestEstimator()
     kernel_ = OfBestEstimator()
     kernel_weights_ = OfBestEstimator()
     support_ = OfBestEstimator()
@@ -113,10 +117,20 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
         evaluate: Evaluate,
         refit: Refit,
     ) -> Self:
+        task, search = self._search(X, y, sample_weight, groups, evaluate)
+        return self._refit(search, lambda best: refit(best, task.X, task.y, task.sample_weight))
+
+    def _machine_and_space(self) -> tuple[SupportVectorMachine, Space]:
         machine, space = machine_and_space(self, *self._machine_types)
-        scorer = checked_scorer(self)
         if is_classifier(self):
             machine.probability = machine.probability or self._scores_probabilities()
+        return machine, space
+
+    def _search(
+        self, X: Data, y: Column, sample_weight: Column, groups: Column, evaluate: Evaluate
+    ) -> tuple[Task, Search]:
+        machine, space = self._machine_and_space()
+        scorer = checked_scorer(self)
         first = {name: values[0] for name, values in space.lists.items()}
         reader = clone(machine).set_params(**first)
         _, rows, targets = reader._fit_input(X, y)
@@ -130,10 +144,7 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
         splits = self._splits(table, targets, groups)
 
         entries = run_search(task, space, splits, partial(self._announced, evaluate))
-        report_problems([entry.trial for entry in entries])
-        self._refit(task, to_table(entries), refit)
-        self.n_splits_ = len(splits)
-        return self
+        return task, Search(entries, len(splits), rows.size)
 
     def predict(self, X: Data) -> Array:
         """Predict with ``best_estimator_``.
@@ -213,19 +224,22 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
             raise ValueError("cv must give at least one split, each with training and test rows.")
         return [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in splits]
 
-    def _refit(self, task: Task, trials: dict[str, Any], refit: Refit) -> None:
+    def _refit(self, search: Search, fit: Callable[[SupportVectorMachine], object]) -> Self:
+        report_problems([entry.trial for entry in search.entries])
+        trials = to_table(search.entries)
         results = cv_results(trials)
         index = int(results["rank_test_score"].argmin())
         parameters, score = results["params"][index], float(results["mean_test_score"][index])
         self._say(f"the best score is {score:.4g}, with {parameters}")
-        best = clone(task.machine).set_params(**clone(parameters, safe=False))
+        best = clone(self._machine_and_space()[0]).set_params(**clone(parameters, safe=False))
         start = time.perf_counter()
-        refit(best, task.X, task.y, task.sample_weight)
+        fit(best)
         self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
         self.best_index_, self.best_params_, self.best_score_ = index, parameters, score
-        self._trials = trials
+        self._trials, self.n_splits_, self.n_search_rows_ = trials, search.splits, search.rows
         for name in set(StoredEstimator._plain_attributes).intersection(vars(best)):
             setattr(self, name, getattr(best, name))
+        return self
 
     def _say(self, text: str) -> None:
         if self.verbose:
@@ -242,6 +256,13 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
 
     def _check_savable(self) -> None:
         self._best()._check_savable()
+
+    def _stored_parameters(self) -> dict[str, Any]:
+        """approximate is left out unless it is set, so that releases without it open the file."""
+        parameters = super()._stored_parameters()
+        if not self.approximate:
+            parameters.pop("approximate", None)
+        return parameters
 
     def _put_machine(self, sections: _core.Sections) -> None:
         best = self._best()

@@ -24,6 +24,15 @@ class Entry:
     rows: int | None = None  # Its training rows for each split, if the engine chose it.
 
 
+@dataclass(frozen=True)
+class Search:
+    """What a search found. It holds nothing for each row, so a worker can send it to the client."""
+
+    entries: list[Entry]
+    splits: int
+    rows: int
+
+
 def to_table(entries: Sequence[Entry]) -> dict[str, Any]:
     """What is stored of a search. Its "rows" are None unless the engine chose the candidates."""
     trials = [entry.trial for entry in entries]

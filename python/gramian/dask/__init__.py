@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sklearn.base import BaseEstimator
 
@@ -16,10 +16,11 @@ try:
 except ImportError as error:
     raise ImportError("gramian.dask needs Dask: pip install 'gramian[dask]'") from error
 
+from gramian._estimators.approximation import ApproximableMachine
 from gramian._estimators.svm import SupportVectorMachine
 from gramian._tables.model import TableModel
 from gramian._tuning.machine import TunedMachine
-from gramian.dask import jobs, prediction, sharded_fit
+from gramian.dask import approximate_fit, jobs, prediction, sharded_fit, tuned_fit
 from gramian.dask.workers import Workers
 
 __all__ = ["fit", "predict"]
@@ -36,22 +37,23 @@ def fit(
     sample_weight: Column | DaskCollection = None,
     groups: Column | DaskCollection = None,
 ) -> _Estimator:
-    """Fit a support vector machine, or tune one, on a cluster.
+    """Fit a kernel machine, or tune one, on a cluster.
 
     Parameters
     ----------
-    estimator : SVC, NuSVC, SVR, NuSVR, OneClassSVM, TunedSVC or TunedSVR
-        It is fitted in place.
+    estimator : object
+        An SVC, NuSVC, SVR, NuSVR, OneClassSVM, TunedSVC or TunedSVR, which is fitted in place. With
+        ``approximate`` set, it may also be a KernelRidge or a KernelLogisticRegression.
     X : Dask array, Dask data frame, or whatever ``estimator.fit`` takes
-        The rows of a Dask collection stay on the workers, which train one exact model together.
-        Other data is sent to the workers once, and they share out its class pairs and candidates.
+        The rows of a Dask collection stay on the workers, which train one model together. A tuned
+        estimator searches on a sample of a large one. Other data is sent to the workers once.
     y : array-like or Dask collection of shape (n_samples,), default=None
         Class labels or regression targets.
     client : distributed.Client, default=None
         If None, the current client, or else a LocalCluster on loopback that lasts for this call.
     sample_weight : array-like or Dask collection of shape (n_samples,), default=None
         As in ``estimator.fit``.
-    groups : array-like of shape (n_samples,), default=None
+    groups : array-like or Dask collection of shape (n_samples,), default=None
         For a tuned estimator's splitter.
 
     Returns
@@ -59,32 +61,40 @@ def fit(
     estimator : object
         The fitted estimator, which needs no cluster from here on.
     """
-    name, is_sharded = type(estimator).__name__, dask.is_dask_collection(X)
-    if not isinstance(estimator, (SupportVectorMachine, TunedMachine)):
+    name, is_lazy = type(estimator).__name__, dask.is_dask_collection(X)
+    if not isinstance(estimator, (ApproximableMachine, TunedMachine)):
         raise TypeError(
-            "gramian.dask.fit takes gramian's SVC, NuSVC, SVR, NuSVR, OneClassSVM, TunedSVC or "
-            f"TunedSVR, but got {name}."
+            "gramian.dask.fit takes gramian's SVC, NuSVC, SVR, NuSVR, OneClassSVM, KernelRidge, "
+            f"KernelLogisticRegression, TunedSVC or TunedSVR, but got {name}."
         )
     with estimator._fresh_fit(), contextlib.ExitStack() as connection:
-        if isinstance(estimator, TunedMachine) and is_sharded:
-            raise TypeError(
-                f"{name} needs X in memory. Tune on a sample, and then fit its best_estimator_ to "
-                "the whole Dask collection."
-            )
-        if groups is not None and not isinstance(estimator, TunedMachine):
-            raise TypeError(f"groups is for cross-validation, which {name} does not do.")
+        if not isinstance(estimator, TunedMachine):
+            if groups is not None:
+                raise TypeError(f"groups is for cross-validation, which {name} does not do.")
+            if not (isinstance(estimator, SupportVectorMachine) or estimator._approximates()):
+                raise TypeError(f"{name} has no exact fit on a cluster. Set approximate=True.")
         workers = Workers(connection.enter_context(_connected(client)))
-        if not is_sharded:
+        if not is_lazy:
             y, sample_weight, groups = map(workers.in_memory, (y, sample_weight, groups))
-        if isinstance(estimator, TunedMachine):
+        if isinstance(estimator, TunedMachine) and is_lazy:
+            tuned_fit.fit(workers, estimator, X, y, sample_weight, groups)
+        elif isinstance(estimator, TunedMachine):
             evaluate = partial(jobs.score_candidates, workers)
-            refit = partial(jobs.fit_by_pairs, workers)
-            estimator._fit(X, y, sample_weight, groups, evaluate, refit)
-        elif is_sharded:
-            sharded_fit.fit(workers, estimator, X, y, sample_weight)
+            estimator._fit(X, y, sample_weight, groups, evaluate, partial(_fit_machine, workers))
         else:
-            jobs.fit_by_pairs(workers, estimator, X, y, sample_weight)
+            _fit_machine(workers, estimator, X, y, sample_weight)
     return estimator
+
+
+def _fit_machine(
+    workers: Workers, estimator: Any, X: Any, y: Column, sample_weight: Column
+) -> None:
+    if estimator._approximates():
+        approximate_fit.fit(workers, estimator, X, y, sample_weight)
+    elif dask.is_dask_collection(X):
+        sharded_fit.fit(workers, estimator, X, y, sample_weight)
+    else:
+        jobs.fit_by_pairs(workers, estimator, X, y, sample_weight)
 
 
 def predict(

@@ -20,8 +20,14 @@ class _Part:
     number: int
     count: int
     kernel: Kernel
-    options: dict[str, object]  # Every option but the kernel.
+    options: dict[str, object]
     resources: calls.Resources
+
+
+def all_but_kernel(options: object) -> dict[str, object]:
+    """The values of the engine's options, which cannot be pickled as they are."""
+    names = [name for name in dir(options) if name[0] != "_" and name != "kernel"]
+    return {name: getattr(options, name) for name in names}
 
 
 def fit_by_pairs(
@@ -37,8 +43,7 @@ def fit_by_pairs(
         # The pairs in one part share their kernel values, so each worker gets only one part.
         count = min(len(workers.threads()), max(math.comb(len(options.class_weights), 2), 1))
         kernel = estimator._kernel_object(options.kernel)
-        names = [name for name in dir(options) if name[0] != "_" and name != "kernel"]
-        others = {name: getattr(options, name) for name in names}
+        others = all_but_kernel(options)
         parts = [_Part(k, count, kernel, others, resources_of(estimator)) for k in range(count)]
         fitted = workers.map(_train_part, [X, targets, weights], parts)
         return _core.join_parts(_core.Dataset(rows, targets, weights), options, fitted, call)

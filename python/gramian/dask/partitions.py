@@ -1,16 +1,17 @@
 """Finds where the rows of a Dask collection lie, and groups them into one shard for each worker."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from dask import is_dask_collection
 from dask.delayed import Delayed
 from dask.typing import DaskCollection
-from distributed import Future
+from distributed import Client, Future
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -32,7 +33,7 @@ class Piece:
     first: int  # The position of the first of them in the whole table.
 
 
-def by_rows(X: DaskCollection) -> DaskCollection:
+def by_rows(X: Any) -> DaskCollection:
     """The collection, rechunked if need be so that no row is split between partitions."""
     if not hasattr(type(X), "to_delayed") or not hasattr(X, "ndim"):
         raise TypeError(f"A Dask array or data frame is needed here, not {type(X).__name__}.")
@@ -56,36 +57,22 @@ def reporting_lost_rows() -> Iterator[None]:
         ) from error
 
 
-class Partitions:
-    """A table's partitions, computed and held on the workers, and the columns that go with it."""
+class Computation:
+    """Computes collections that belong together. Whatever is not a collection gets no futures."""
 
-    def __init__(
-        self, workers: Workers, X: DaskCollection, columns: list[Column | DaskCollection]
-    ) -> None:
-        self._workers, self._client = workers, workers.client
+    def __init__(self, client: Client, collections: Sequence[object]) -> None:
+        self._client = client
         self._start = {"action": "gramian-compute", "id": uuid.uuid4().hex}
-        self._client.log_event(_WORKER_EVENTS, self._start)
-        # X and the columns are computed in one graph that is not optimised, so that the steps they
-        # share run only once. Their rows then match even if the source has no fixed order.
+        client.log_event(_WORKER_EVENTS, self._start)
+        # They are computed in one graph that is not optimised, so that the steps they share run
+        # only once. Their rows then match even if the source has no fixed order.
         lazy = [
             delayed_partitions(by_rows(each), optimized=False) if is_dask_collection(each) else []
-            for each in (X, *columns)
+            for each in collections
         ]
         flat = [partition for each in lazy for partition in each]
-        futures = iter(self._client.compute(flat, optimize_graph=False))
-        self._futures, *others = ([next(futures) for _ in each] for each in lazy)
-        with reporting_lost_rows():
-            self.columns: list[Column] = [
-                stacked(self._client.gather(parts)) if parts else column
-                for column, parts in zip(columns, others, strict=True)
-            ]
-            self._sizes = self._client.gather(self._client.map(inputs.count_rows, self._futures))
-
-    def plan(self) -> dict[str, list[Piece]]:
-        """Maps each worker that gets any rows to its pieces, in the table's order."""
-        # An adaptive cluster may have grown while the partitions were computed.
-        threads, holders = self._workers.threads(), self._client.who_has(self._futures)
-        return share_out(self._sizes, [holders.get(f.key, ()) for f in self._futures], threads)
+        futures = iter(client.compute(flat, optimize_graph=False))
+        self.futures: list[list[Future]] = [[next(futures) for _ in each] for each in lazy]
 
     def lost_a_worker(self) -> bool:
         """Whether a loss may have made Dask compute some partitions a second time.
@@ -103,12 +90,35 @@ class Partitions:
                     return True
         return True  # The log has a limited length, and no longer reaches back to the start.
 
+
+class Partitions(Computation):
+    """A table's partitions, computed and held on the workers, and the columns that go with it."""
+
+    def __init__(
+        self, workers: Workers, X: DaskCollection, columns: list[Column | DaskCollection]
+    ) -> None:
+        super().__init__(workers.client, [X, *columns])
+        self._workers = workers
+        self._futures, *others = self.futures
+        with reporting_lost_rows():
+            self.columns: list[Column] = [
+                stacked(self._client.gather(parts)) if parts else column
+                for column, parts in zip(columns, others, strict=True)
+            ]
+            self._sizes = self._client.gather(self._client.map(inputs.count_rows, self._futures))
+
+    def plan(self) -> dict[str, list[Piece]]:
+        """Maps each worker that gets any rows to its pieces, in the table's order."""
+        # An adaptive cluster may have grown while the partitions were computed.
+        threads, holders = self._workers.threads(), self._client.who_has(self._futures)
+        return share_out(self._sizes, [holders.get(f.key, ()) for f in self._futures], threads)
+
     def rows(self, piece: Piece) -> Future:
         """The piece's rows. They are cut out on the worker that holds them, so no others travel."""
         whole = self._futures[piece.partition]
         if len(piece.rows) == self._sizes[piece.partition]:
             return whole
-        return self._client.submit(_cut, whole, piece.rows)
+        return self._client.submit(cut_rows, whole, piece.rows)
 
 
 def share_out(
@@ -162,6 +172,6 @@ def stacked(blocks: list[Matrix]) -> Matrix:
     return np.concatenate(blocks)
 
 
-def _cut(block: Matrix, rows: range) -> Data:
+def cut_rows(block: Matrix, rows: range) -> Data:
     block = block.tocsr() if inputs.is_sparse(block) else getattr(block, "iloc", block)
     return block[rows.start : rows.stop]

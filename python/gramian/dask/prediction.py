@@ -54,7 +54,9 @@ def _empty_result(model: BaseEstimator, method: str) -> Array:
     if classes is None:
         if method == "predict" and isinstance(model, BaseEstimator) and is_outlier_detector(model):
             return np.empty(0, np.intp)
-        return np.empty((0, *model.dual_coef_.shape[1:]) if isinstance(model, KernelRidge) else 0)
+        if isinstance(model, KernelRidge):
+            return model._like_targets(np.empty((0, len(model._expansion().offsets()))))
+        return np.empty(0)
     count = len(classes)
     if method == "predict":
         return np.empty(0, classes.dtype)

@@ -19,23 +19,12 @@ from gramian.dask import link, ports
 from gramian.dask.holds import Holds
 from gramian.dask.link import Contact
 from gramian.dask.partitions import Partitions, Piece, reporting_lost_rows, shard_of_row, stacked
+from gramian.dask.summaries import Summary
 from gramian.dask.workers import MOST_LOSSES, Workers, is_wanted, with_worker_resources
 
 _POLL_SECONDS = 0.005
 _SECONDS_TO_NOTICE_A_DEATH = 0.5
 _logger = logging.getLogger("gramian.dask")
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What the client knows of a shard's rows."""
-
-    size: int
-    columns: int
-    names: tuple[str, ...]
-    mean: float
-    variance: float
-    digest: bytes
 
 
 def _open_shard(
@@ -207,9 +196,10 @@ class Shards:
 def _cannot_reach(contact: Contact, error: OSError) -> str:
     return (
         f"The worker at {contact.worker} is running, but the client cannot reach its port "
-        f"{contact.port} on {contact.host} ({error}). A fit of a Dask collection connects to each "
-        f"worker directly. Start the workers with a range of ports, as in {ports.VARIABLE}="
-        "9000:9009, and open or forward those ports. Or pass X in memory, which needs none."
+        f"{contact.port} on {contact.host} ({error}). An exact fit of a Dask collection connects to "
+        f"each worker directly. Start the workers with a range of ports, as in "
+        f"{ports.VARIABLE}=9000:9009, and open or forward those ports. Or set approximate=True, or "
+        "pass X in memory. Neither needs such a port."
     )
 
 

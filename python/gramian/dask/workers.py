@@ -46,7 +46,7 @@ class Workers:
     def submit(self, address: str, function: Callable[..., object], *arguments: object) -> Future:
         """Runs the function on the worker at this address, or on another if that one is gone."""
         return self.client.submit(
-            _run_if_same_version,
+            run_if_same_version,
             build.version(),
             function,
             *arguments,
@@ -97,7 +97,7 @@ class Workers:
         return self._sent[id(value)][1]
 
 
-def _run_if_same_version(version: str, function: Callable[..., _T], *arguments: object) -> _T:
+def run_if_same_version(version: str, function: Callable[..., _T], *arguments: object) -> _T:
     if version != build.version():
         raise RuntimeError(
             f"The client has gramian {version}, but the worker at {get_worker().address} has "
