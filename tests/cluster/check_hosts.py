@@ -1,4 +1,4 @@
-"""Sharded fits on separate hosts. `make check-cluster` runs these, and a plain pytest does not."""
+"""Fits on separate hosts. `make check-cluster` runs these, and a plain pytest does not."""
 
 import os
 import pickle
@@ -14,7 +14,14 @@ import pytest
 from sklearn import svm
 
 from namespaces import Network, why_unavailable
-from sharded_fits import assert_like_plain_fit, objective, table, wait_until
+from sharded_fits import (
+    assert_like_plain_fit,
+    objective,
+    paused_leader,
+    resume_leader,
+    table,
+    wait_until,
+)
 
 HERE = Path(__file__).parent
 TIMEOUT = 11  # The shortest that Dask takes for distributed.comm.timeouts.tcp.
@@ -54,7 +61,7 @@ class Cluster:
         self.client = self._start(
             "client", self.client_host, HERE / "client.py", *arguments, **pipes
         )
-        if pause != "never":
+        if pause not in ("never", "cells"):
             self._expect(b"paused\n")
 
     def resume(self):
@@ -148,7 +155,7 @@ def test_a_blocked_port_is_named_after_one_attempt(cluster, verdict):
     cluster.start_fit()
     error = cluster.result()
     assert f"{address} is running, but the client cannot reach its port {SHARD_PORT}" in error
-    assert "DASK_GRAMIAN__SHARD_PORTS" in error
+    assert "DASK_GRAMIAN__SHARD_PORTS" in error and "approximate=True" in error
     assert not cluster.lost_workers()
 
 
@@ -164,6 +171,28 @@ def test_the_fit_goes_on_without_a_worker(cluster, fault):
     cluster.resume()
     assert_right_model(cluster.result())
     assert cluster.lost_workers() == {address}
+
+
+@pytest.mark.parametrize("victim", ["the leader", "another"])
+@pytest.mark.parametrize("fault", ["killed", "cut off"])
+def test_an_approximate_fit_goes_on_without_a_worker_or_any_shard_port(
+    cluster, tmp_path, fault, victim
+):
+    for _ in range(2):
+        block_shard_ports(cluster.add_worker()[1], "drop")
+    cluster.start_fit(pause="cells")
+    leader = paused_leader(tmp_path)
+    (other,) = cluster.workers.keys() - {leader}
+    host, process = cluster.workers[leader if victim == "the leader" else other]
+    if fault == "killed":
+        process.kill()
+    else:
+        host.cut_off()
+    resume_leader(tmp_path)
+    model = cluster.result()
+    assert not isinstance(model, str), model
+    assert model.approximation_ == "cells"
+    assert_like_plain_fit(model, *table(), atol=1e-6)
 
 
 @pytest.mark.parametrize("silence", ["while sending", "while waiting"])

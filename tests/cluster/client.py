@@ -1,7 +1,8 @@
 """The client of check_hosts.py. Usage: client.py SCHEDULER WORKERS PAUSE RESULT
 
 At the moment that PAUSE names, it prints a line and waits for one. It pickles the fitted model, or
-the text of the error, into the file RESULT.
+the text of the error, into the file RESULT. If PAUSE is "cells", the fit is approximate, and it is
+the leading worker that waits, for a file beside RESULT.
 """
 
 import contextlib
@@ -18,7 +19,7 @@ import distributed
 import gramian.dask
 from gramian.dask import link
 from gramian.dask.shards import Shards
-from sharded_fits import at_update, chunked, table
+from sharded_fits import at_update, chunked, pause_before_cells, table
 from traffic import tapped
 
 LARGE_MESSAGE = 20_000
@@ -61,7 +62,7 @@ def pausing(moment):
         stack.enter_context(tapped(lambda *_: None))
         stack.enter_context(pausing_before(link, "_read", is_large_reply))
     else:
-        assert moment == "never"
+        assert moment in ("never", "cells")
     return stack
 
 
@@ -73,9 +74,13 @@ def main(scheduler, workers, moment, result):
     X, y = table()
     client = distributed.Client(scheduler, timeout=120)
     client.wait_for_workers(int(workers), timeout=120)
+    model = gramian.SVC(C=10, gamma=0.5)
+    if moment == "cells":
+        model.set_params(approximate="cells:500")
+        client.run(pause_before_cells, Path(result).parent)
     try:
         with pausing(moment):
-            outcome = gramian.dask.fit(gramian.SVC(C=10, gamma=0.5), chunked(X), y, client)
+            outcome = gramian.dask.fit(model, chunked(X), y, client)
     except Exception as error:
         traceback.print_exc()
         outcome = "".join(traceback.format_exception_only(error))

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import dask
@@ -41,6 +42,9 @@ from sharded_fits import (
     at_update,
     chunked,
     objective,
+    pause_before_cells,
+    paused_leader,
+    resume_leader,
     shard_threads,
     start_cluster,
     table,
@@ -231,6 +235,22 @@ def test_workers_killed_in_a_sharded_fit(client, count):
     assert_like_plain_fit(model, X, y)
 
 
+@pytest.mark.parametrize("victim", ["the leader", "another"])
+def test_a_worker_killed_in_an_approximate_fit(client, tmp_path, victim):
+    X, y = table(1000)
+    model, pids = SVC(approximate="cells:200"), client.run(os.getpid)
+    client.run(pause_before_cells, tmp_path)
+    with ThreadPoolExecutor(1) as pool:
+        fit = pool.submit(gramian.dask.fit, model, chunked(X, 300), y, client)
+        leader = paused_leader(tmp_path)
+        (other,) = pids.keys() - {leader}
+        os.kill(pids[lost := leader if victim == "the leader" else other], signal.SIGKILL)
+        wait_until(lambda: lost not in client.nthreads())
+        resume_leader(tmp_path)
+        fit.result(120)
+    assert_like_plain_fit(model, X, y, atol=1e-6)
+
+
 def test_rows_that_change_when_computed_again_are_noticed(client):
     X, y = table()
     fickle = chunked(X).map_blocks(lambda block: block + np.random.default_rng().normal(0, 1e-3))
@@ -298,7 +318,7 @@ def test_a_sharded_fit_works_in_an_event_loop_and_leaves_nothing_behind(client):
         (SVC(kernel="spectrum"), None, ValueError, "kernel on strings"),
         (SVC(kernel="precomputed"), None, ValueError, "built-in kernel"),
         (SVC(kernel=rbf_kernel), None, ValueError, "built-in kernel"),
-        (TunedSVC(), None, TypeError, "needs X in memory"),
+        (gramian.KernelRidge(), None, TypeError, "Set approximate=True"),
         (svm.SVC(), None, TypeError, "takes gramian's"),
     ],
 )
@@ -434,6 +454,7 @@ def test_workers_killed_in_a_search(client, tmp_path):
         (OneClassSVM(), 0, "predict"),
         (OneClassSVM(), 0, "decision_function"),
         (gramian.KernelRidge(), 0, "predict"),
+        (gramian.KernelRidge(approximate="cells:50"), 0, "predict"),
         (
             make_pipeline(StandardScaler(), SVC(decision_function_shape="ovo")),
             4,

@@ -106,6 +106,7 @@ def test_a_port_that_cannot_be_reached_is_named_and_nothing_is_left(client):
         fit_small_table(client)
     (contact,) = tried
     caught.match(rf"{re.escape(contact.worker)} .* port {contact.port} .*no way.*SHARD_PORTS")
+    caught.match("approximate=True")
     wait_until(lambda: shard_threads() <= before and not held_workers(client))
 
 

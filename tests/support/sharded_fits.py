@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 
+from gramian.dask.rounds import Rounds
 from traffic import SUMS, tapped
 
 # More than are ever computed on the client alone.
@@ -72,6 +73,30 @@ def at_update(number, action):
 
     with tapped(watch):
         yield updates
+
+
+def pause_before_cells(folder):
+    """Run this on each worker. The first to lead a fit of cells waits for resume_leader."""
+    fit_cells = Rounds.fit_cells
+
+    def paused(*arguments):
+        Rounds.fit_cells = fit_cells
+        if not (folder / "leader").exists():
+            (folder / "address").write_text(distributed.get_worker().address)
+            (folder / "address").rename(folder / "leader")
+            wait_until((folder / "resumed").exists, 180)
+        return fit_cells(*arguments)
+
+    Rounds.fit_cells = paused
+
+
+def paused_leader(folder):
+    wait_until((folder / "leader").exists, 180)
+    return (folder / "leader").read_text()
+
+
+def resume_leader(folder):
+    (folder / "resumed").touch()
 
 
 def shard_threads():

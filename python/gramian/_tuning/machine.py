@@ -64,7 +64,7 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
     _machine_attributes = ("best_estimator_",)
     _machine_types: tuple[type[_Svm], type[_Svm]]  # The SVM without nu, then the one with it.
 
-    approximate: Approximate = False  # A subclass that is older than this parameter may not set it.
+    approximate: Approximate = False  # A subclass older than this parameter may not set it.
 
     best_estimator_: _Svm
     approximation_ = OfBestEstimator()

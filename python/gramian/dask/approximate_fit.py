@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from distributed import Future
@@ -93,6 +93,14 @@ class _Problem:
     resources: calls.Resources
 
 
+@dataclass(frozen=True)
+class _Warning:
+    """An EngineWarning that can be pickled."""
+
+    message: str
+    about_convergence: bool
+
+
 def _train(
     table: SpreadTable,
     resources: calls.Resources,
@@ -111,12 +119,13 @@ def _train(
         for part in parts:
             part.exception()  # This waits. Any error comes up in the first round.
         table.close()
-        encoded = lead(table.workers, _train_on_worker, problem, layout)
+        encoded, warnings = lead(table.workers, _train_on_worker, problem, layout)
     finally:
         release(parts)
     sections = _core.Sections.decode(encoded, "the model from the workers")
     if isinstance(options, _core.Options):
         return sections.get_model()
+    calls.emit_warnings(cast(list[_core.EngineWarning], warnings))  # Only an SVM stores them.
     is_ridge = isinstance(options, _core.RidgeOptions)
     return (_core.RidgeModel if is_ridge else _core.LogisticModel).get(sections, {})
 
@@ -160,8 +169,10 @@ def _keep_part(part: Part) -> Part:
     return part
 
 
-def _train_on_worker(workers: Workers, problem: _Problem, layout: Layout) -> bytes:
-    options, sections = problem.options_type(), _core.Sections()
+def _train_on_worker(
+    workers: Workers, problem: _Problem, layout: Layout
+) -> tuple[bytes, list[_Warning]]:
+    options: Any = problem.options_type()
     options.kernel = kernels.parse(problem.kernel)._expression
     for name, value in problem.options.items():
         setattr(options, name, value)
@@ -169,10 +180,14 @@ def _train_on_worker(workers: Workers, problem: _Problem, layout: Layout) -> byt
     call = calls.make_call(with_worker_resources(problem.resources))
     with contextlib.closing(Holds(workers.client)) as holds:
         rounds = Rounds(workers, holds, layout, problem.resources)
-        if isinstance(options, _core.Options):
-            sections.put_model(_core.train_partitioned(rounds, options, call))
-        elif isinstance(options, _core.RidgeOptions):
-            _core.train_partitioned(rounds, options, problem.target_columns, call).put(sections)
+        model: _core.Model | _core.RidgeModel | _core.LogisticModel
+        if isinstance(options, _core.RidgeOptions):
+            model = _core.train_partitioned(rounds, options, problem.target_columns, call)
         else:
-            _core.train_partitioned(rounds, options, call).put(sections)
-    return sections.encode()
+            model = _core.train_partitioned(rounds, options, call)
+    sections = _core.Sections()
+    if isinstance(model, _core.Model):
+        sections.put_model(model)
+    else:
+        model.put(sections)
+    return sections.encode(), [_Warning(w.message, w.about_convergence) for w in model.warnings()]

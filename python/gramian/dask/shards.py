@@ -196,10 +196,10 @@ class Shards:
 def _cannot_reach(contact: Contact, error: OSError) -> str:
     return (
         f"The worker at {contact.worker} is running, but the client cannot reach its port "
-        f"{contact.port} on {contact.host} ({error}). An exact fit of a Dask collection connects to "
-        f"each worker directly. Start the workers with a range of ports, as in "
-        f"{ports.VARIABLE}=9000:9009, and open or forward those ports. Or set approximate=True, or "
-        "pass X in memory. Neither needs such a port."
+        f"{contact.port} on {contact.host} ({error}). An exact fit of a Dask collection connects "
+        "to each worker directly. Start the workers with a range of ports, as in "
+        f"{ports.VARIABLE}=9000:9009, and open or forward those ports. Or set approximate=True, "
+        "or pass X in memory. Neither needs such a port."
     )
 
 

@@ -36,7 +36,7 @@ def fit_on_table(
     columns: Sequence[Any],
     fit: Callable[["SpreadTable"], object],
 ) -> None:
-    """Calls `fit`, and starts over if rows are lost. `columns` are y, the weights and the groups."""
+    """Calls `fit`, and starts over if rows are lost. `columns` are y, weights and groups."""
     with reporting_lost_rows():
         for attempts_left in reversed(range(MOST_LOSSES)):
             try:
