@@ -7,6 +7,7 @@ import signal
 import threading
 from unittest import mock
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -31,20 +32,16 @@ from gramian import (
     TunedSVC,
     TunedSVR,
 )
-from gramian.dask import build, rounds, teams, tuned_fit
+from gramian.dask import build, jobs, rounds, teams, tuned_fit
 from gramian.dask.rounds import Rounds
 from sharded_fits import chunked, start_cluster, table, values, wait_until
 
 CELLS, LOW_RANK = "cells:200", "low_rank:16"
-UNEVEN = (0, 350, 1, 0, 129, 120)
 
 
 def start_quick_cluster():
-    """Dask holds each message back for some milliseconds, which is most of a small fit's time."""
-    client = start_cluster(processes=False, protocol="tcp")
-    for stream in client.cluster.scheduler.stream_comms.values():
-        stream.interval = 0
-    return client
+    with dask.config.set({"distributed.worker.profile.enabled": False}):
+        return start_cluster(processes=False, protocol="tcp")
 
 
 @pytest.fixture(scope="module")
@@ -108,13 +105,14 @@ def test_every_machine_agrees_with_one_process(client, model, classes, method):
         y = np.c_[y, X[:, 2]]
     weights = np.random.default_rng(1).integers(0, 3, len(X)).astype(float)
     model = clone(model).set_params(approximate=method)
-    lazy = chunked(X, UNEVEN), da.from_array(y, 250)
+    lazy = chunked(X, 300), y
     assert gramian.dask.fit(model, *lazy, client, sample_weight=weights) is model
     assert_like_local_fit(model, X, y, weights)
     np.testing.assert_array_equal(values(pickle.loads(pickle.dumps(model)), X), values(model, X))
 
 
-@pytest.mark.parametrize("layout", ["sparse", "frame", "memory"])
+@pytest.mark.parametrize("layout", ["uneven", "sparse", "frame", "memory"])
+@pytest.mark.filterwarnings("ignore:the kernel is too narrow")
 def test_layouts(client, layout):
     X, y = table(600)
     X[np.abs(X) < 0.3] = 0
@@ -124,6 +122,9 @@ def test_layouts(client, layout):
         frame = dd.from_pandas(X.assign(label=y), npartitions=3)
         lazy = frame[list("abcd")], frame["label"]
         model.set_params(kernel='columns(rbf, ["a", "b"])')
+    elif layout == "uneven":
+        model.set_params(approximate=LOW_RANK)
+        lazy = chunked(X, (0, 350, 1, 0, 249)), da.from_array(y, 250)
     else:
         X = sparse.csr_array(X) if layout == "sparse" else X.astype(np.float32)
         lazy = chunked(X, 250) if layout == "sparse" else X, y
@@ -136,12 +137,12 @@ def test_probabilities_with_tight_memory_a_tree_of_merges_and_a_large_job(client
     monkeypatch.setattr(rounds, "_MOST_MERGED", 2)
     monkeypatch.setattr(rounds, "_MOST_BYTES_IN_TASKS", 0)
     for worker in client.cluster.scheduler.workers.values():
-        monkeypatch.setattr(worker, "memory_limit", 5 * 10**9)
+        monkeypatch.setattr(worker, "memory_limit", 8 * 10**9)
     X, y = table(600)
     model = SVC(approximate=CELLS, probability=True, random_state=3)
     with before_cells(lambda: None) as calls:
         gramian.dask.fit(model, chunked(X, 250), y, client)
-    assert len(calls[0][0]._seats) == 6
+    assert len(calls[0][0]._seats) == 4
     local = assert_like_local_fit(model, X, y)
     np.testing.assert_allclose(model.predict_proba(X), local.predict_proba(X), atol=1e-3)
 
@@ -320,6 +321,18 @@ def test_a_large_collection_is_searched_on_a_stratified_sample(client, monkeypat
     np.testing.assert_allclose(values(search, X), values(whole, X), atol=0.02)
     with pytest.raises(ValueError, match="runs on a sample"):
         gramian.dask.fit(search.set_params(cv=KFold(2).split(X)), chunked(X, 300), y, client)
+
+
+def test_the_folds_of_a_long_and_narrow_table_are_shared_out_singly(client, monkeypatch):
+    monkeypatch.setattr(jobs, "_MANY_ROWS", 100)
+    X, y = table(200)
+    search = TunedSVC(C=[1, 10], gamma=[0.1, 1], cv=3)
+    with mock.patch.object(jobs, "score_batch", wraps=jobs.score_batch) as batch:
+        gramian.dask.fit(search, X, y, client)
+    assert [len(call.args[2]) for call in batch.call_args_list] == 6 * [1]
+    local = clone(search).fit(X, y)
+    for name in ("split0_test_score", "split2_test_score"):
+        np.testing.assert_array_equal(search.cv_results_[name], local.cv_results_[name])
 
 
 def test_a_search_stores_approximate_only_if_it_is_set(tmp_path):

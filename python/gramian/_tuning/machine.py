@@ -59,7 +59,8 @@ class TunedMachine(StoredEstimator, Generic[_Svm]):
 
     _plain_attributes = (
         *StoredEstimator._plain_attributes,
-        *"best_params_ best_score_ best_index_ n_splits_ n_search_rows_ refit_time_ _trials".split(),
+        *"best_params_ best_score_ best_index_ refit_time_ _trials".split(),
+        *"n_splits_ n_search_rows_".split(),
     )
     _machine_attributes = ("best_estimator_",)
     _machine_types: tuple[type[_Svm], type[_Svm]]  # The SVM without nu, then the one with it.

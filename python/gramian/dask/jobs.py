@@ -14,6 +14,11 @@ from gramian._tuning.batch import Parameters, Split, Task, Trial, score_batch
 from gramian.dask.workers import Workers, resources_of, with_worker_resources
 from gramian.kernels import Kernel
 
+# On a table that is longer and narrower than this, the engine stores no Gram matrix, and a kernel
+# value is about as quick to compute as to look up.
+_MANY_ROWS, _FEW_FEATURES = 4096, 30
+_SMALL_BATCHES_PER_WORKER = 6
+
 
 @dataclass(frozen=True)
 class _Part:
@@ -76,11 +81,12 @@ def score_candidates(
     for position, candidate in enumerate(candidates):
         setting = {name: value for name, value in candidate.items() if name not in COSTS}
         by_kernel.setdefault(tuple(map(_identity, setting.items())), []).append(position)
-    # Splits share a Gram matrix, so they are divided only if workers would otherwise be idle.
-    cuts = min(len(splits), math.ceil(len(workers.threads()) / len(by_kernel)))
+    wanted = len(workers.threads()) * _batches_per_worker(task.X)
+    cuts = min(len(splits), math.ceil(wanted / len(by_kernel)))
     shares = [range(k * len(splits) // cuts, (k + 1) * len(splits) // cuts) for k in range(cuts)]
     bare = replace(task, X=None, y=np.empty(0), sample_weight=None)
-    plan = [(positions, share) for positions in by_kernel.values() for share in shares]
+    # The last gamma is usually the largest and slowest, so it must not be left to the end.
+    plan = [(positions, share) for positions in reversed(by_kernel.values()) for share in shares]
     batches = [_Batch(bare, [candidates[p] for p in positions], share) for positions, share in plan]
     results = workers.map(_score_batch, [task.X, task.y, task.sample_weight, splits], batches)
 
@@ -89,6 +95,13 @@ def score_candidates(
         for position, part in zip(positions, found, strict=True):
             trials[position].merge(part, share)
     return trials
+
+
+def _batches_per_worker(X: Data) -> int:
+    """Small batches keep all workers busy, but splits in one batch share their kernel values."""
+    shape = getattr(X, "shape", ())
+    is_long_and_narrow = len(shape) == 2 and shape[0] > _MANY_ROWS and shape[1] < _FEW_FEATURES
+    return _SMALL_BATCHES_PER_WORKER if is_long_and_narrow else 1
 
 
 def _identity(parameter: tuple[str, object]) -> Hashable:
