@@ -45,7 +45,6 @@ LINK_BYTES_PER_SECOND = 1.25e9  # 10 Gbit/s.
 class Round:
     """One job of the leading task."""
 
-    start: float
     seconds: float
     job_bytes: int
     answer_bytes: int
@@ -61,10 +60,11 @@ class Round:
     def seconds_on(self, workers: int, delay: float, seconds_per_task: float) -> float:
         """The parts are added up as if none overlapped, and the leader sends every job itself."""
         sharing = min(workers, self.cells or workers)
-        tasks = workers + (workers * sharing + sharing if self.cells else math.ceil(workers / 16))
-        moved = workers * self.job_bytes + self.answer_bytes + self.shuffled_bytes / sharing
-        # Answers are merged in two steps, and the rows of cells take three.
-        steps = 3 if self.cells else 2
+        # Answers are merged in two steps. Rows for cells are split, bundled twice and then fitted.
+        tasks, steps = workers + math.ceil(workers / 16), 2
+        if self.cells:
+            tasks, steps = workers + sharing + round(2 * sharing * math.sqrt(workers)), 4
+        moved = workers * self.job_bytes + self.answer_bytes + 2 * self.shuffled_bytes / sharing
         work = sum(self.work.values()) / sharing
         return work + steps * delay + tasks * seconds_per_task + moved / LINK_BYTES_PER_SECOND
 
@@ -79,7 +79,7 @@ def record_rounds(dask_worker: Any) -> None:
             start = time.time()
             answer = method(keeper, job, *cells)
             size = sum(map(len, answer)) if cells else len(answer)
-            dask_worker.rounds.append((start, time.time() - start, len(job), size, sum(cells)))
+            dask_worker.rounds.append((time.time() - start, len(job), size, sum(cells)))
             return answer
 
         return recorded
@@ -97,7 +97,7 @@ def measured_rounds(client: Any, tasks: list[dict[str, Any]]) -> list[Round]:
         name, _, suffix = str(task["key"][0]).partition("-")
         if name.removeprefix("gramian_") in ("answer", "merge", "split", "bundle", "fit_cells"):
             by_round[suffix].append(task)
-    for each, own in zip(found, by_round.values(), strict=False):
+    for each, own in zip(found, by_round.values(), strict=True):
         for task in own:
             spans = [span for span in task["startstops"] if span["action"] == "compute"]
             each.work[task["worker"]] += sum(span["stop"] - span["start"] for span in spans)
@@ -106,11 +106,13 @@ def measured_rounds(client: Any, tasks: list[dict[str, Any]]) -> list[Round]:
     return found
 
 
-def seconds_per_task(client: Any, count: int = 1000) -> float:
-    """Of tasks that do nothing. It includes the workers' part, which a large cluster shares out."""
+def seconds_per_task(client: Any, count: int = 500) -> float:
+    """The CPU time that the client and the scheduler, both in this process, spend on a task."""
     graph, addresses = Graph(client), list(client.nthreads())
     tasks = [graph.add(int, on=addresses[k % len(addresses)]) for k in range(count)]
-    return seconds_of(partial(graph.compute, tasks)) / count
+    start = time.process_time()
+    graph.compute(tasks)
+    return (time.process_time() - start) / count
 
 
 def estimate(found: list[Round], seconds: float, per_task: float) -> list[str]:
@@ -192,7 +194,7 @@ def main() -> int:
     header = ["Work", "Rows", "One process, s", "Workers, s", "Ratio", "Accuracy", "On workers"]
     print(markdown_table(header, [[part, *cells] for part, (cells, _, _) in results.items()]))
     header = ["Work", "Rounds", "Median job, kB", "Median answer, kB", "All answers, MB"]
-    header += ["Shuffled, MB", "Tasks, s", "Serial, s", "Delay of a round, ms", "Of a task, ms"]
+    header += ["Shuffled, MB", "Tasks, s", "Serial, s", "Delay of a round, ms", "Scheduler, ms a task"]
     header += [f"Estimate for {LARGE_CLUSTER} workers, s"]
     details = [[part, *cells] for part, (_, cells, _) in results.items() if cells]
     print("\n" + markdown_table(header, details))

@@ -238,7 +238,7 @@ def test_workers_killed_in_a_sharded_fit(client, count):
 @pytest.mark.parametrize("victim", ["the leader", "another"])
 def test_a_worker_killed_in_an_approximate_fit(client, tmp_path, victim):
     X, y = table(1000)
-    model, pids = SVC(approximate="cells:200"), client.run(os.getpid)
+    model, pids = SVC(gamma=0.5, approximate="cells:200"), client.run(os.getpid)
     client.run(pause_before_cells, tmp_path)
     with ThreadPoolExecutor(1) as pool:
         fit = pool.submit(gramian.dask.fit, model, chunked(X, 300), y, client)

@@ -32,7 +32,7 @@ from gramian import (
     TunedSVC,
     TunedSVR,
 )
-from gramian.dask import build, jobs, rounds, teams, tuned_fit
+from gramian.dask import build, jobs, rounds, shuffle, teams, tuned_fit
 from gramian.dask.rounds import Rounds
 from sharded_fits import chunked, start_cluster, table, values, wait_until
 
@@ -53,8 +53,8 @@ def client():
 def assert_like_local_fit(model, X, y, sample_weight=None):
     local = clone(model).fit(X, y, sample_weight)
     assert model.approximation_ == local.approximation_ is not None
-    # Cells see the same rows. Low rank adds in another order, and so may stop at another step.
-    tolerance = 0.02 * np.std(values(local, X)) if model.approximation_ == "low_rank" else 2e-3
+    # Sums in another order move gamma="scale" a little, and so the step at which a solver stops.
+    tolerance = 0.02 * np.std(values(local, X)) if model.approximation_ == "low_rank" else 5e-3
     np.testing.assert_allclose(values(model, X), values(local, X), atol=tolerance)
     for name in ("classes_", "class_weight_", "shape_fit_", "n_features_in_", "feature_names_in_"):
         np.testing.assert_equal(getattr(model, name, None), getattr(local, name, None))
@@ -132,9 +132,10 @@ def test_layouts(client, layout):
 
 
 @pytest.mark.filterwarnings("ignore::gramian.ProbabilityMismatchWarning")
-def test_probabilities_with_tight_memory_a_tree_of_merges_and_a_large_job(client, monkeypatch):
+def test_probabilities_by_the_ways_of_a_large_cluster_with_tight_memory(client, monkeypatch):
     monkeypatch.setattr(teams, "_MEMORY_SHARE", 1e-6)
     monkeypatch.setattr(rounds, "_MOST_MERGED", 2)
+    monkeypatch.setattr(shuffle, "MOST_DIRECT_TEAMS", 1)
     monkeypatch.setattr(rounds, "_MOST_BYTES_IN_TASKS", 0)
     for worker in client.cluster.scheduler.workers.values():
         monkeypatch.setattr(worker, "memory_limit", 8 * 10**9)

@@ -1,6 +1,7 @@
 """Training, tuning and prediction on a Dask cluster. docs/guide/cluster.md is the manual."""
 
 import contextlib
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, TypeVar
@@ -26,6 +27,7 @@ from gramian.dask.workers import Workers
 __all__ = ["fit", "predict"]
 
 _Estimator = TypeVar("_Estimator")
+_POLLS_FOR_HOLDS = 50
 
 
 def fit(
@@ -139,3 +141,7 @@ def _connected(client: distributed.Client | None) -> Iterator[distributed.Client
         distributed.Client(cluster, set_as_default=False) as own,
     ):
         yield own
+        # Dask logs a warning if a worker closes before the task that held it has noticed the end.
+        for _ in range(_POLLS_FOR_HOLDS):
+            if any(worker.state.long_running for worker in cluster.workers.values()):
+                time.sleep(0.01)

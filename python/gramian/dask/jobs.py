@@ -99,7 +99,7 @@ def score_candidates(
 
 def _batches_per_worker(X: Data) -> int:
     """Small batches keep all workers busy, but splits in one batch share their kernel values."""
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     is_long_and_narrow = len(shape) == 2 and shape[0] > _MANY_ROWS and shape[1] < _FEW_FEATURES
     return _SMALL_BATCHES_PER_WORKER if is_long_and_narrow else 1
 

@@ -1,6 +1,6 @@
 """Answers the jobs of an approximate fit with Dask tasks, a round of them for each job."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -16,6 +16,7 @@ from gramian._engine import calls, inputs
 from gramian._engine.types import Doubles, Matrix
 from gramian.dask.graphs import Graph
 from gramian.dask.holds import Holds
+from gramian.dask.shuffle import Pieces, Sender, bundle, shuffle
 from gramian.dask.teams import Seat, seats_for
 from gramian.dask.workers import Workers, is_wanted, with_worker_resources
 
@@ -94,18 +95,13 @@ class Rounds:
         for seat, parts in self._seats:
             split = graph.add(_split, sent, count, self._resources, *parts, on=seat.address)
             splits.setdefault(seat, []).append(split)
-        # Rows travel in one bundle from team to team. One from thread to thread would need far more
-        # tasks, and a whole split would bring each worker all the rows.
-        fits = []
-        for seat, members in groupby(range(count), places.__getitem__):
-            groups = tuple(members)
-            bundles = [
-                graph.add(_bundle, groups, *own, on=source.address)
-                for source, own in splits.items()
-            ]
-            for k in range(len(groups)):
-                arguments = (sent, k, self._resources, *bundles)
-                fits.append(graph.add(_fit_cells, *arguments, on=seat.address))
+        senders = [Sender(seat.address, own) for seat, own in splits.items()]
+        wanted = [list(groups) for _, groups in groupby(range(count), places.__getitem__)]
+        fits = [
+            graph.add(_fit_cells, sent, group, self._resources, *bundles, on=places[group].address)
+            for groups, bundles in zip(wanted, shuffle(graph, senders, wanted), strict=True)
+            for group in groups
+        ]
         return graph.compute(fits)
 
     def _start_round(self, job: bytes) -> tuple[Graph, object]:
@@ -164,22 +160,14 @@ def _merge(*answers: bytes) -> bytes:
     return answers[0] if len(answers) == 1 else _core.merge_answers(list(answers))
 
 
-def _split(job: bytes, groups: int, resources: calls.Resources, *parts: Part) -> list[list[bytes]]:
-    """For each part, its piece for each group of cells."""
-    call, check, pieces = _one_thread(resources), _cancellation_check(), []
+def _split(job: bytes, groups: int, resources: calls.Resources, *parts: Part) -> Pieces:
+    call, check, by_part = _one_thread(resources), _cancellation_check(), []
     for part in parts:
         check()
-        pieces.append(_core.split_for_cells(job, part.partition(), groups, call))
-    return pieces
+        by_part.append(_core.split_for_cells(job, part.partition(), groups, call))
+    return Pieces({group: [pieces[group] for pieces in by_part] for group in range(groups)})
 
 
-def _bundle(groups: Sequence[int], *splits: list[list[bytes]]) -> list[list[bytes]]:
-    """For each of these groups, its piece from each part."""
-    return [[pieces[group] for split in splits for pieces in split] for group in groups]
-
-
-def _fit_cells(
-    job: bytes, place: int, resources: calls.Resources, *bundles: list[list[bytes]]
-) -> bytes:
-    pieces = [piece for bundle in bundles for piece in bundle[place]]
+def _fit_cells(job: bytes, group: int, resources: calls.Resources, *bundles: Pieces) -> bytes:
+    pieces = bundle([group], *bundles).by_group[group]
     return _core.fit_cell_group(job, pieces, _one_thread(resources, _cancellation_check()))

@@ -140,7 +140,7 @@ def _refit(
         fitted = lead(table.workers, _fit_by_shards, best, draws, has_weights)
     else:
         fitted = lead(table.workers, _fit_by_pairs, best, draws)
-    vars(best).update(vars(fitted))
+    best.__dict__.update(vars(fitted))
     best._report_training(best._model, None)
 
 
