@@ -17,9 +17,11 @@ namespace {
 constexpr double no_draw = std::numeric_limits<double>::infinity();
 /// Past so many entries in all their Hessians, the scores share one.
 constexpr double most_hessian_entries = 1 << 27;
-/// The rows drawn for a Hessian, for each landmark. With fewer, more passes are needed. Several
-/// Hessians get half as many each.
-constexpr double draws_per_landmark = 4;
+/// The rows drawn for a Hessian, for each landmark. More of them save passes, so they are taken
+/// until the Hessians cost as much as so many passes.
+constexpr double fewest_draws_per_landmark = 1.5;
+constexpr double most_draws_per_landmark = 6;
+constexpr double passes_worth_a_renewal = 2;
 /// A draw is repeated if it is off its intended size by more than this factor.
 constexpr double most_draw_mismatch = 3;
 /// A direction in which no row was drawn still has some curvature. So each landmark is added to the
@@ -27,7 +29,7 @@ constexpr double most_draw_mismatch = 3;
 constexpr double landmark_share_of_draw = 0.25;
 /// A kernel value, with its two products, takes about as long as this many operations of a large
 /// matrix product, and two more for each column.
-constexpr double operations_per_kernel_value = 40;
+constexpr double operations_per_kernel_value = 20;
 /// Ridge regression's objective counts as at least this share of what it is at zero.
 constexpr double least_share_of_squares = 1e-12;
 
@@ -71,8 +73,10 @@ EigenMatrix LowRankObjective::coefficients_of(EigenMatrix weights) const {
 double LowRankObjective::rows_per_hessian() const {
   // A few landmarks still need a fair number of rows, which then cost nothing.
   constexpr double fewest_rows = 1024;
-  const double share = hessian_count() > 1 ? 0.5 : 1;
-  return std::max(fewest_rows, share * draws_per_landmark * static_cast<double>(rank_));
+  const auto rank = static_cast<double>(rank_);
+  return std::max(fewest_rows,
+                  std::clamp(passes_worth_a_renewal / passes_per_drawn_row(),
+                             fewest_draws_per_landmark * rank, most_draws_per_landmark * rank));
 }
 
 std::vector<double> LowRankObjective::curvature_per_draw() const {
@@ -81,14 +85,16 @@ std::vector<double> LowRankObjective::curvature_per_draw() const {
   return per_draw;
 }
 
-double LowRankObjective::passes_per_renewal(double rows) const {
+double LowRankObjective::passes_per_renewal() const {
+  return rows_per_hessian() * passes_per_drawn_row();
+}
+
+double LowRankObjective::passes_per_drawn_row() const {
   const auto rank = static_cast<double>(rank_);
-  const double renewal =
-      static_cast<double>(hessian_count()) * rows_per_hessian() * 2 * rank * rank;
   const double per_entry =
       operations_per_kernel_value + 4 * static_cast<double>(penalties_.size()) +
       2 * static_cast<double>(landmarks_.rows.storage().stored_values()) / rank;
-  return renewal / (rows * rank * per_entry);
+  return static_cast<double>(hessian_count()) * 2 * rank / (rows_ * per_entry);
 }
 
 void LowRankObjective::constrain(EigenMatrix& change) const {
@@ -131,14 +137,15 @@ LowRankObjective::Point LowRankObjective::at(EigenMatrix weights, bool draws) {
   return point;
 }
 
-EigenMatrix LowRankObjective::loss_hessian(const Point& point, std::size_t number) {
+EigenMatrix LowRankObjective::loss_hessian(const Point& point, std::size_t number, double damping) {
   const Kernel& kernel = problem_.options.kernel;
   if (landmark_square_.size() == 0) {
     landmark_square_ =
         feature_square(landmarks_, kernel, {landmarks_.rows}, pass_.in_double, runtime_);
   }
-  const double per_landmark =
-      landmark_share_of_draw * point.sums.uncertain_curvature[number] / rows_per_hessian();
+  const double per_landmark = (landmark_share_of_draw * point.sums.uncertain_curvature[number] +
+                               damping * point.sums.curvature[number]) /
+                              rows_per_hessian();
   return cost_ *
          (per_landmark * landmark_square_ +
           feature_square(landmarks_, kernel, point.sums.drawn[number], pass_.in_double, runtime_));
@@ -161,7 +168,7 @@ Cholesky<double> LowRankObjective::factorise(const EigenMatrix& hessian, double 
   throw InputError("overflow: the loss is too steep to minimise; scale the features, or lower C");
 }
 
-void LowRankObjective::renew_hessians(Point& point) {
+void LowRankObjective::renew_hessians(Point& point, double damping) {
   curvature_ = point.sums.curvature;
   const std::vector<double> wanted = curvature_per_draw();
   const auto is_near = [](double first, double second) {
@@ -172,7 +179,7 @@ void LowRankObjective::renew_hessians(Point& point) {
   factors_.clear();
   factor_of_.resize(penalties_.size());
   for (std::size_t number = 0; number < hessian_count(); ++number) {
-    const EigenMatrix hessian = loss_hessian(point, number);
+    const EigenMatrix hessian = loss_hessian(point, number, damping);
     std::map<double, std::size_t> factor_by_penalty;
     for (std::size_t score = number; score < factor_of_.size(); score += hessian_count()) {
       const double penalty = penalties_[static_cast<Eigen::Index>(score)];

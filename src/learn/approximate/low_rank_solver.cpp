@@ -24,6 +24,11 @@ constexpr double usual_low_rank_tolerance = 2e-5;
 constexpr std::int64_t most_low_rank_steps = 500;
 constexpr std::size_t changes_remembered = 20;
 constexpr int most_step_lengths = 12;
+/// If a step had to be cut below this length, the next Hessian is damped by as much as it was cut.
+/// Otherwise the damping falls by a factor.
+constexpr double short_length = 0.3;
+constexpr double least_damping = 0.05;
+constexpr double damping_relief = 8;
 
 /// The width of a classifier's hinge, whose margin is 1.
 constexpr double hinge_width = 0.25;
@@ -76,15 +81,16 @@ double LowRankSolver::first_width() {
     return boundary_width_share * SmoothLoss::inner_nu(problem_) * summary_.weight() *
            landmarks().mean_self_value;
   }
-  if (problem_.machine != MachineKind::svm || problem_.classifies()) return 1;
+  if (problem_.machine != MachineKind::svm) return 1;
+  // A wider hinge would lead to larger scores, and Newton steps shrink those only slowly.
+  if (problem_.classifies()) return hinge_width;
   const double distance =
       std::max(objective_.at(weights_, false).usual_distance, problem_.options.epsilon);
   return distance > 0 ? distance / 2 : 1;
 }
 
 double LowRankSolver::final_width() const {
-  if (problem_.machine != MachineKind::svm) return objective_.width();
-  if (problem_.classifies()) return hinge_width;
+  if (problem_.machine != MachineKind::svm || problem_.classifies()) return objective_.width();
   return usual_distance_ * (problem_.is_one_class() ? boundary_width_share : tube_width_share);
 }
 
@@ -92,10 +98,10 @@ void LowRankSolver::start(double most_share) {
   const double rows = std::min(
       summary_.rows(), std::max(fewest_start_rows,
                                 start_rows_per_landmark * static_cast<double>(landmarks().size())));
-  objective_.use_rows(summary_.sample(rows, start_rows_per_class, most_share));
+  objective_.use_rows(summary_.sample(rows, start_rows_per_class, most_share), rows);
   objective_.set_width(first_width());
   // The Hessian changes quickly at first, so it is renewed as often as that repays its time.
-  const double steps_per_renewal = std::clamp(objective_.passes_per_renewal(rows), 4.0, 20.0);
+  const double steps_per_renewal = std::clamp(objective_.passes_per_renewal(), 4.0, 20.0);
   for (int round = 1;; ++round) {
     minimise({start_tolerance, steps_per_renewal});
     const double narrower = std::max(final_width(), objective_.width() / most_narrowing);
@@ -106,9 +112,9 @@ void LowRankSolver::start(double most_share) {
 }
 
 bool LowRankSolver::solve(RowFilter rows) {
-  objective_.use_rows(std::move(rows));
-  return minimise({low_rank_tolerance(problem_),
-                   std::clamp(objective_.passes_per_renewal(summary_.rows()), 10.0, 30.0)});
+  objective_.use_rows(std::move(rows), summary_.rows());
+  return minimise(
+      {low_rank_tolerance(problem_), std::clamp(objective_.passes_per_renewal(), 10.0, 30.0)});
 }
 
 LowRankSolver::Point LowRankSolver::fresh_start() {
@@ -118,9 +124,19 @@ LowRankSolver::Point LowRankSolver::fresh_start() {
     throw InputError(
         "overflow: the loss is not finite; scale the features and the targets, or lower C");
   }
-  objective_.renew_hessians(here);
-  changes_.clear();
+  renew_hessians(here);
   return here;
+}
+
+void LowRankSolver::renew_hessians(Point& here) {
+  if (shortest_length_ < short_length) {
+    damping_ = std::max(damping_, least_damping) / shortest_length_;
+  } else {
+    damping_ /= damping_relief;
+  }
+  shortest_length_ = 1;
+  objective_.renew_hessians(here, damping_);
+  changes_.clear();
 }
 
 bool LowRankSolver::minimise(Limits limits) {
@@ -153,8 +169,7 @@ bool LowRankSolver::minimise(Limits limits) {
     here = std::move(*next);
     weights_ = here.weights;
     if (!is_due) continue;
-    objective_.renew_hessians(here);
-    changes_.clear();
+    renew_hessians(here);
     since_renewal = 0;
   }
 }
@@ -190,12 +205,15 @@ std::optional<LowRankSolver::Point> LowRankSolver::search_line(const Point& here
     runtime_.check_stop();
     Point there = objective_.at(here.weights + length * step, draws);
     const double rise = there.value - here.value;
-    if (rise < least_share_of_promise * length * slope) return there;
-    // The slope of a parabola is zero at the first guess. A rounded corner looks like two straight
-    // lines from afar, and those meet at the second.
-    const double far_slope = dot_of(step, there.gradient);
-    const double guess = std::min(length * slope / (slope - far_slope),
-                                  (length * far_slope - rise) / (far_slope - slope));
+    if (rise < least_share_of_promise * length * slope) {
+      // The first step, from scores of zero, is always too long and says nothing of later ones.
+      if (steps_ > 0) shortest_length_ = std::min(shortest_length_, length);
+      return there;
+    }
+    // The next guess is the lowest point of slope · t + a · t^power, which is fitted to this one.
+    const double turn = dot_of(step, there.gradient) - slope;
+    const double power = std::max(2.0, turn * length / (rise - length * slope));
+    const double guess = length * std::pow(-slope / turn, 1 / (power - 1));
     length = guess > 0 ? std::clamp(guess, 1e-3 * length, 0.6 * length) : 0.1 * length;
   }
   return std::nullopt;
