@@ -194,7 +194,13 @@ def main() -> int:
     header = ["Work", "Rows", "One process, s", "Workers, s", "Ratio", "Accuracy", "On workers"]
     print(markdown_table(header, [[part, *cells] for part, (cells, _, _) in results.items()]))
     header = ["Work", "Rounds", "Median job, kB", "Median answer, kB", "All answers, MB"]
-    header += ["Shuffled, MB", "Tasks, s", "Serial, s", "Delay of a round, ms", "Scheduler, ms a task"]
+    header += [
+        "Shuffled, MB",
+        "Tasks, s",
+        "Serial, s",
+        "Delay of a round, ms",
+        "Scheduler, ms a task",
+    ]
     header += [f"Estimate for {LARGE_CLUSTER} workers, s"]
     details = [[part, *cells] for part, (_, cells, _) in results.items() if cells]
     print("\n" + markdown_table(header, details))

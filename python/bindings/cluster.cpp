@@ -96,6 +96,15 @@ nb::bytes merged_answer(const nb::list& answers) {
   return to_bytes(merged);
 }
 
+/// Pieces are as large as the table. Dask sends an array without the copies that bytes would need.
+OutputArray<std::uint8_t> piece_as_array(std::string piece) {
+  auto held = std::make_unique<std::string>(std::move(piece));
+  const nb::capsule owner(held.get(),
+                          [](void* text) noexcept { delete static_cast<std::string*>(text); });
+  std::string& kept = *held.release();
+  return OutputArray<std::uint8_t>(kept.data(), {kept.size()}, owner);
+}
+
 nb::list pieces_for_cells(const nb::bytes& job, const Partition& partition, std::size_t groups,
                           const Call& call) {
   const std::string_view asked = view_of_bytes(job);
@@ -103,14 +112,19 @@ nb::list pieces_for_cells(const nb::bytes& job, const Partition& partition, std:
     return split_for_cells(asked, partition, groups, context);
   });
   nb::list list;
-  for (std::string& piece : pieces) list.append(to_bytes(std::exchange(piece, {})));
+  for (std::string& piece : pieces) list.append(piece_as_array(std::move(piece)));
   return list;
 }
 
-nb::bytes fitted_cells(const nb::bytes& job, const nb::list& pieces, const Call& call) {
+nb::bytes fitted_cells(const nb::bytes& job, const std::vector<InputArray<std::uint8_t>>& pieces,
+                       const Call& call) {
   const std::string_view asked = view_of_bytes(job);
-  const std::vector<std::string> strings = to_strings(pieces);
   return to_bytes(run(call, long_work, [&](const Context& context) {
+    std::vector<std::string> strings;
+    strings.reserve(pieces.size());
+    for (const auto& piece : pieces) {
+      strings.emplace_back(reinterpret_cast<const char*>(piece.data()), piece.size());
+    }
     return fit_cell_group(asked, strings, context);
   }));
 }

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from dask.task_spec import TaskRef
+from numpy.typing import NDArray
 
 from gramian.dask.graphs import Graph
 
@@ -16,7 +18,7 @@ MOST_DIRECT_TEAMS = 16
 class Pieces:
     """For some groups of cells, a piece from each of some adjacent parts, in the parts' order."""
 
-    by_group: dict[int, list[bytes]]
+    by_group: dict[int, list[NDArray[np.uint8]]]
 
     def __sizeof__(self) -> int:
         return sum(len(piece) for pieces in self.by_group.values() for piece in pieces)
