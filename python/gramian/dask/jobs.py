@@ -14,14 +14,25 @@ from gramian._tuning.batch import Parameters, Split, Task, Trial, score_batch
 from gramian.dask.workers import Workers, resources_of, with_worker_resources
 from gramian.kernels import Kernel
 
+# On a table that is longer and narrower than this, the engine stores no Gram matrix, and a kernel
+# value is about as quick to compute as to look up.
+_MANY_ROWS, _FEW_FEATURES = 4096, 30
+_SMALL_BATCHES_PER_WORKER = 6
+
 
 @dataclass(frozen=True)
 class _Part:
     number: int
     count: int
     kernel: Kernel
-    options: dict[str, object]  # Every option but the kernel.
+    options: dict[str, object]
     resources: calls.Resources
+
+
+def all_but_kernel(options: object) -> dict[str, object]:
+    """The values of the engine's options, which cannot be pickled as they are."""
+    names = [name for name in dir(options) if name[0] != "_" and name != "kernel"]
+    return {name: getattr(options, name) for name in names}
 
 
 def fit_by_pairs(
@@ -37,8 +48,7 @@ def fit_by_pairs(
         # The pairs in one part share their kernel values, so each worker gets only one part.
         count = min(len(workers.threads()), max(math.comb(len(options.class_weights), 2), 1))
         kernel = estimator._kernel_object(options.kernel)
-        names = [name for name in dir(options) if name[0] != "_" and name != "kernel"]
-        others = {name: getattr(options, name) for name in names}
+        others = all_but_kernel(options)
         parts = [_Part(k, count, kernel, others, resources_of(estimator)) for k in range(count)]
         fitted = workers.map(_train_part, [X, targets, weights], parts)
         return _core.join_parts(_core.Dataset(rows, targets, weights), options, fitted, call)
@@ -71,11 +81,12 @@ def score_candidates(
     for position, candidate in enumerate(candidates):
         setting = {name: value for name, value in candidate.items() if name not in COSTS}
         by_kernel.setdefault(tuple(map(_identity, setting.items())), []).append(position)
-    # Splits share a Gram matrix, so they are divided only if workers would otherwise be idle.
-    cuts = min(len(splits), math.ceil(len(workers.threads()) / len(by_kernel)))
+    wanted = len(workers.threads()) * _batches_per_worker(task.X)
+    cuts = min(len(splits), math.ceil(wanted / len(by_kernel)))
     shares = [range(k * len(splits) // cuts, (k + 1) * len(splits) // cuts) for k in range(cuts)]
     bare = replace(task, X=None, y=np.empty(0), sample_weight=None)
-    plan = [(positions, share) for positions in by_kernel.values() for share in shares]
+    # The last gamma is usually the largest and slowest, so it must not be left to the end.
+    plan = [(positions, share) for positions in reversed(by_kernel.values()) for share in shares]
     batches = [_Batch(bare, [candidates[p] for p in positions], share) for positions, share in plan]
     results = workers.map(_score_batch, [task.X, task.y, task.sample_weight, splits], batches)
 
@@ -84,6 +95,13 @@ def score_candidates(
         for position, part in zip(positions, found, strict=True):
             trials[position].merge(part, share)
     return trials
+
+
+def _batches_per_worker(X: Data) -> int:
+    """Small batches keep all workers busy, but splits in one batch share their kernel values."""
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    is_long_and_narrow = len(shape) == 2 and shape[0] > _MANY_ROWS and shape[1] < _FEW_FEATURES
+    return _SMALL_BATCHES_PER_WORKER if is_long_and_narrow else 1
 
 
 def _identity(parameter: tuple[str, object]) -> Hashable:
