@@ -118,6 +118,8 @@ void put_summary(const RowSummary& summary, Sections& sections) {
   sections["summary.groups"] = std::move(groups);
   sections["summary.target_sums"] = summary.target_sums;
   sections["summary.target_squares"] = summary.target_squares;
+  sections["summary.weightless_labels"] =
+      Doubles(summary.weightless_labels.begin(), summary.weightless_labels.end());
 }
 
 RowSummary get_summary(const Sections& sections) {
@@ -128,6 +130,8 @@ RowSummary get_summary(const Sections& sections) {
   }
   summary.target_sums = section<Doubles>(sections, "summary.target_sums");
   summary.target_squares = section<Doubles>(sections, "summary.target_squares");
+  const auto& weightless = section<Doubles>(sections, "summary.weightless_labels");
+  summary.weightless_labels.insert(weightless.begin(), weightless.end());
   return summary;
 }
 

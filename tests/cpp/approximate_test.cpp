@@ -163,6 +163,19 @@ TEST_P(ApproximateMethods, CrossValidatesAndRefusesWhatNeedsSupportVectors) {
             ApproximateMethod::none);
 }
 
+TEST(Approximate, WarnsOfAClassWeightOnlyIfNoRowHasItsLabel) {
+  Dataset data = striped_square(200);
+  for (const double label : data.targets) data.weights.push_back(label == 1 ? 0 : 1);
+  Options options = approximate_options("cells:100");
+  options.class_weights = {{1, 2}, {7, 2}};
+  for (const Model& model :
+       {train(data, options), train_partitioned(keeper_of(data, {70, 200}), options, {})}) {
+    EXPECT_THAT(model.data().classes, ::testing::ElementsAre(0, 2));
+    ASSERT_EQ(model.data().warnings.size(), 1);
+    EXPECT_THAT(model.data().warnings[0].message, ::testing::HasSubstr("class label 7 "));
+  }
+}
+
 TEST(Approximate, ReadsOnlyWellFormedNames) {
   EXPECT_EQ(parse_approximation("cells:16000").size, 16000);
   for (const char* text : {"", "cell", "cells:", "cells:-1", "cells:1e3", "cells:7", "auto:100",

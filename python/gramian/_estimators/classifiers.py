@@ -202,8 +202,7 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
             present &= np.bincount(positions, weights != 0) > 0
         labels.require_two_classes(present)
         codes = labels.engine_codes(classes)
-        # An approximate fit would warn of a factor for a class whose rows have no weight.
-        self._add_class_options(classes, codes, np.where(present, class_weights, 0.0), options)
+        self._add_class_options(classes, codes, class_weights, options)
         self.classes_, self.class_weight_ = classes[present], class_weights[present]
         return codes[positions]
 

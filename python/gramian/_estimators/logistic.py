@@ -163,9 +163,8 @@ class KernelLogisticRegression(
         classes, positions = find_classes(y)
         weights = inputs.row_weights(sample_weight, shape[0])
         totals = np.bincount(positions, weights if len(weights) else None)
-        # An approximate fit would warn of a factor for a class whose rows have no weight.
-        factors = np.where(totals != 0, self._class_factors(classes, y, totals), 0.0)
-        require_two_classes(factors != 0)
+        factors = self._class_factors(classes, y, totals)
+        require_two_classes((totals != 0) & (factors != 0))
         codes = engine_codes(classes)
         options = self._options(kernel)
         options.class_weights = dict(zip(codes.tolist(), factors.tolist(), strict=True))

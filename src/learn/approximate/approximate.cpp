@@ -71,7 +71,9 @@ class ApproximateTrainer {
     if (asked_.formulation == Formulation::nu_svc)
       check_feasible_nu(asked_.nu, run_.summary.group_weights());
     for (const auto& [label, weight] : asked_.class_weights) {
-      if (weight == 0 || run_.summary.groups.contains(label)) continue;
+      if (run_.summary.groups.contains(label) || run_.summary.weightless_labels.contains(label)) {
+        continue;
+      }
       warnings_.push_back(unknown_class_warning(label));
     }
   }

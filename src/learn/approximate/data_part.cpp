@@ -49,7 +49,12 @@ RowSummary DataPart::summarise() const {
     }
     if (!data_.weights.empty()) check_row_weight(data_.weights[row], place);
     const double weight = full_weight(row);
-    if (weight == 0) continue;
+    if (weight == 0) {
+      if (problem_.classifies() && problem_.options.class_weights.contains(targets[0])) {
+        summary.weightless_labels.insert(targets[0]);
+      }
+      continue;
+    }
     // Adding zero turns a label of -0 into 0.
     RowSummary::Group& group = summary.groups[problem_.classifies() ? targets[0] + 0.0 : 0];
     check_class_count(summary.groups.size());

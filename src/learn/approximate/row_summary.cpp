@@ -22,6 +22,7 @@ void RowSummary::add(const RowSummary& other) {
     groups[label].weight += group.weight;
   }
   check_class_count(groups.size());
+  weightless_labels.insert(other.weightless_labels.begin(), other.weightless_labels.end());
   target_sums.resize(std::max(target_sums.size(), other.target_sums.size()));
   target_squares.resize(target_sums.size());
   for (std::size_t t = 0; t < other.target_sums.size(); ++t) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "learn/approximate/problem.h"
@@ -46,6 +47,8 @@ struct RowSummary {
   std::map<double, Group> groups = {};
   std::vector<double> target_sums = {};     ///< Weighted, for each column of numeric targets.
   std::vector<double> target_squares = {};  ///< The weighted sums of their squares.
+  /// The labels that have a class weight, and occur on a row that does not count.
+  std::set<double> weightless_labels = {};
 
   /// Throws InputError once there are too many classes.
   void add(const RowSummary& other);
