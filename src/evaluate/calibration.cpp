@@ -110,7 +110,16 @@ Sigmoid fit_sigmoid(std::span<const double> decisions, std::span<const double> s
 std::vector<Sigmoid> fit_pair_sigmoids(const Predictor& classifier, const Matrix& decisions,
                                        std::span<const double> truth,
                                        std::span<const double> weights) {
-  std::vector<std::vector<std::size_t>> members(classifier.classes.size());
+  const auto decision = [&](std::size_t row, ClassPair pair) {
+    return classifier.pair_decision(row_of(decisions, row), pair);
+  };
+  return fit_pair_sigmoids(classifier.classes.size(), decision, truth, weights);
+}
+
+std::vector<Sigmoid> fit_pair_sigmoids(std::size_t classes, const PairDecision& decision,
+                                       std::span<const double> truth,
+                                       std::span<const double> weights) {
+  std::vector<std::vector<std::size_t>> members(classes);
   for (std::size_t row = 0; row < truth.size(); ++row) {
     members[static_cast<std::size_t>(truth[row])].push_back(row);
   }
@@ -119,7 +128,7 @@ std::vector<Sigmoid> fit_pair_sigmoids(const Predictor& classifier, const Matrix
     std::vector<double> values, signs, pair_weights;
     for (const std::size_t side : {pair.first, pair.second}) {
       for (const std::size_t row : members[side]) {
-        values.push_back(classifier.pair_decision(row_of(decisions, row), pair));
+        values.push_back(decision(row, pair));
         pair_weights.push_back(weights.empty() ? 1 : weights[row]);
       }
       signs.resize(values.size(), side == pair.first ? 1 : -1);

@@ -1,6 +1,7 @@
 #ifndef GRAMIAN_EVALUATE_CALIBRATION_H
 #define GRAMIAN_EVALUATE_CALIBRATION_H
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,14 @@ Sigmoid fit_sigmoid(std::span<const double> decisions, std::span<const double> s
 /// Fits that sigmoid for each class pair of a classifier. `decisions` are for rows that it was not
 /// trained on, and `truth` holds their places among its classes. The weights may be empty.
 std::vector<Sigmoid> fit_pair_sigmoids(const Predictor& classifier, const Matrix& decisions,
+                                       std::span<const double> truth,
+                                       std::span<const double> weights);
+
+/// The value of a pair's function on a row, whose class is one of the two.
+using PairDecision = std::function<double(std::size_t row, ClassPair pair)>;
+
+/// The same, for a caller that does not keep the values of every pair on every row.
+std::vector<Sigmoid> fit_pair_sigmoids(std::size_t classes, const PairDecision& decision,
                                        std::span<const double> truth,
                                        std::span<const double> weights);
 

@@ -16,10 +16,12 @@ namespace gramian {
 namespace {
 
 constexpr std::size_t probability_folds = 5;
-/// A sigmoid has two parameters. So one fold is enough if it holds out so many rows of each class,
-/// and no more than the larger number need be held out.
+/// A sigmoid has two parameters. So one fold is enough if it holds out so many rows of each class.
 constexpr double fewest_rows_for_one_fold = 200;
+/// More held-out rows than these would cost time, and hardly change the sigmoids.
 constexpr double most_held_out_per_class = 10000;
+constexpr double most_held_out_in_all = 100000;
+constexpr std::size_t most_pair_values_at_once = std::size_t{1} << 22;
 
 double loss_of_row(const ApproximateProblem& problem, std::span<const double> targets,
                    std::span<const double> values) {
@@ -44,15 +46,40 @@ std::vector<RowFilter> held_out_folds(const RowSummary& summary) {
   };
   std::vector<RowFilter> folds(std::ranges::all_of(summary.groups, is_large) ? 1
                                                                              : probability_folds);
+  const double per_class = std::min(
+      most_held_out_per_class, most_held_out_in_all / static_cast<double>(summary.groups.size()));
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     // The high draws come first, since samples take the low ones.
     const double end = 1 - static_cast<double>(fold) * fold_share;
     for (const auto& [label, group] : summary.groups) {
-      const double most = most_held_out_per_class / static_cast<double>(folds.size() * group.rows);
+      const double most = per_class / static_cast<double>(folds.size() * group.rows);
       folds[fold].windows.push_back({end - std::min(fold_share, most), end});
     }
   }
   return folds;
+}
+
+/// For each row and each other class, the value of the pair of that class and the row's own. The
+/// values of all pairs grow with the square of the classes, so only a batch of them is held.
+Matrix own_pair_values(const ApproximateProblem& problem, const Expansion& functions,
+                       const Dataset& data, const Context& context) {
+  const std::size_t classes = problem.classes.size();
+  const std::size_t batch = most_pair_values_at_once / problem.model_functions();
+  const std::vector<Index> ids = all_indices(data.rows.size());
+  Matrix kept = zeros(ids.size(), classes);
+  for (std::size_t first = 0; first < ids.size(); first += batch) {
+    const auto some = std::span(ids).subspan(first, std::min(batch, ids.size() - first));
+    const Matrix values = functions(data.rows.select(some), context);
+    for (std::size_t k = 0; k < some.size(); ++k) {
+      const std::size_t own = problem.place_of(data.targets[first + k]);
+      for (std::size_t other = 0; other < classes; ++other) {
+        if (other == own) continue;
+        const ClassPair pair = {std::min(own, other), std::max(own, other)};
+        kept(first + k, other) = values(k, pair_number(pair, classes));
+      }
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -86,7 +113,10 @@ void add_probability_model(ModelData& model, const ApproximateProblem& problem,
   std::vector<double> truth, weights;
   for (const RowFilter& fold : folds) {
     const Dataset held_out = source.collect(problem, {fold});
-    append(fit(fold.others())(held_out.rows, context), decisions);
+    const Expansion functions = fit(fold.others());
+    append(problem.classifies() ? own_pair_values(problem, functions, held_out, context)
+                                : functions(held_out.rows, context),
+           decisions);
     append(held_out.targets, truth);
     append(held_out.weights, weights);
   }
@@ -100,8 +130,12 @@ void add_probability_model(ModelData& model, const ApproximateProblem& problem,
     weights[row] /= class_weight_of(truth[row], problem.options);
     truth[row] = static_cast<double>(problem.place_of(truth[row]));
   }
+  const auto decision = [&](std::size_t row, ClassPair pair) {
+    const bool is_first = static_cast<std::size_t>(truth[row]) == pair.first;
+    return decisions(row, is_first ? pair.second : pair.first);
+  };
   Predictor classifier = {Model(model), problem.classes};
-  classifier.set_sigmoids(fit_pair_sigmoids(classifier, decisions, truth, weights));
+  classifier.set_sigmoids(fit_pair_sigmoids(problem.classes.size(), decision, truth, weights));
   model = std::get<Model>(classifier.model).data();
 }
 
