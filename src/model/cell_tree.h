@@ -14,8 +14,8 @@ struct CellTree {
   Rows normals = {};  ///< A sparse row for each split.
   /// A row goes to a split's second child if its product with the normal is above this.
   std::vector<double> thresholds = {};
-  std::vector<Index> children =
-      {};  ///< Two nodes for each split, with higher numbers than its own.
+  /// Two nodes for each split, with higher numbers than its own.
+  std::vector<Index> children = {};
 
   [[nodiscard]] std::size_t splits() const { return thresholds.size(); }
   [[nodiscard]] std::size_t cells() const { return splits() + 1; }

@@ -55,7 +55,8 @@ ApproximateProblem without_nu(ApproximateProblem problem, double rows, const Row
     options.formulation = Formulation::epsilon_svr;
   }
   if (options.formulation != Formulation::nu_svc) return problem;
-  // The logarithm of the C for a sample of so many rows with their own weights.
+  // A sample's weights were scaled up to stand for all rows. This gives the logarithm of the C that
+  // it would need without that scaling.
   const auto log_cost_of = [&](double sample) {
     return mean_log_cost(fit_to_sample(problem, summary, sample, source, runtime)) +
            std::log(std::max(1.0, summary.rows() / sample));

@@ -15,7 +15,8 @@
 namespace gramian {
 namespace {
 
-/// The rows are cut into stripes, each with sums of its own. The threads have no say in the cuts.
+/// The rows are cut into stripes, each with sums of its own. The cuts do not depend on the
+/// number of threads, so neither does the result.
 constexpr std::size_t least_stripe_rows = 2048;
 constexpr std::size_t most_stripes = 256;
 constexpr std::size_t fewest_stripes = 16;

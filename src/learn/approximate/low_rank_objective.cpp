@@ -17,10 +17,10 @@ namespace {
 constexpr double no_draw = std::numeric_limits<double>::infinity();
 /// Past so many entries in all their Hessians, the scores share one.
 constexpr double most_hessian_entries = 1 << 27;
-/// The rows drawn for a Hessian, for each landmark. More of them save passes, so they are taken
-/// until the Hessians cost as much as so many passes.
+/// The limits on the rows that are drawn for a Hessian.
 constexpr double fewest_draws_per_landmark = 1.5;
 constexpr double most_draws_per_landmark = 6;
+/// A larger draw saves passes. So it grows until the Hessians take as long as this many passes.
 constexpr double passes_worth_a_renewal = 2;
 /// A draw is repeated if it is off its intended size by more than this factor.
 constexpr double most_draw_mismatch = 3;

@@ -13,8 +13,9 @@ constexpr std::size_t trial_cells = 16;
 constexpr double trial_training_share = 0.9;
 /// Low rank is tried first with these shares of its landmarks, which costs little.
 constexpr std::array<std::size_t, 2> trial_rank_divisors = {8, 4};
-/// Two doublings of the landmarks are then left. Low rank is given up if even so many, each as good
-/// as that between the trials, would leave its loss over this multiple of the cells'.
+/// Those two trials show by what factor the loss falls when the landmarks double. Two doublings are
+/// then left, and one more is counted to be safe. Low rank is given up if its loss after all of
+/// them would still be over this multiple of the cells' loss.
 constexpr double hoped_for_doublings = 3;
 constexpr double hopeless_loss_ratio = 1.25;
 
