@@ -74,6 +74,18 @@ def test_machines_without_an_approximation_do_not_suggest_one(model):
     assert LongFitWarning not in [warning.category for warning in caught]
 
 
+@pytest.mark.usefixtures("every_fit_is_long")
+@pytest.mark.parametrize(("form", "suggests"), [(list, True), (set, False)])
+def test_a_callable_suggests_an_approximation_only_on_numbers(form, suggests):
+    def shared_values(left, right):
+        return [[len(set(one) & set(other)) for other in right] for one in left]
+
+    items = [form((k, k + 1)) for k in range(12)]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        gramian.SVC(kernel=shared_values).fit(items, np.arange(12) % 2)
+    assert (LongFitWarning in [warning.category for warning in caught]) == suggests
+
+
 class EstimateSeenError(Exception):
     pass
 

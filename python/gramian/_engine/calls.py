@@ -61,14 +61,19 @@ def make_fit_call(
     estimator: HasResources, on_progress: Callable[[Progress], None] | None = None
 ) -> Call:
     """A call that warns of a long exact fit. The estimator must take ``approximate``."""
-    return make_call(estimator, on_progress, partial(warn_of_long_fit, type(estimator).__name__))
+    return make_call(estimator, on_progress, partial(warn_of_long_fit, estimator))
 
 
-def warn_of_long_fit(name: str, progress: Progress) -> None:
+def warn_of_long_fit(estimator: HasResources, progress: Progress) -> None:
     if _has_warned.get() or progress.seconds_left is None:
+        return
+    # The engine sees only where a callable's items are, and cannot tell whether they are numbers.
+    functions = getattr(estimator, "_kernel_functions", None)
+    if functions is not None and not functions.could_take_numbers():
         return
     if _has_warned.get() is not None:
         _has_warned.set(True)
+    name = type(estimator).__name__
     warn(
         f"This exact fit looks like taking {rough_duration(progress.seconds_left)} more. "
         f"{name}(approximate=True) is usually much faster, and nearly as accurate.",

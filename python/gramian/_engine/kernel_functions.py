@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_array
 
 from gramian import _core
 from gramian._engine import calls, inputs
@@ -124,6 +125,15 @@ class KernelFunctions:
         """The items that the rows point to, or None unless they are all in one table."""
         selections = list(_selections(rows))
         return self._items(selections[0]) if len(selections) == 1 else None
+
+    def could_take_numbers(self) -> bool:
+        """Whether blocks of numbers would do for the kept items, as an approximate fit needs."""
+        try:
+            for table in self._tables:
+                check_array(items_at(table, np.arange(1)), accept_sparse=True)
+        except (TypeError, ValueError):
+            return False
+        return not self._need_whole_tables
 
     def _pointers(self, key: int, X: Data) -> Doubles:
         pointers = np.full((inputs.count_rows(X), 2), float(key))
