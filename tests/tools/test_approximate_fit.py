@@ -102,6 +102,15 @@ def test_the_bare_flag_leaves_the_name_of_the_file_alone(fit):
     assert fit(sides(100), "-t", "y", *SVM, "--approximate")["approximate"] == "cells"
 
 
+def test_the_final_model_is_left_whole_as_the_scored_one_is(fit, answers):
+    def probabilities(flag):
+        fit(sides(4500), "-t", "y", *SVM, flag)
+        return answers("predict", sides(200, seed=1), "--proba")["probability_above"].astype(float)
+
+    one_cell = probabilities("--approximate=cells:9000")
+    assert probabilities("--approximate") == pytest.approx(one_cell)
+
+
 def test_a_small_table_is_exact_whatever_the_time(fit):
     flags = ["-t", "y", *SVM]
     exact = fit(sides(600), *flags, "--approximate=no")

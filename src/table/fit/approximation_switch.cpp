@@ -85,12 +85,19 @@ std::string reason_to_approximate(const PartTrainer& trainer, const Prepared& pa
              : "the exact fit would take over ten minutes";
 }
 
-/// Cells of ridge or logistic regression keep every row as a centre, and some in several cells.
-bool would_cells_be_too_large(const PartTrainer& trainer, const Recipe& recipe) {
-  const DetailedPlan& plan = trainer.plan();
-  if (!recipe.is_learned && plan.machine() == MachineKind::svm) return false;
+/// Names the method where the size of the table settles it. Otherwise each training chooses.
+Approximation automatic_for(const PartTrainer& trainer, const Recipe& recipe, bool is_time_short) {
+  const std::size_t rows = trainer.plan().rows.size();
+  if (!recipe.is_learned && trainer.plan().machine() == MachineKind::svm) {
+    if (rows > most_rows_to_name_method) return {ApproximateMethod::automatic};
+    // With a size that holds all the rows, the scored model and the final one are both whole.
+    return {ApproximateMethod::cells, is_time_short ? 0 : most_rows_to_name_method};
+  }
+  // Cells of ridge or logistic regression keep every row as a centre, and some in several cells.
   const Rows sample = trainer.encoded(trainer.whole(), rows_of_rough_sample).data.rows;
-  return sample.storage().stored_values() * plan.rows.size() / sample.size() > most_values_in_cells;
+  const std::size_t values = sample.storage().stored_values() * rows / sample.size();
+  return {values > most_values_in_cells ? ApproximateMethod::low_rank
+                                        : ApproximateMethod::automatic};
 }
 
 }  // namespace
@@ -102,9 +109,8 @@ Approximation ApproximationSwitch::decide(const Prepared& part, const Recipe& re
     decided_ =
         Approximation{reason_.empty() ? ApproximateMethod::none : ApproximateMethod::automatic};
   }
-  if (decided_->method == ApproximateMethod::automatic &&
-      would_cells_be_too_large(trainer_, recipe))
-    decided_->method = ApproximateMethod::low_rank;
+  if (decided_->method == ApproximateMethod::automatic)
+    decided_ = automatic_for(trainer_, recipe, !reason_.empty() || deadline_.time().has_value());
   return *decided_;
 }
 

@@ -50,7 +50,11 @@ TrainedModel train_in_time(const PartTrainer& trainer, const Prepared& part, con
     const Deadline learning = deadline.share(is_last ? time_to_learn : 0);
     if (rows >= all) return train_once(trainer, part, recipe, learning, timed);
     const auto sample = trainer.prepare(trainer.sample(part.rows, rows));
-    return train_once(trainer, sample ? *sample : part, recipe, learning, timed);
+    Recipe for_sample = recipe;
+    if (recipe.approximation.method == ApproximateMethod::automatic &&
+        rows <= most_rows_to_name_method)
+      for_sample.approximation.method = ApproximateMethod::cells;
+    return train_once(trainer, sample ? *sample : part, for_sample, learning, timed);
   };
   // A kernel that is learnt in haste may be worse than the one that there is.
   if (so_far && recipe.is_learned && deadline.seconds_left() < least_growth * so_far->seconds)
