@@ -154,3 +154,10 @@ def test_a_larger_gamma_is_tried_on_more_rows_than_the_search_takes(fit, answers
 def test_a_wrong_request_is_refused(gramian, write_csv, flags, status, message):
     write_csv("train.csv", sides(50))
     assert message in gramian("fit", "train.csv", "-t", "y", *flags, status=status).stderr
+
+
+def test_too_many_classes_are_refused_before_the_search(gramian, write_csv):
+    write_csv("train.csv", {"x": np.arange(514) / 7, "y": np.arange(514) // 2})
+    flags = ["-t", "y", "--task", "classification", "--approximate"]
+    error = gramian("fit", "train.csv", *flags, status=1).stderr
+    assert "257 classes, and --approximate takes at most 256" in error

@@ -10,6 +10,7 @@
 #include "data/arrays.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
+#include "learn/approximate/problem.h"
 #include "learn/learner.h"
 #include "table/cells/labels.h"
 #include "table/cells/numbers.h"
@@ -113,6 +114,12 @@ void check_size(const Table& table, const DetailedPlan& plan) {
   if (plan.classes.size() > most_classes) {
     throw InputError(fmt::format("{}: \"{}\" has {} classes, and the limit is {}", table.source,
                                  plan.request.target, plan.classes.size(), most_classes));
+  }
+  if (plan.classes.size() > most_approximate_classes &&
+      plan.request.approximate.value_or(Approximation()).is_wanted()) {
+    throw InputError(fmt::format("{}: \"{}\" has {} classes, and --approximate takes at most {}",
+                                 table.source, plan.request.target, plan.classes.size(),
+                                 most_approximate_classes));
   }
   if (plan.rows.size() < 2)
     throw InputError(fmt::format("{}: a model needs at least 2 rows", table.source));
