@@ -30,8 +30,9 @@ constexpr const char* fit_notes =
     R"(Whatever is not given is inferred or tuned. A LIST is values with
 commas between them, or the flag repeated; every combination is tried.
 Without a machine, a kernel or a parameter, validation chooses between a kernel
-that is learnt from the table and a tuned SVM. That fit turns to --approximate
-by itself if it would take over ten minutes. So does any that would miss --time-limit.
+that is learnt from the table and a tuned SVM. If that would take over ten minutes,
+the fit turns --approximate on by itself. So does any fit of a large table that
+would miss --time-limit.
 
 Examples:
   gramian fit my.csv --target label -o my.model --report my.html

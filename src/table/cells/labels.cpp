@@ -47,8 +47,8 @@ TextCells change_each(const TextCells& cells, Change change) {
 
 using Spelling = std::pair<std::string, std::size_t>;
 
-/// The labels that have the value_key() of another, with their counts. There are few of these even
-/// among millions of identifiers.
+/// The labels that share their value_key() with another label, with their counts. Even millions of
+/// identifiers have few of these.
 std::vector<Spelling> rival_spellings(const DistinctCells& labels) {
   TextCells keys;
   for (const std::string& label : labels.values) keys.push_back(value_key(label));

@@ -92,8 +92,8 @@ Units find_units(const TableColumn& column, const CellRules& rules,
   return units;
 }
 
-/// Completes the units of the rows that were read as text. The other rows have no unit, and that
-/// matters only beside percentages.
+/// `units` are from the rows that were read as text. The other rows are plain numbers, which matter
+/// only if the column also has percentages. Then all the rows are read again.
 Units with_plain_rows(Units units, std::size_t rows_read, const TableColumn& column,
                       const CellRules& rules) {
   if (units.unit != "%" || rows_read == column.cells.size()) return units;
@@ -277,7 +277,7 @@ void refuse_spoilt_numbers(const Table& table, const TableColumn& column, const 
   const bool nearly_all = 10 * strays <= present || (strays == 1 && number_cells > 2);
   const bool few_words = others.size() <= 3 && numbers > few_numbers;
   if (graded || !(nearly_all || few_words)) return;
-  const std::string& stray = column.cells[*first_stray];
+  const std::string stray = column.cells[*first_stray];
   const bool has_number = find_amount(stray, column.decimal_mark).has_value();
   refuse_non_number(
       table, column, *first_stray,

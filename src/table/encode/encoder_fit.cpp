@@ -243,7 +243,7 @@ Encoder fit_encoder(const Table& table, std::vector<ColumnSpec> columns, const C
   const ColumnIndex by_name(table);
   const std::size_t count = encoder.columns.size();
   encoder.codings.resize(count);
-  // Each column in work is copied to be sorted, so only a few are taken at once.
+  // Fitting a column sorts a copy of it, so only a few columns are fitted at once.
   const std::size_t at_once = table.size() < fewest_rows_for_threads ? 1 : most_columns_at_once;
   Runtime(context).for_each_job(count, at_once, [&](std::size_t k) {
     encoder.codings[k] = fit_column(table, by_name, encoder.columns[k]);

@@ -46,7 +46,8 @@ struct FeatureBlock {
   std::size_t width = 0;
   /// Writes every row. It may be called twice, and must then write the same.
   std::function<void(BlockWriter&, std::vector<Warning>&)> write = {};
-  bool is_slow = false;  ///< If so, what it writes is kept, and it is called only once.
+  /// Whether `write` is too slow to call twice. What it writes is then kept in memory.
+  bool is_slow = false;
 };
 
 /// Dense rows if there are few features, and sparse ones otherwise.

@@ -28,7 +28,7 @@ bool is_all_nines(double value, bool is_date) {
 }  // namespace
 
 std::vector<std::size_t> find_placeholders(std::span<const double> values, bool are_dates) {
-  // The range of the values that are not all nines. A value within it so far is at neither end.
+  // The range of the values so far that are not all nines. A placeholder must lie outside it.
   double low = std::numeric_limits<double>::infinity();
   double high = -low;
   std::map<double, Level> nines;

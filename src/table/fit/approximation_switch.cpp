@@ -12,7 +12,7 @@
 namespace gramian {
 namespace {
 
-/// A smaller table is always trained exactly unless the user asks, so no clock has a say in it.
+/// So few rows are trained exactly unless the user asks otherwise, however slow the computer is.
 constexpr std::size_t most_rows_always_exact = 20000;
 constexpr double longest_unasked_seconds = 600;
 /// A fit trains once to be scored, and once on all rows. A search or a detector's folds add to

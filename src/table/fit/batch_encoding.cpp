@@ -16,9 +16,9 @@ constexpr std::size_t rows_per_encoded_batch = 20000;
 
 Rows encode_in_batches(const Encoder& encoder, const Table& table, std::span<const Index> rows) {
   const auto batch_from = [&](std::size_t first) {
-    std::vector<Warning> told;
+    std::vector<Warning> already_given;
     const std::size_t count = std::min(rows_per_encoded_batch, rows.size() - first);
-    return encoder.encode(table.select(rows.subspan(first, count)), told);
+    return encoder.encode(table.select(rows.subspan(first, count)), already_given);
   };
   Rows batch = batch_from(0);
   if (batch.size() == rows.size()) return batch;

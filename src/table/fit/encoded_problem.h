@@ -83,8 +83,8 @@ SplitScorer split_scorer(const EncodedProblem& problem, const Options& options,
 double choose_anomaly_gamma(const EncodedProblem& problem, const Options& options, double typical,
                             int folds, const Context& context);
 
-/// The approximation with the method that it gave this machine in place of `automatic`. Models that
-/// score or calibrate each other must be trained by one method.
+/// Replaces `automatic` with the method by which this machine was trained. Models that score or
+/// calibrate each other must be trained by one method.
 Approximation as_taken_by(const Predictor& machine, Approximation approximation);
 
 /// Trains, and calibrates unless the task is regression. Class weights in the options serve only to

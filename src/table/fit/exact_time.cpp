@@ -11,11 +11,11 @@ constexpr std::size_t rows_of_first_timing = 2000;
 /// and a full cache adds a little.
 constexpr double gentlest_power = 1;
 constexpr double steepest_power = 2.3;
-/// No larger sample is timed once two in turn have each taken this share of the seconds.
+/// The timing ends once two samples in a row have each taken this share of the allowed seconds.
 constexpr double costly_timing_share = 0.01;
-/// Nor once they have taken this share, and predict so many times the seconds. Shorter timings are
-/// too noisy to give a power.
+/// Samples that take less than this share are too noisy to give a power.
 constexpr double telling_timing_share = 0.001;
+/// The timing also ends once slower samples predict so many times the allowed seconds.
 constexpr double clear_overrun = 3;
 
 struct SampleTiming {

@@ -53,21 +53,21 @@ LearnedModel fit_learned_model(const Table& table, const std::vector<Index>& row
                                Dataset data, const LearnedRequest& request,
                                const Context& context) {
   flag_missing_numbers(encoder);
-  Dataset guides;
-  guides.rows = encode_in_batches(encoder, table, gather(rows, request.guides));
-  guides.targets = gather(data.targets, request.guides);
-  guides.weights = gather(data.weights, request.guides);
+  Dataset sample;
+  sample.rows = encode_in_batches(encoder, table, gather(rows, request.kernel_rows));
+  sample.targets = gather(data.targets, request.kernel_rows);
+  sample.weights = gather(data.weights, request.kernel_rows);
   const LearningPlan plan = {.classes = request.classes,
                              .is_flexible = true,
                              .categories = encoder.categories(),
                              .groups = groups_to_leave_out(request.links),
                              .seed = request.seed,
                              .deadline = request.deadline};
-  LearnedKernel learned = fit_kernel(guides, plan, Runtime(context));
+  LearnedKernel learned = fit_kernel(sample, plan, Runtime(context));
   encoder.warps = std::move(learned.warps);
-  data.rows = guides.rows.size() == rows.size() ? warp_rows(guides.rows, encoder.warps)
+  data.rows = sample.rows.size() == rows.size() ? warp_rows(sample.rows, encoder.warps)
                                                 : encode_in_batches(encoder, table, rows);
-  guides = {};
+  sample = {};
   // The kernel was scaled for weights that are 1 on average.
   if (!data.weights.empty()) {
     const double mean = moments_of(data.weights).mean;

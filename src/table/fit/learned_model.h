@@ -23,8 +23,8 @@ struct LearnedRequest {
   std::optional<std::chrono::steady_clock::time_point> deadline = {};
   Approximation approximation = {};
   /// The rising places of the rows that the kernel is learnt from. The machine learns from all.
-  std::vector<Index> guides = {};
-  RowLinks links = {};  ///< Of the guides.
+  std::vector<Index> kernel_rows = {};
+  RowLinks links = {};  ///< Of those rows.
 };
 
 struct LearnedModel {

@@ -22,7 +22,8 @@ constexpr std::size_t blocks_for_an_error = 20;
 /// A larger part is encoded anew for each fit, so that only one copy of its rows is held at a time.
 constexpr std::size_t most_rows_to_keep_encoded = 20000;
 constexpr std::size_t most_rows_for_background = 200000;
-/// The kernel of an approximate model is learnt from a sample, since its batches see no more rows.
+/// An approximate model learns its kernel from a sample. The learning takes a limited number of
+/// small batches, so more rows would not help it.
 constexpr std::size_t most_rows_to_learn_kernel_from = 200000;
 
 /// A class's weight is divided by its share to this power. Balanced accuracy is highest if the
@@ -281,9 +282,9 @@ TableModelData PartTrainer::train_learned(const Prepared& part, Deadline deadlin
   if (plan_.task == TableTask::regression) data.targets = training_targets(plan_, part.rows);
   LearnedRequest request = {part.problem.classes, plan_.request.seed, deadline.time(),
                             approximation};
-  request.guides = sample_places(
+  request.kernel_rows = sample_places(
       part.rows, approximation.is_wanted() ? most_rows_to_learn_kernel_from : part.rows.size());
-  request.links = part.problem.links.select(request.guides);
+  request.links = part.problem.links.select(request.kernel_rows);
   LearnedModel learned =
       fit_learned_model(table_, part.rows, part.encoder, std::move(data), request, context);
   // Programs look these up whichever machine has won. The features' weights hold the kernel's

@@ -70,7 +70,7 @@ std::string missing_spellings(const TableColumn& target, const CellRules& rules,
   constexpr std::size_t most_named = 5;
   std::set<std::string> spellings;
   for (std::size_t row = 0; row < target.cells.size() && spellings.size() < most_named; ++row) {
-    const std::string& cell = target.cells[row];
+    const std::string cell = target.cells[row];
     if (std::isnan(targets[row]) && !cell.empty() && !rules.is_named_missing(cell)) {
       spellings.insert(quote_cell(cell));
     }

@@ -14,7 +14,7 @@ constexpr std::size_t folds_of_large_sample = 5;
 constexpr double gamma_step = 2;
 constexpr double c_step = 4;
 constexpr int most_steps_per_sample = 4;
-/// A more flexible model is slower, so it must remove this share of what the score lacks of 1.
+/// A more flexible model is slower, so it must close this share of the gap to a perfect score of 1.
 constexpr double least_relative_gain = 0.01;
 
 /// Scores approximate fits on one split of a sample. One is enough, since it tests so many rows.
