@@ -127,7 +127,7 @@ void read_threshold(std::string_view word, FitRequest& request) {
 Approximation read_approximation(std::string_view word) {
   // The parser of the command line gives "true" for a flag without a value.
   if (word == "true") return {ApproximateMethod::automatic};
-  return word == "no" ? Approximation() : parse_approximation(word);
+  return word == "no" || word == "false" ? Approximation() : parse_approximation(word);
 }
 
 double read_seconds(std::string_view word) { return read_positive(word); }

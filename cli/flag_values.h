@@ -30,7 +30,7 @@ std::optional<MachineKind> read_machine(std::string_view word);
 bool read_class_weight(std::string_view word);
 /// P or CLASS=P.
 void read_threshold(std::string_view word, FitRequest& request);
-/// "no", or what parse_approximation() takes.
+/// "true", "false", "no", or what parse_approximation() takes.
 Approximation read_approximation(std::string_view word);
 double read_seconds(std::string_view word);
 char read_separator(std::string_view word);
