@@ -102,6 +102,15 @@ def test_the_bare_flag_leaves_the_name_of_the_file_alone(fit):
     assert fit(sides(100), "-t", "y", *SVM, "--approximate")["approximate"] == "cells"
 
 
+def test_the_final_model_is_left_whole_as_the_scored_one_is(fit, answers):
+    def probabilities(flag):
+        fit(sides(4500), "-t", "y", *SVM, flag)
+        return answers("predict", sides(200, seed=1), "--proba")["probability_above"].astype(float)
+
+    one_cell = probabilities("--approximate=cells:9000")
+    assert probabilities("--approximate") == pytest.approx(one_cell)
+
+
 def test_a_small_table_is_exact_whatever_the_time(fit):
     flags = ["-t", "y", *SVM]
     exact = fit(sides(600), *flags, "--approximate=no")
@@ -145,3 +154,10 @@ def test_a_larger_gamma_is_tried_on_more_rows_than_the_search_takes(fit, answers
 def test_a_wrong_request_is_refused(gramian, write_csv, flags, status, message):
     write_csv("train.csv", sides(50))
     assert message in gramian("fit", "train.csv", "-t", "y", *flags, status=status).stderr
+
+
+def test_too_many_classes_are_refused_before_the_search(gramian, write_csv):
+    write_csv("train.csv", {"x": np.arange(514) / 7, "y": np.arange(514) // 2})
+    flags = ["-t", "y", "--task", "classification", "--approximate"]
+    error = gramian("fit", "train.csv", *flags, status=1).stderr
+    assert "257 classes, and --approximate takes at most 256" in error
