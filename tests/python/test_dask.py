@@ -1,6 +1,7 @@
 """gramian.dask, on two worker processes on loopback."""
 
 import asyncio
+import copy
 import itertools
 import os
 import pickle
@@ -34,7 +35,7 @@ from sklearn.preprocessing import StandardScaler
 import gramian
 import gramian.dask
 from gramian import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC, TunedSVR
-from gramian.dask import build, link
+from gramian.dask import build, link, tuned_fit
 from gramian.dask.partitions import share_out
 from sharded_fits import (
     ROWS,
@@ -537,6 +538,17 @@ def test_a_cluster_with_tls():
         assert_like_plain_fit(gramian.dask.fit(SVC(), chunked(X), y, client), X, y)
     outer_ends = [[isinstance(end, ssl.SSLSocket) for end in c.args] for c in relay.call_args_list]
     assert sorted(outer_ends) == 2 * [[False, True]] + 2 * [[True, False]]
+
+
+def test_a_leader_needs_only_its_workers_certificate(monkeypatch):
+    monkeypatch.setattr(tuned_fit, "MOST_SEARCH_ROWS", 100)  # The last fit is then sharded.
+    X, y = table(300)
+    with start_cluster(processes=False, protocol="tls", security=True) as client:
+        for worker in client.cluster.workers.values():
+            worker.security = copy.copy(worker.security)
+            worker.security.tls_client_cert = worker.security.tls_client_key = None
+        search = gramian.dask.fit(TunedSVC(C=1, gamma=0.3, cv=2), chunked(X, 150), y, client)
+    assert_like_plain_fit(search.best_estimator_, X, y)
 
 
 def test_dask_is_optional():

@@ -44,6 +44,7 @@ def _lead(function: Callable[[Workers], _T]) -> _T:
         worker.scheduler.address,
         loop=worker.loop,
         security=worker.security,
+        name="worker",  # With this name Dask uses the worker's TLS certificate, not a client's.
         set_as_default=False,
         direct_to_workers=True,
     )

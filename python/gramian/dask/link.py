@@ -62,7 +62,7 @@ def connect(client: distributed.Client, contact: Contact) -> socket.socket:
         # The worker's kernel accepted the connection. Its Python may be busy, and gets more time.
         connection.settimeout(_dask_timeout("connect"))
         if _is_secure(contact):
-            tls = client.security.get_connection_args("client")["ssl_context"]
+            tls = client.connection_args["ssl_context"]
             secured = tls.wrap_socket(connection, do_handshake_on_connect=False)
             connection = on_failure.enter_context(secured)
             _wait_for(secured.do_handshake, client, contact.worker)
