@@ -32,7 +32,7 @@ from gramian import (
     TunedSVC,
     TunedSVR,
 )
-from gramian.dask import build, jobs, rounds, shuffle, teams, tuned_fit
+from gramian.dask import build, jobs, leading, rounds, shuffle, spread_table, teams, tuned_fit
 from gramian.dask.rounds import Rounds
 from sharded_fits import chunked, start_cluster, table, values, wait_until
 
@@ -245,6 +245,28 @@ def test_ctrl_c_stops_the_leading_task(client):
     wait_until(lambda: not client.cluster.scheduler.tasks)
     wait_until(lambda: "gramian-lead" not in {thread.name for thread in threading.enumerate()})
     assert caught.traceback and not model.__sklearn_is_fitted__()
+
+
+def test_a_leader_whose_worker_is_closing_hands_the_fit_back(client):
+    def seem_to_close():
+        with mock.patch.object(leading, "is_wanted", return_value=False):
+            wait_until(lambda: calls[0][0]._workers.client.status == "closed")
+
+    X, y = table(300)
+    with before_cells(seem_to_close) as calls:
+        model = gramian.dask.fit(SVC(approximate=CELLS), chunked(X, 100), y, client)
+    assert calls[0][0] is not calls[-1][0]
+    assert_like_local_fit(model, X, y)
+
+
+def test_rows_in_memory_are_sent_again_if_a_worker_left_before_its_turn(client, monkeypatch):
+    stale = [[teams.Seat("tcp://127.0.0.1:1", 0)]]  # The scheduler has no such worker.
+    monkeypatch.setattr(
+        spread_table, "seats_for", lambda *given: stale.pop() if stale else teams.seats_for(*given)
+    )
+    X, y = table(300)
+    assert_like_local_fit(gramian.dask.fit(SVC(approximate=CELLS), X, y, client), X, y)
+    assert not stale
 
 
 @pytest.mark.parametrize("source", ["memory", "no fixed order"])

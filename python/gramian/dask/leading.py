@@ -36,7 +36,7 @@ def _with_workers_first(
 
 def _lead(function: Callable[[Workers], _T]) -> _T:
     worker = distributed.get_worker()
-    key, done = worker.get_current_task(), threading.Event()
+    key, done, stopped = worker.get_current_task(), threading.Event(), threading.Event()
     distributed.secede()  # Its tasks may need the thread that this one would block.
     # Dask's worker_client is shared by all tasks, and would become the default client of a program
     # whose workers are threads. Closing a client of its own cancels just this task's work.
@@ -50,8 +50,10 @@ def _lead(function: Callable[[Workers], _T]) -> _T:
     )
 
     def close_when_unwanted() -> None:
-        while not done.wait(_POLL_SECONDS) and is_wanted(key, worker):
-            pass
+        while not done.wait(_POLL_SECONDS):
+            if not is_wanted(key, worker):
+                stopped.set()
+                break
         with contextlib.suppress(OSError, RuntimeError):  # The worker may be shutting down.
             client.close()
 
@@ -59,6 +61,10 @@ def _lead(function: Callable[[Workers], _T]) -> _T:
     watcher.start()
     try:
         return function(Workers(client))
+    except Exception as error:
+        if stopped.is_set():  # A worker that is closing must not fail a fit that another can lead.
+            raise distributed.Reschedule from error
+        raise
     finally:
         done.set()
         watcher.join()

@@ -130,7 +130,7 @@ class SpreadTable:
                 self._sources += self.workers.client.scatter(
                     [cut_rows(X, rows)], workers=[address], hash=False
                 )
-            except OSError as error:
+            except (OSError, KeyError) as error:  # The KeyError is for a worker that has left.
                 time.sleep(1)  # The scheduler needs time to learn that the worker is gone.
                 raise RowsChangedError(f"Rows could not be sent to {address}.") from error
         return self._sources[first:]
