@@ -346,6 +346,13 @@ def test_a_large_collection_is_searched_on_a_stratified_sample(client, monkeypat
         gramian.dask.fit(search.set_params(cv=KFold(2).split(X)), chunked(X, 300), y, client)
 
 
+def test_an_approximate_search_refuses_a_callable_kernel_before_it_starts(client):
+    search = TunedSVC(C=1, gamma=0.3, kernel=["rbf", rbf_kernel], approximate=True)
+    with mock.patch.object(jobs, "score_batch") as batch, pytest.raises(ValueError, match="built"):
+        gramian.dask.fit(search, *table(100), client)
+    assert not batch.called
+
+
 def test_the_folds_of_a_long_and_narrow_table_are_shared_out_singly(client, monkeypatch):
     monkeypatch.setattr(jobs, "_MANY_ROWS", 100)
     X, y = table(200)

@@ -81,6 +81,8 @@ def fit(
         if isinstance(estimator, TunedMachine) and is_lazy:
             tuned_fit.fit(workers, estimator, X, y, sample_weight, groups)
         elif isinstance(estimator, TunedMachine):
+            if estimator.approximate:
+                tuned_fit.require_built_in_kernels(estimator)
             evaluate = partial(jobs.score_candidates, workers)
             estimator._fit(X, y, sample_weight, groups, evaluate, partial(_fit_machine, workers))
         else:

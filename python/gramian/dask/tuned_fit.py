@@ -53,9 +53,7 @@ def fit(
     sample_weight: Column,
     groups: Column,
 ) -> None:
-    machine, _ = estimator._machine_and_space()
-    for machine.kernel in kernels_of(estimator):
-        built_in_kernel(machine)
+    require_built_in_kernels(estimator)
     require_targets(estimator, y)
     if sample_weight is not None:
         takes_weights(checked_scorer(estimator))  # The search's own warning stays on its worker.
@@ -75,6 +73,13 @@ def fit(
 
     kind: TargetKind = "classes" if is_classifier(estimator) else "numbers"
     fit_on_table(workers, kind, estimator.n_jobs, X, [y, sample_weight, groups], fit_table)
+
+
+def require_built_in_kernels(estimator: TunedMachine[Any]) -> None:
+    """The last fit may need one, and should not refuse the kernel only after the search."""
+    machine, _ = estimator._machine_and_space()
+    for kernel in kernels_of(estimator):
+        built_in_kernel(machine.set_params(kernel=kernel))
 
 
 def _draws(table: SpreadTable, size: int) -> list[_Draw]:
