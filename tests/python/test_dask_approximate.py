@@ -5,11 +5,13 @@ import os
 import pickle
 import signal
 import threading
+from types import SimpleNamespace
 from unittest import mock
 
 import dask
 import dask.array as da
 import dask.dataframe as dd
+import distributed
 import numpy as np
 import pandas as pd
 import psutil
@@ -26,12 +28,14 @@ from gramian import (
     SVR,
     KernelLogisticRegression,
     KernelRidge,
+    LongFitWarning,
     NuSVC,
     NuSVR,
     OneClassSVM,
     TunedSVC,
     TunedSVR,
 )
+from gramian._engine.calls import warn_of_long_fit
 from gramian.dask import build, jobs, leading, rounds, shuffle, spread_table, teams, tuned_fit
 from gramian.dask.rounds import Rounds
 from sharded_fits import chunked, start_cluster, table, values, wait_until
@@ -344,6 +348,19 @@ def test_a_large_collection_is_searched_on_a_stratified_sample(client, monkeypat
     np.testing.assert_allclose(values(search, X), values(whole, X), atol=0.02)
     with pytest.raises(ValueError, match="runs on a sample"):
         gramian.dask.fit(search.set_params(cv=KFold(2).split(X)), chunked(X, 300), y, client)
+
+
+def test_the_warning_of_a_long_last_fit_reaches_the_client(client):
+    def long_fit(*arguments):
+        warn_of_long_fit("SVC", SimpleNamespace(seconds_left=1500.0))
+        return fit_by_pairs(*arguments)
+
+    X, y = table(100)
+    fit_by_pairs = jobs.fit_by_pairs
+    with mock.patch.object(jobs, "fit_by_pairs", long_fit), pytest.warns(LongFitWarning) as caught:
+        gramian.dask.fit(TunedSVC(C=1, gamma=0.3, cv=2), chunked(X, 50), y, client)
+        # The workers share this process, so their own warning is caught too.
+        wait_until(lambda: any(each.filename == distributed.client.__file__ for each in caught))
 
 
 def test_an_approximate_search_refuses_a_callable_kernel_before_it_starts(client):

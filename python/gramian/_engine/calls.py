@@ -20,6 +20,8 @@ from gramian._core import Call, EngineWarning, Model, Progress, rough_duration
 _MAX_THREADS = 2**31 - 1
 # None unless a fit of several calls is running. Then it tells whether that fit has warned.
 _has_warned: ContextVar[bool | None] = ContextVar("has_warned", default=None)
+# A task on a cluster sets this to a function that gives a warning in the caller's process too.
+remote_warn: ContextVar[Callable[[str, type[Warning]], None]] = ContextVar("remote_warn")
 
 
 class LongFitWarning(UserWarning):
@@ -69,7 +71,7 @@ def warn_of_long_fit(name: str, progress: Progress) -> None:
         return
     if _has_warned.get() is not None:
         _has_warned.set(True)
-    warn(
+    remote_warn.get(warn)(
         f"This exact fit looks like taking {rough_duration(progress.seconds_left)} more. "
         f"{name}(approximate=True) is usually much faster, and nearly as accurate.",
         LongFitWarning,

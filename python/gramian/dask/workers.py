@@ -9,12 +9,13 @@ from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 import dask
+import distributed
 from dask.typing import Key
 from distributed import Client, Future, Worker, as_completed, get_worker
 from distributed.worker import WORKER_ANY_RUNNING
 from sklearn.base import BaseEstimator
 
-from gramian._engine.calls import HasResources, Resources
+from gramian._engine.calls import HasResources, Resources, remote_warn
 from gramian.dask import build
 
 _T = TypeVar("_T")
@@ -98,12 +99,17 @@ class Workers:
 
 
 def run_if_same_version(version: str, function: Callable[..., _T], *arguments: object) -> _T:
+    """Runs as a task. The function's warning of a long fit is passed on to the clients."""
     if version != build.version():
         raise RuntimeError(
             f"The client has gramian {version}, but the worker at {get_worker().address} has "
             f"{build.version()}. Install both from the same sources, and restart them."
         )
-    return function(*arguments)
+    token = remote_warn.set(distributed.warn)
+    try:
+        return function(*arguments)
+    finally:
+        remote_warn.reset(token)
 
 
 def is_wanted(key: Key, dask_worker: Worker) -> bool:
