@@ -56,7 +56,7 @@ def _target_kind(estimator: Machine) -> TargetKind:
 
 
 def fit_table(estimator: Machine, table: SpreadTable) -> None:
-    """This uses up the table's blocks."""
+    """Fits the estimator in place. It releases the table's blocks once it has cut them up."""
     kernel = table.rows.resolve_kernel(estimator, built_in_kernel(estimator))
     # The estimator reads y only for its classes and their weights, so two rows can stand for each
     # class. With one for each, scikit-learn would warn that y looks like a numeric target.
@@ -109,7 +109,7 @@ def _train(
     options: _Options,
     call: _core.Call,
 ) -> Any:
-    """A Trainer. It is given the stand-in rows, whose targets tell the code of each class."""
+    """The estimator's Trainer. `targets` are the stand-in rows', and give each class's code."""
     columns = targets.size // len(targets)
     problem = _Problem(
         type(options), str(options.kernel), all_but_kernel(options), columns, resources
@@ -125,7 +125,8 @@ def _train(
     sections = _core.Sections.decode(encoded, "the model from the workers")
     if isinstance(options, _core.Options):
         return sections.get_model()
-    calls.emit_warnings(cast(list[_core.EngineWarning], warnings))  # Only an SVM stores them.
+    # An SVM's sections keep its warnings, but those of the other machines do not.
+    calls.emit_warnings(cast(list[_core.EngineWarning], warnings))
     is_ridge = isinstance(options, _core.RidgeOptions)
     return (_core.RidgeModel if is_ridge else _core.LogisticModel).get(sections, {})
 
@@ -139,14 +140,13 @@ def _lay_out(table: SpreadTable, codes: Doubles, n_jobs: int | None) -> tuple[li
     for seat, share in zip(seats, equal_shares(ends[-1], len(seats)), strict=True):
         first = share.start
         for block, rows in overlaps(share, ends):
-            digest, own_codes = (
-                table.surveys[block].summary.digest,
-                codes[table.class_places[block]],
-            )
+            digest = table.surveys[block].summary.digest
+            own_codes = codes[table.class_places[block]]
             # A part is cut out beside its block, so that no other rows travel with it.
             part = graph.add(_cut_part, table.blocks[block], digest, own_codes, rows, first)
             parts.append(graph.add(_keep_part, part, on=seat.address))
-            spans.append(range(first, first := first + len(rows)))
+            spans.append(range(first, first + len(rows)))
+            first += len(rows)
     futures = graph.submit(parts)
     return futures, Layout([future.key for future in futures], spans, size)
 
@@ -165,6 +165,7 @@ def _cut_part(block: Block, digest: bytes, codes: Doubles, rows: range, first_ro
 
 
 def _keep_part(part: Part) -> Part:
+    """Running this on a worker brings the part there, and converts it for the engine."""
     part.partition()
     return part
 

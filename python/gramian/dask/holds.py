@@ -1,7 +1,8 @@
-"""Tells Dask that a sharded fit is using its workers.
+"""Tells Dask that a fit is using its workers.
 
-The fit's requests bypass the scheduler. Without a running task, the scheduler would take the
-workers for idle, and would retire them or shut the cluster down.
+A sharded fit's requests bypass the scheduler, and an approximate fit has no tasks between its
+rounds. Without a running task, the scheduler would take the workers for idle, and would retire
+them or shut the cluster down.
 """
 
 import time

@@ -22,7 +22,7 @@ from gramian.dask.workers import Workers, is_wanted, with_worker_resources
 
 # One task merges at most so many answers.
 _MOST_MERGED = 16
-# A job travels within its tasks, which is quickest, unless the scheduler would then send more.
+# A job travels within its tasks, which is quickest, unless its copies add up to more than this.
 _MOST_BYTES_IN_TASKS = 2**21
 
 
@@ -112,7 +112,7 @@ class Rounds:
             self._take_seats()
         if len(job) * len(self._seats) <= _MOST_BYTES_IN_TASKS:
             return Graph(client), job
-        # The others fetch it from this worker, with whose loss the whole fit would start over.
+        # The other workers fetch it from the leader. It is lost only if the leader is lost too.
         return Graph(client), client.scatter(job, hash=False)
 
     def _take_seats(self) -> None:

@@ -1,4 +1,4 @@
-"""Turns X, y and the weights into blocks on the workers. The client gets only their surveys."""
+"""Turns X, y and the weights into blocks on the workers. The client gets a Survey of each."""
 
 import contextlib
 import math
@@ -63,7 +63,8 @@ class SpreadTable:
 
     def load(self, kind: TargetKind, X: Any, columns: Sequence[Any]) -> None:
         client = self.workers.client
-        self.workers.threads()  # This also lets Dask forget what an earlier attempt computed.
+        # Waiting for this reply lets the client release the futures of an earlier attempt first.
+        self.workers.threads()
         computation = Computation(client, [X, *columns])
         partitions = computation.futures
         self._sources += [future for each in partitions for future in each]
