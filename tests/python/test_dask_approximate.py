@@ -5,11 +5,13 @@ import os
 import pickle
 import signal
 import threading
+from types import SimpleNamespace
 from unittest import mock
 
 import dask
 import dask.array as da
 import dask.dataframe as dd
+import distributed
 import numpy as np
 import pandas as pd
 import psutil
@@ -26,13 +28,15 @@ from gramian import (
     SVR,
     KernelLogisticRegression,
     KernelRidge,
+    LongFitWarning,
     NuSVC,
     NuSVR,
     OneClassSVM,
     TunedSVC,
     TunedSVR,
 )
-from gramian.dask import build, jobs, rounds, shuffle, teams, tuned_fit
+from gramian._engine.calls import warn_of_long_fit
+from gramian.dask import build, jobs, leading, rounds, shuffle, spread_table, teams, tuned_fit
 from gramian.dask.rounds import Rounds
 from sharded_fits import chunked, start_cluster, table, values, wait_until
 
@@ -247,6 +251,28 @@ def test_ctrl_c_stops_the_leading_task(client):
     assert caught.traceback and not model.__sklearn_is_fitted__()
 
 
+def test_a_leader_whose_worker_is_closing_hands_the_fit_back(client):
+    def seem_to_close():
+        with mock.patch.object(leading, "is_wanted", return_value=False):
+            wait_until(lambda: calls[0][0]._workers.client.status == "closed")
+
+    X, y = table(300)
+    with before_cells(seem_to_close) as calls:
+        model = gramian.dask.fit(SVC(approximate=CELLS), chunked(X, 100), y, client)
+    assert calls[0][0] is not calls[-1][0]
+    assert_like_local_fit(model, X, y)
+
+
+def test_rows_in_memory_are_sent_again_if_a_worker_left_before_its_turn(client, monkeypatch):
+    stale = [[teams.Seat("tcp://127.0.0.1:1", 0)]]  # The scheduler has no such worker.
+    monkeypatch.setattr(
+        spread_table, "seats_for", lambda *given: stale.pop() if stale else teams.seats_for(*given)
+    )
+    X, y = table(300)
+    assert_like_local_fit(gramian.dask.fit(SVC(approximate=CELLS), X, y, client), X, y)
+    assert not stale
+
+
 @pytest.mark.parametrize("source", ["memory", "no fixed order"])
 def test_a_fit_starts_over_if_lost_rows_cannot_be_had_again(source):
     X, y = table(600)
@@ -322,6 +348,26 @@ def test_a_large_collection_is_searched_on_a_stratified_sample(client, monkeypat
     np.testing.assert_allclose(values(search, X), values(whole, X), atol=0.02)
     with pytest.raises(ValueError, match="runs on a sample"):
         gramian.dask.fit(search.set_params(cv=KFold(2).split(X)), chunked(X, 300), y, client)
+
+
+def test_the_warning_of_a_long_last_fit_reaches_the_client(client):
+    def long_fit(*arguments):
+        warn_of_long_fit("SVC", SimpleNamespace(seconds_left=1500.0))
+        return fit_by_pairs(*arguments)
+
+    X, y = table(100)
+    fit_by_pairs = jobs.fit_by_pairs
+    with mock.patch.object(jobs, "fit_by_pairs", long_fit), pytest.warns(LongFitWarning) as caught:
+        gramian.dask.fit(TunedSVC(C=1, gamma=0.3, cv=2), chunked(X, 50), y, client)
+        # The workers share this process, so their own warning is caught too.
+        wait_until(lambda: any(each.filename == distributed.client.__file__ for each in caught))
+
+
+def test_an_approximate_search_refuses_a_callable_kernel_before_it_starts(client):
+    search = TunedSVC(C=1, gamma=0.3, kernel=["rbf", rbf_kernel], approximate=True)
+    with mock.patch.object(jobs, "score_batch") as batch, pytest.raises(ValueError, match="built"):
+        gramian.dask.fit(search, *table(100), client)
+    assert not batch.called
 
 
 def test_the_folds_of_a_long_and_narrow_table_are_shared_out_singly(client, monkeypatch):
