@@ -176,7 +176,7 @@ TEST_F(TimeLeft, ASolveIsForeseenFromItsViolators) {
   constexpr double entry_cost = 20;
   const TimedFit fit(&estimate, true);
   SolverMeter meter(rows, 1e-3, {.entry_cost = entry_cost}, &estimate);
-  for (const double share : {0.01, 0.1, 0.3, 0.5}) {
+  for (const double share : {0.02, 0.1, 0.3, 0.5}) {
     Variables variables;
     for (std::size_t i = 0; i < rows; ++i) {
       const double sign = i % 2 == 0 ? 1 : -1;
