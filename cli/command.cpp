@@ -6,11 +6,15 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <filesystem>
 #include <limits>
+#include <span>
 
 #include "flag_values.h"
 #include "gramian/front/files.h"
+#include "gramian/front/fit_request.h"
 #include "gramian/front/text.h"
+#include "terminal.h"
 
 namespace gramian::cli {
 namespace {
@@ -361,6 +365,38 @@ void add_commands(CLI::App& program, Command& command) {
                                chosen.empty() ? "" : chosen[0]->get_name() + ' '));
 }
 
+bool names_approximation(std::string_view word) {
+  try {
+    read_approximation(word.substr(0, word.find(':')));
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// The parser takes a value that is set apart from --approximate for DATA, and then blames the
+/// real DATA or a missing file.
+void refuse_detached_approximation(const CLI::App& program, std::span<char*> words) {
+  if (!program.got_subcommand("fit")) return;
+  for (std::size_t k = 1; k < words.size(); ++k) {
+    std::error_code ignored;
+    if (std::string_view(words[k - 1]) != "--approximate" || !names_approximation(words[k]) ||
+        std::filesystem::exists(words[k], ignored))
+      continue;
+    refuse(program, fmt::format("the value of --approximate must follow an equals sign: "
+                                "--approximate={}",
+                                printable(words[k])));
+  }
+}
+
+void check_fit_flags(const CLI::App& program, const FitRequest& request) {
+  try {
+    check_without_table(request);
+  } catch (const InputError& error) {
+    refuse(program, error.what());
+  }
+}
+
 }  // namespace
 
 std::optional<Command> read_command(int argc, char** argv) {
@@ -374,6 +410,7 @@ std::optional<Command> read_command(int argc, char** argv) {
   add_commands(program, command);
   // Set last, or the commands would inherit it.
   program.footer(program_notes);
+  const std::span words(argv, static_cast<std::size_t>(argc));
   try {
     program.parse(argc, argv);
   } catch (const CLI::CallForVersion& version) {
@@ -383,8 +420,11 @@ std::optional<Command> read_command(int argc, char** argv) {
     write_standard_output(program.help());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    refuse_detached_approximation(program, words);
     refuse(program, error.what());
   }
+  refuse_detached_approximation(program, words);
+  if (command.run == run_fit) check_fit_flags(program, command.request);
   if (command.run == nullptr) {
     refuse(program, "name a command: fit, predict, explain, eval, info, check or plot");
   }

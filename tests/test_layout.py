@@ -30,6 +30,7 @@ PUBLIC_LAYERS = {
     "text_cells.h": "table/cells",
     "table_reader.h": "table/cells",
     "table.h": "table/cells",
+    "front/fit_request.h": "table/fit",
     "front/pictures.h": "report",
     "front/report.h": "report",
     "gramian.h": "report",

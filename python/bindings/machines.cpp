@@ -1,6 +1,7 @@
 
 #include "arrays.h"
 #include "call.h"
+#include "gramian/front/cells.h"
 #include "gramian/front/sections.h"
 
 namespace gramian::python {
@@ -34,6 +35,7 @@ void bind_expansion(nb::module_& module) {
       .def("coefficients", [](const Expansion& self) { return to_array(self.coefficients()); })
       .def("offsets", [](const Expansion& self) { return to_array(self.offsets()); })
       .def("approximation", [](const Expansion& self) { return name_of(self.approximation()); })
+      .def("has_several_cells", has_several_cells)
       .def("__call__", evaluate_expansion)
       .def("put", put_expansion)
       .def_static("get", [](const Sections& sections, const std::string& prefix,

@@ -8,7 +8,9 @@
 #include "data/arrays.h"
 #include "data/concatenate.h"
 #include "gramian/error.h"
+#include "gramian/front/cells.h"
 #include "kernel/kernel_node.h"
+#include "model/combinations.h"
 
 namespace gramian {
 namespace {
@@ -53,8 +55,22 @@ Expansion join_cells(CellSums sums, std::vector<double> offsets) {
   if (!agree) throw InputError("the model's cells do not agree with each other");
   KernelSums joined = {sums.cells[0].kernel(), concatenate(centres), {}, std::move(offsets)};
   joined.approximation = ApproximateMethod::cells;
+  if (sums.cells.size() == 1) {
+    // The whole takes over its one cell's offsets and shows its runs, so it reads as plain sums.
+    Expansion& cell = sums.cells[0];
+    std::vector<double> own = cell.offsets();
+    std::ranges::transform(joined.offsets, own, joined.offsets.begin(), std::plus());
+    std::ranges::transform(own, own.begin(), std::negate());
+    cell = shift_functions(cell, own);
+    joined.runs = cell.evaluator().sums().runs;
+  }
   joined.cells = std::make_shared<const CellSums>(std::move(sums));
   return {std::move(joined), nullptr};
+}
+
+bool has_several_cells(const Expansion& functions) {
+  const auto& sums = functions.evaluator().sums().cells;
+  return sums && sums->cells.size() > 1;
 }
 
 void evaluate_cells(const KernelSums& sums, const Rows& rows, const Accuracy& accuracy,

@@ -16,6 +16,7 @@ struct CellSums {
 };
 
 /// One expansion for them all. Throws InputError unless the parts agree.
+/// With just one cell, its runs and offsets alone give the functions, as in any other expansion.
 Expansion join_cells(CellSums sums, std::vector<double> offsets);
 
 /// Evaluator::evaluate() for sums that have cells, on rows that were checked.

@@ -68,6 +68,7 @@ Expansion combine_functions(const Expansion& functions, std::span<const Combinat
   for (const Expansion& cell : sums.cells->cells) {
     cells.cells.push_back(combine_functions(cell, in_cell));
   }
+  if (cells.cells.size() == 1) return join_cells(std::move(cells), std::move(offsets));
   KernelSums combined = {sums.kernel, sums.centres, {}, std::move(offsets), sums.approximation};
   combined.cells = std::make_shared<const CellSums>(std::move(cells));
   return {std::move(combined), nullptr};

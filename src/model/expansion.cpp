@@ -6,6 +6,7 @@
 
 #include "data/arrays.h"
 #include "gramian/error.h"
+#include "gramian/front/cells.h"
 #include "model/evaluator.h"
 
 namespace gramian {
@@ -49,7 +50,7 @@ const std::vector<double>& Expansion::offsets() const { return evaluator().sums(
 ApproximateMethod Expansion::approximation() const { return evaluator().sums().approximation; }
 
 const Matrix& Expansion::coefficients() const {
-  if (evaluator().sums().cells) {
+  if (has_several_cells(*this)) {
     throw InputError("a model of cells has no one matrix of coefficients: each cell has its own");
   }
   return state_->by_centre.get([this] {

@@ -300,6 +300,55 @@ def test_many_features_are_sampled_for_cells_and_exact_for_low_rank():
         np.testing.assert_allclose(totals, model.predict(rows[:2]), atol=2e-3)
 
 
+@each(
+    [SVC(), SVR(), OneClassSVM(), KernelLogisticRegression(), SVC(kernel=gramian.kernels.linear())]
+)
+def test_one_cell_is_explained_exactly_on_many_features(machine):
+    rows, values = smooth(200, columns=11)
+    model = like(machine, True).fit(rows, targets_for(machine, values, classes=2))
+    found = gramian.explain(model, rows[:1], background=rows[1:3])
+    expected = shapley_values(lambda some: outputs(model, some), rows[:1], rows[1:3])
+    assert found.exact
+    np.testing.assert_allclose(found.values, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "2*linear + 1", "poly(degree=1, gamma=1, coef0=1)"])
+def test_true_keeps_a_linear_kernel_linear_where_cells_would_score_better(kernel):
+    rows, values = smooth(4500)
+    model = KernelRidge(kernel=kernel, approximate=True).fit(rows, values)
+    assert model.approximation_ == "low_rank"
+    with_ones = np.c_[rows, np.ones(len(rows))][:, : 3 if kernel == "linear" else 4]
+    plane = with_ones @ np.linalg.lstsq(with_ones, values, rcond=None)[0]
+    np.testing.assert_allclose(model.predict(rows), plane, atol=0.02)
+
+
+def test_true_fits_a_linear_kernel_exactly_on_rows_that_are_too_wide_for_landmarks():
+    random = np.random.default_rng(0)
+    rows = sparse.random(2100, 900, density=0.01, format="csr", random_state=0)
+    y = rows @ random.normal(size=900)
+    weights = np.linalg.solve((rows.T @ rows).toarray() + np.eye(900), rows.T @ y)
+    model = KernelRidge(approximate=True).fit(rows, y)
+    np.testing.assert_allclose(model.X_fit_.T @ model.dual_coef_, weights, atol=1e-3)
+    with pytest.warns(UserWarning, match="do not span the features.*LinearSVC") as caught:
+        SVC(kernel="linear", approximate="low_rank:16").fit(rows, y > 0)
+    assert not any("cells" in str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize("machine", [SVC, KernelLogisticRegression])
+def test_low_rank_names_the_limit_on_iterations_as_it_was_given(machine):
+    with pytest.warns(ConvergenceWarning, match="limit on iterations, which is 1;.*use cells"):
+        machine(C=1e4, gamma=1, tol=1e-12, max_iter=1, approximate="low_rank:96").fit(X, SIGNS)
+
+
+def test_cells_are_not_advised_after_they_have_lost_the_trial():
+    rows, _ = smooth(2100)
+    noise = np.random.default_rng(1).normal(size=len(rows))
+    model = KernelLogisticRegression(C=1e4, gamma=2, tol=1e-14, max_iter=1, approximate=True)
+    with pytest.warns(ConvergenceWarning, match="the low-rank fit stopped short") as caught:
+        model.fit(rows, rows[:, 0] + noise > 0)
+    assert not any("use cells" in str(warning.message) for warning in caught)
+
+
 @both_methods
 def test_a_fit_that_stops_short_says_so(method):
     with pytest.warns(ConvergenceWarning):

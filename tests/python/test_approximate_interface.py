@@ -66,9 +66,10 @@ def test_what_only_an_exact_model_has_is_absent_for_a_reason(machine, method):
 
 @each_machine
 @pytest.mark.parametrize("classes", [2, 4])
-def test_the_attributes_of_a_low_rank_model_give_its_functions(machine, classes):
+@pytest.mark.parametrize("method", ["low_rank:32", True])
+def test_the_attributes_of_low_rank_or_one_cell_give_its_functions(machine, classes, method):
     shape = {"decision_function_shape": "ovo"} if machine in (SVC, NuSVC) else {}
-    model = fitted(machine, "low_rank:32", classes, **shape)
+    model = pickle.loads(pickle.dumps(fitted(machine, method, classes, **shape)))
     centres = model.X_fit_ if hasattr(machine, "X_fit_") else model.support_vectors_
     values = np.exp(-0.3 * cdist(X, centres, "sqeuclidean")) @ model.dual_coef_.T
     values = np.squeeze(values + getattr(model, "intercept_", 0))
@@ -77,8 +78,9 @@ def test_the_attributes_of_a_low_rank_model_give_its_functions(machine, classes)
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("classes", [2, 3])
-def test_a_linear_low_rank_model_has_weights(classes, form):
-    model = fitted(SVC, "low_rank", classes, form(X), kernel="linear")
+@pytest.mark.parametrize("method", ["low_rank", True])
+def test_a_linear_model_of_low_rank_or_one_cell_has_weights(classes, form, method):
+    model = fitted(SVC, method, classes, form(X), kernel="linear")
     values = np.squeeze(X @ model.coef_.T + model.intercept_)
     model.set_params(decision_function_shape="ovo")
     np.testing.assert_allclose(values, model.decision_function(X), atol=1e-3)
@@ -113,7 +115,7 @@ def test_python_makes_no_copy_of_the_rows(machine):
     rows, y = rows.astype(np.float32), targets_for(model, values, classes=2)
     tracemalloc.start()
     try:
-        with pytest.warns(UserWarning, match="too narrow"):
+        with pytest.warns(UserWarning, match="do not span the features"):
             model.fit(rows, y)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
@@ -125,8 +127,11 @@ def test_python_makes_no_copy_of_the_rows(machine):
 def test_verbose_names_the_method_and_no_gap(method, capsys):
     fitted(SVC, method, verbose=True)
     printed = capsys.readouterr().out
-    assert f"approximate by {method.partition(':')[0]}" in printed
-    assert "gap" not in printed
+    *earlier, last = printed.splitlines()
+    assert all("] training approximately" in line for line in earlier)
+    assert f"approximate by {method.partition(':')[0]}" in last
+    assert last.endswith("iterations over all cells" if "cells" in method else "Newton steps")
+    assert "gap" not in printed and "problems" not in printed
 
 
 @both_methods

@@ -482,6 +482,11 @@ def test_prediction_is_lazy_and_by_partitions(model, classes, method):
     assert sorted(seen) == [20, 60, 60, 60]
 
 
+def test_a_client_in_the_place_of_y_is_refused(client):
+    with pytest.raises(TypeError, match="client=client"):
+        gramian.dask.fit(OneClassSVM(), table(50)[0], client)
+
+
 def test_prediction_refuses_at_once():
     X, y = table(50)
     with pytest.raises(NotFittedError):

@@ -148,12 +148,32 @@ def test_a_larger_gamma_is_tried_on_more_rows_than_the_search_takes(fit, answers
     [
         (["--approximate=fast"], 2, "'fast' is not an approximation"),
         (["--approximate=cells:3"], 2, "a cell needs at least 50 rows"),
-        (["--approximate", "--machine", "perceptron"], 1, "does not apply to the perceptron"),
+        (["--approximate", "--machine", "perceptron"], 2, "does not apply to the perceptron"),
+        (["--approximate", "low_rank"], 2, "an equals sign: --approximate=low_rank"),
+        (["--approximate", "cells:200"], 2, "an equals sign: --approximate=cells:200"),
     ],
 )
 def test_a_wrong_request_is_refused(gramian, write_csv, flags, status, message):
     write_csv("train.csv", sides(50))
     assert message in gramian("fit", "train.csv", "-t", "y", *flags, status=status).stderr
+
+
+def test_a_value_after_a_space_is_taken_for_data_only_if_there_is_such_a_file(gramian, write_csv):
+    flags = ["-t", "y", *SVM, "--approximate", "cells"]
+    assert "--approximate=cells" in gramian("fit", *flags, status=2).stderr
+    write_csv("cells", sides(50))
+    assert json.loads(gramian("fit", "--json", *flags).stdout)["facts"]["training_rows"] == "50"
+
+
+def test_a_linear_kernel_stays_linear_under_a_time_limit(fit, answers):
+    columns, height = wave(6000)
+    flags = ["--kernel", "linear", "-C", "0.1", "--epsilon", "0.5", "--time-limit", "1e6"]
+    fit(columns | {"y": height}, "-t", "y", *flags, "--approximate")
+    new, _ = wave(50, seed=1)
+    predicted = answers("predict", new)["prediction"].astype(float)
+    rows = np.c_[new["a"], new["b"], np.ones(50)]
+    plane = rows @ np.linalg.lstsq(rows, predicted, rcond=None)[0]
+    assert predicted == pytest.approx(plane, abs=0.01)
 
 
 def test_too_many_classes_are_refused_before_the_search(gramian, write_csv):

@@ -378,11 +378,12 @@ def test_weighted_scores_are_those_of_scikit_learn(fit, predict, gramian):
 @pytest.mark.parametrize("flags", [[], ["--machine", "svm"]])
 def test_no_time_still_gives_a_model_and_says_what_was_cut(fit, predict, flags):
     table = steps(900)
-    result = fit(table, "--time-limit", "1e-9", *flags)
+    result = fit(table, "--time-limit", "1e-9", "--report", "r.html", *flags)
     assert "the time limit cut short" in warnings_of(result)
     assert "500 of 900 rows" in result["facts"]["cut_by_the_time_limit"]
     assert result["facts"]["training_rows"] == "500"
-    assert "the model that was scored, to 500 rows" in warnings_of(result)
+    assert ". The model was trained on 500 of 900 rows" in warnings_of(result)
+    assert "Fitted by gramian on 500 of the 900 rows" in Path("r.html").read_text()
     assert result["held_out"]["rows"] == 180
     assert np.corrcoef(predict(table)["prediction"].astype(float), table["y"])[0, 1] > 0.3
 
@@ -416,10 +417,6 @@ def test_kept_columns_stay_text(fit, predict, gramian):
         ("-t three --threshold 0.3", "needs two classes"),
         ("-t y --threshold maybe=0.3", "the classes are 'no' and 'yes'"),
         ("-t x --class-weight balanced", "only to --task classification"),
-        ("-t y --machine learned -C 1", "give none of them"),
-        ("-t y --machine learned --folds 5", "--folds has no effect"),
-        ("-t y --machine perceptron --weight x", "takes no weights"),
-        ("--task anomaly --metric auc", "takes no --metric"),
         ("-t y --weight signed", "line 2: the weight 'signed' is -3"),
         ("-t y --weight gaps", "line 3: the weight 'gaps' is missing"),
         ("-t y --time gaps", "line 3: the time 'gaps' is missing"),
@@ -434,6 +431,19 @@ def test_a_request_that_does_not_suit_the_table_is_refused(gramian, write_csv, f
     table |= {"signed": range(-3, 27), "gaps": [1, ""] * 15, "same": [1] * 30}
     write_csv("train.csv", table)
     assert cause in gramian("fit", "train.csv", *flags.split(), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("-t y --machine learned -C 1", "give none of them"),
+        ("-t y --machine learned --folds 5", "--folds has no effect"),
+        ("-t y --machine perceptron --weight x", "takes no weights"),
+        ("--task anomaly --metric auc", "takes no --metric"),
+    ],
+)
+def test_flags_that_contradict_each_other_are_refused_before_the_reading(gramian, flags, cause):
+    assert cause in gramian("fit", "absent.csv", *flags.split(), status=2).stderr
 
 
 @pytest.mark.parametrize("metric", ["balanced-accuracy", "f1"])

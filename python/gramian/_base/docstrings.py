@@ -72,8 +72,9 @@ _PARAMETERS = {
         "bool or str",
         "Train in a time that grows about as the number of rows does, and prove no gap. 'cells' "
         "solves overlapping parts of the rows exactly, 'low_rank' fits all rows on landmarks, and "
-        "True chooses between them on held-out rows. A size may follow the name: the rows of a "
-        "cell, as in 'cells:16000', or the number of landmarks, as in 'low_rank:4000'.",
+        "True chooses between them on held-out rows, but keeps a linear model linear. A size may "
+        "follow the name: the rows of a cell, as in 'cells:16000', or the number of landmarks, as "
+        "in 'low_rank:4000'.",
     ),
     "n_jobs": (
         "int or None",

@@ -113,18 +113,20 @@ def emit_warnings(raised: list[EngineWarning], preface: str = "") -> None:
 class ProgressPrinter:
     """Prints whole lines, at most one a second, which suits a terminal, a log and a notebook."""
 
-    def __init__(self, name: str, *, shows_gap: bool = True) -> None:
+    def __init__(self, name: str, *, approximates: bool = False) -> None:
         self._name = name
-        self._shows_gap = shows_gap
+        self._approximates = approximates
         self._start = time.monotonic()
         self._last_line = -math.inf
 
     def __call__(self, progress: Progress) -> None:
         if time.monotonic() - self._last_line >= 1:
-            problems = f"{progress.problems_done}/{progress.problems} problems"
-            text = f"{problems}, {progress.iterations} iterations"
-            if self._shows_gap:
-                text += f", gap {progress.gap:.3g}"
+            if self._approximates:
+                # Its counts mix the trial with the fit, and the steps of two different solvers.
+                text = "training approximately"
+            else:
+                problems = f"{progress.problems_done}/{progress.problems} problems"
+                text = f"{problems}, {progress.iterations} iterations, gap {progress.gap:.3g}"
             if progress.seconds_left is not None:
                 text += f", {rough_duration(progress.seconds_left)} left"
             self.write(text)

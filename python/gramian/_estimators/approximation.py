@@ -63,7 +63,7 @@ class ApproximableMachine(KernelMachine[_Model]):
 
 def without_cells(expansion: _core.Expansion, attribute: str) -> _core.Expansion:
     """The expansion, if it has the one set of coefficients and offsets that `attribute` needs."""
-    if expansion.approximation() == "cells":
+    if expansion.has_several_cells():
         raise AttributeError(
             f"{attribute} is not available: this model is approximate, and each of its cells has "
             "functions of its own."

@@ -135,7 +135,7 @@ class SupportVectorMachine(ApproximableMachine[_core.Model]):
     def _progress_printer(self) -> calls.ProgressPrinter | None:
         if not self.verbose:
             return None
-        return calls.ProgressPrinter(type(self).__name__, shows_gap=not self._approximates())
+        return calls.ProgressPrinter(type(self).__name__, approximates=self._approximates())
 
     def _report_training(self, model: _core.Model, printer: calls.ProgressPrinter | None) -> None:
         method = model.expansion().approximation()
@@ -143,7 +143,8 @@ class SupportVectorMachine(ApproximableMachine[_core.Model]):
             printer.finish(model)
         elif printer is not None:
             centres, steps = model.support_vectors().size, model.reports()[0].iterations
-            printer.write(f"done, approximate by {method}, {centres} centres, {steps} iterations")
+            unit = "iterations over all cells" if method == "cells" else "Newton steps"
+            printer.write(f"done, approximate by {method}, {centres} centres, {steps} {unit}")
         calls.emit_warnings(model.warnings(), preface=self._early_stop_text(model))
 
     def _early_stop_text(self, model: _core.Model) -> str:

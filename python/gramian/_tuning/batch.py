@@ -175,7 +175,10 @@ def _score_together(
         )
         _record_score(task, stand_in, test, test, trial, split)
 
-    printer = calls.ProgressPrinter("search") if task.machine.verbose else None
+    printer = None
+    if task.machine.verbose:
+        approximates = any(machine._approximates() for machine in machines)
+        printer = calls.ProgressPrinter("search", approximates=approximates)
     options = [engine_input.options(machine, splits) for machine in machines]
     call = calls.make_fit_call(task.machine, printer)
     _core.fit_candidates(engine_input.data, options, splits, receive, call)

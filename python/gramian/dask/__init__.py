@@ -69,6 +69,8 @@ def fit(
             "gramian.dask.fit takes gramian's SVC, NuSVC, SVR, NuSVR, OneClassSVM, KernelRidge, "
             f"KernelLogisticRegression, TunedSVC or TunedSVR, but got {name}."
         )
+    if isinstance(y, distributed.Client):
+        raise TypeError("The third argument is y, but got a Client. Pass it as client=client.")
     with estimator._fresh_fit(), contextlib.ExitStack() as connection:
         if not isinstance(estimator, TunedMachine):
             if groups is not None:

@@ -12,6 +12,7 @@
 #include "data/arrays.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
+#include "gramian/front/cells.h"
 #include "kernel/kernel_node.h"
 
 namespace gramian {
@@ -50,11 +51,11 @@ RowFunction function_of(const Expansion& expansion) {
   };
 }
 
-/// The kernel's terms, if the functions have a formula. Cells have none, since a change of one
-/// feature may move a row to another cell.
+/// The kernel's terms, if the functions have a formula. Several cells have none, since a change of
+/// one feature may move a row to another cell.
 auto exact_terms(const Expansion& functions, const Game& game) {
   auto terms = product_terms(functions.kernel(), game.features.of_column.size());
-  if (functions.approximation() == ApproximateMethod::cells) terms.reset();
+  if (has_several_cells(functions)) terms.reset();
   return terms;
 }
 

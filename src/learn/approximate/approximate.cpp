@@ -11,6 +11,7 @@
 #include "base/time_estimate.h"
 #include "evaluate/calibration.h"
 #include "gramian/error.h"
+#include "kernel/linearity.h"
 #include "learn/approximate/equivalent_cost.h"
 #include "learn/approximate/method_choice.h"
 #include "learn/approximate/validation.h"
@@ -27,6 +28,8 @@ constexpr double kernel_rows_per_class = 16;
 constexpr double rows_for_density_marks = 20000;
 /// On so few rows, the exact support vector machine is usually faster than trying both methods.
 constexpr std::size_t most_rows_to_leave_whole = 30000;
+/// One cell is a copy of all the rows in one place, which a larger data set may have no room for.
+constexpr double most_linear_rows_to_leave_whole = 250000;
 constexpr double no_proved_gap = std::numeric_limits<double>::infinity();
 
 class ApproximateTrainer {
@@ -116,12 +119,29 @@ class ApproximateTrainer {
     const bool is_small =
         problem_.machine == MachineKind::svm && run_.summary.rows() <= most_rows_to_leave_whole;
     const bool chooses = method == ApproximateMethod::automatic;
+    if (chooses && !is_small && gives_linear_models(problem_.options.kernel)) {
+      choose_linear_method(has_hard_margin);
+      return;
+    }
     cells_ =
         std::make_unique<CellMethod>(run_, chooses && is_small ? most_rows_to_leave_whole : size);
     // One cell gives the exact model, which nothing need be compared with.
     if (!chooses || has_hard_margin || cells_->layout().tree.cells() == 1) return;
     replace_nu();
     low_rank_ = low_rank_if_better(run_, *cells_);
+  }
+
+  /// Several cells would bend a linear model. Low rank loses nothing if its landmarks span the
+  /// features. On wider rows it loses much, so there one cell gives the exact fit.
+  void choose_linear_method(bool has_hard_margin) {
+    const double rows = run_.summary.rows();
+    cells_ = std::make_unique<CellMethod>(run_, static_cast<std::size_t>(rows));
+    if (has_hard_margin || rows <= static_cast<double>(CellMethod::usual_rows(problem_))) return;
+    replace_nu();
+    auto method = std::make_unique<LowRankMethod>(run_, LowRankMethod::usual_rank(run_.summary));
+    if (!method->is_possible()) return;
+    if (!method->is_too_coarse() || rows > most_linear_rows_to_leave_whole)
+      low_rank_ = std::move(method);
   }
 
   void replace_nu() {

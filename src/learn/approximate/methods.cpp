@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
 #include <utility>
 
 #include "data/row_storage.h"
+#include "kernel/linearity.h"
 #include "learn/approximate/equivalent_cost.h"
 #include "learn/approximate/validation.h"
 #include "model/cell_sums.h"
@@ -34,18 +36,59 @@ constexpr double pool_rows_per_class = 16;
 /// so a trial is cut short.
 constexpr std::int64_t most_trial_steps = 30;
 constexpr double most_share_missed = 0.75;
+/// Landmarks that span the features miss only the rounding of a linear kernel.
+constexpr double most_linear_share_missed = 1e-6;
 /// The boundary of one class is placed on a sample that has about so many rows outside it.
 constexpr double outliers_to_place_boundary = 2000;
 constexpr double most_rows_to_place_boundary = 500000;
 
+/// Not if the fit has turned cells down by itself, or if they would bend a linear model.
+bool may_advise_cells(const Options& options) {
+  return options.approximate.method != ApproximateMethod::automatic &&
+         !gives_linear_models(options.kernel);
+}
+
+/// `steps` are those on all the rows. A step is not always one of the user's iterations, so a limit
+/// on those is named as it was given.
+Warning stopped_short_warning(const Options& options, std::int64_t steps, std::int64_t limit) {
+  const std::string when =
+      steps >= limit && options.max_iterations >= 0
+          ? fmt::format("at its limit on iterations, which is {}", options.max_iterations)
+          : fmt::format("after {} steps on all the rows", steps);
+  return {
+      Warning::Kind::convergence,
+      fmt::format("the low-rank fit stopped short of its tolerance {}; scale the features{}", when,
+                  may_advise_cells(options) ? ", regularise more strongly, or use cells"
+                                            : ", or regularise more strongly")};
+}
+
+Warning coarse_landmarks_warning(const Options& options, const Landmarks& landmarks) {
+  const double percent = 100 * std::min(landmarks.share_missed, 1.0);
+  if (gives_linear_models(options.kernel)) {
+    return {Warning::Kind::data,
+            fmt::format("{} landmarks do not span the features, and miss {:.3g}% of the linear "
+                        "kernel, so the model may be far from the exact one; for wide rows use "
+                        "LinearSVC, LinearSVR or the exact fit",
+                        landmarks.size(), percent)};
+  }
+  return {Warning::Kind::data,
+          fmt::format("the kernel is too narrow for {} landmarks, which miss {:.0f}% of it, so the "
+                      "model may be far from the exact one; {}",
+                      landmarks.size(), percent,
+                      may_advise_cells(options)
+                          ? "cells suit narrow kernels"
+                          : "cells did no better, so try a wider kernel or more landmarks")};
+}
+
 }  // namespace
+
+std::size_t CellMethod::usual_rows(const ApproximateProblem& problem) {
+  return problem.machine == MachineKind::svm ? rows_per_svm_cell : rows_per_dense_cell;
+}
 
 CellMethod::CellMethod(const ApproximateRun& run, std::size_t rows_per_cell)
     : run_(run), problem_(run.problem) {
-  if (rows_per_cell == 0) {
-    rows_per_cell =
-        run.problem.machine == MachineKind::svm ? rows_per_svm_cell : rows_per_dense_cell;
-  }
+  if (rows_per_cell == 0) rows_per_cell = usual_rows(run.problem);
   const double cells = run.summary.rows() / static_cast<double>(rows_per_cell);
   if (cells <= 1) return;
   const Rows sample = run.sample(std::max(fewest_layout_rows, layout_rows_per_cell * cells)).rows;
@@ -101,7 +144,9 @@ LowRankMethod::LowRankMethod(const ApproximateRun& run, std::size_t rank) : run_
 }
 
 bool LowRankMethod::is_too_coarse() const {
-  return solver_->landmarks().share_missed > most_share_missed;
+  const bool is_linear = gives_linear_models(run_.problem.options.kernel);
+  return solver_->landmarks().share_missed >
+         (is_linear ? most_linear_share_missed : most_share_missed);
 }
 
 Expansion LowRankMethod::fit_to_sample(double most_share) {
@@ -112,6 +157,7 @@ Expansion LowRankMethod::fit_to_sample(double most_share) {
 FittedFunctions LowRankMethod::fit(const RowFilter& filter) {
   run_.runtime.add_problems(1);
   if (!std::exchange(has_started_, true)) solver_->start(1, solver_->step_limit());
+  const std::int64_t earlier_steps = solver_->steps();
   const bool converged = solver_->solve(filter);
   FittedFunctions fitted = {solver_->functions(), solver_->steps()};
   if (run_.problem.is_one_class()) {
@@ -122,21 +168,13 @@ FittedFunctions LowRankMethod::fit(const RowFilter& filter) {
     const double shift = -value_at_share(fitted.functions, sample, nu, run_.runtime.context());
     fitted.functions = shift_functions(fitted.functions, {&shift, 1});
   }
+  const Options& options = run_.problem.options;
   if (!converged) {
     fitted.warnings.push_back(
-        {Warning::Kind::convergence,
-         fmt::format("the low-rank fit stopped short of its tolerance after {} steps; scale the "
-                     "features, regularise more strongly, or use cells",
-                     solver_->steps())});
+        stopped_short_warning(options, solver_->steps() - earlier_steps, solver_->step_limit()));
   }
-  if (is_too_coarse()) {
-    fitted.warnings.push_back(
-        {Warning::Kind::data,
-         fmt::format("the kernel is too narrow for {} landmarks, which miss {:.0f}% of it, so the "
-                     "model may be far from the exact one; cells suit narrow kernels",
-                     solver_->landmarks().size(),
-                     100 * std::min(solver_->landmarks().share_missed, 1.0))});
-  }
+  if (is_too_coarse())
+    fitted.warnings.push_back(coarse_landmarks_warning(options, solver_->landmarks()));
   run_.runtime.finish_problem();
   return fitted;
 }

@@ -30,6 +30,8 @@ struct FittedFunctions {
 /// Overlapping cells, each solved exactly.
 class CellMethod {
  public:
+  [[nodiscard]] static std::size_t usual_rows(const ApproximateProblem& problem);
+
   /// `rows_per_cell` may be 0, for the default. Requires that the run's problem still has its ν.
   CellMethod(const ApproximateRun& run, std::size_t rows_per_cell);
 
@@ -56,7 +58,7 @@ class LowRankMethod {
 
   /// False if the kernel gave no landmark. All else requires true.
   [[nodiscard]] bool is_possible() const { return solver_ != nullptr; }
-  /// Whether the landmarks miss most of the kernel.
+  /// Whether the landmarks miss most of the kernel, or any of a linear one.
   [[nodiscard]] bool is_too_coarse() const;
 
   /// Trains roughly, on a sample that takes no draw of `most_share` or more.

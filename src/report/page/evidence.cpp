@@ -103,6 +103,13 @@ void refuse_foreign_labels(const TableModel& model, const Table& table,
                   quote_cell(model.classes().back())));
 }
 
+std::size_t trained_rows(const TableFit& fit) {
+  for (const auto& [name, value] : fit.model.facts()) {
+    if (name == "training rows") return std::stoull(value);
+  }
+  return fit.plan.rows.size();
+}
+
 }  // namespace
 
 std::string place_text(const Table& table, std::size_t row, Index number) {
@@ -118,7 +125,8 @@ Evidence evidence_of_fit(const Table& table, const TableFit& fit) {
   Evidence evidence = {.model = fit.model,
                        .fit = FitRecord{{plan.request, plan.task, plan.task_reason, plan.columns},
                                         fit.tuning,
-                                        fit.choice},
+                                        fit.choice,
+                                        trained_rows(fit)},
                        .seed = plan.request.seed,
                        .scored = fit.held_out,
                        .baselines = fit.baselines,

@@ -25,6 +25,7 @@ struct FitRecord {
   FitPlan plan;  ///< Without its rows.
   Tuning tuning;
   MachineChoice choice;
+  std::size_t trained_rows = 0;  ///< A time limit may leave out some of the plan's rows.
 };
 
 /// All that the page is written from.
@@ -42,6 +43,7 @@ struct Evidence {
   std::vector<Warning> warnings = {};
   std::vector<Example> examples = {};  ///< Of the scored rows.
 
+  [[nodiscard]] bool was_fitted_on_all() const { return fit && fit->trained_rows == rows; }
   [[nodiscard]] bool is_weighted() const { return !weights.empty(); }
 };
 

@@ -9,6 +9,7 @@
 #include "analysis/kernel_sample.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
+#include "gramian/front/cells.h"
 #include "gramian/front/parts.h"
 
 namespace gramian::report {
@@ -46,7 +47,7 @@ ExplainedCounts affordable_counts(const TableModel& model) {
   // Where words count as columns, only those of the row and of the background row take work.
   const double entries = static_cast<double>(stored_values(model.centres()).size()) / centres;
   const double columns = counts_terms ? std::min(2 * entries, 1.0 * model.features()) : features;
-  const bool has_formula = model.approximation() != ApproximateMethod::cells &&
+  const bool has_formula = !has_several_cells(model.data().machine.expansion()) &&
                            !model.data().target_scale.squaring &&
                            product_terms(model.kernel(), model.features()).has_value();
   const double pairs =

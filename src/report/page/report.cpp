@@ -15,7 +15,11 @@ std::string origin_text(const report::Evidence& evidence) {
   const std::string& source = evidence.sample.source;
   const std::string rows = fmt::format("{} of {}", report::rows_text(evidence.rows),
                                        source.substr(source.rfind('/') + 1));
-  if (evidence.fit) return fmt::format("Fitted by gramian on {}.", rows);
+  if (evidence.was_fitted_on_all()) return fmt::format("Fitted by gramian on {}.", rows);
+  if (evidence.fit) {
+    return fmt::format("Fitted by gramian on {} of the {}, since the time limit allowed no more.",
+                       report::count_text(evidence.fit->trained_rows), rows);
+  }
   return fmt::format("A model that was fitted earlier, {} on {}.",
                      evidence.scored ? "scored" : "run", rows);
 }

@@ -141,7 +141,7 @@ Sentences verdict_on_unlabelled(const Findings& findings) {
   const std::vector<double>& flags = findings.on_sample.values;
   const auto flagged = static_cast<std::size_t>(std::ranges::count(flags, 1.0));
   const std::string rows = fmt::format("the {} that it was {}", rows_text(evidence.rows),
-                                       evidence.fit ? "fitted on" : "given");
+                                       evidence.was_fitted_on_all() ? "fitted on" : "given");
   Sentences sentences = {fmt::format(
       "The model flags {} of {}{}, which is {}.", count_text(flagged),
       flags.size() < evidence.rows ? fmt::format("a sample of {} of ", count_text(flags.size()))

@@ -9,6 +9,7 @@
 
 #include "data/arrays.h"
 #include "gramian/error.h"
+#include "gramian/front/fit_request.h"
 #include "kernel/kernel_node.h"
 #include "learn/approximate/problem.h"
 #include "learn/learner.h"
@@ -43,8 +44,13 @@ void check_values(std::string_view name, const std::vector<double>& values, bool
   }
 }
 
+/// False while the task is not known.
+bool is_other_task(std::optional<TableTask> task, TableTask wanted) {
+  return task && *task != wanted;
+}
+
 /// A setting that would have no effect is a mistake, so it is refused.
-void check_request(const FitRequest& request, TableTask task) {
+void check_request(const FitRequest& request, std::optional<TableTask> task) {
   const SearchSpace& space = request.space;
   check_values("C", space.c, false);
   check_values("gamma", space.gamma, false);
@@ -58,15 +64,15 @@ void check_request(const FitRequest& request, TableTask task) {
             "nu and epsilon apply only to --machine svm");
   const Learner& learner = learner_of(request.machine.value_or(MachineKind::svm));
   const LearnerTraits traits = learner.traits();
-  refuse_if(!traits.fits_numbers && task != TableTask::classification,
+  refuse_if(!traits.fits_numbers && is_other_task(task, TableTask::classification),
             fmt::format("the {} only classifies; use --machine svm, or --task classification",
                         traits.name));
   refuse_if(!space.c.empty() && !learner.uses(c_axis, Formulation::c_svc),
             fmt::format("the {} has no C", traits.name));
-  refuse_if(task != TableTask::regression && !space.epsilon.empty(),
+  refuse_if(is_other_task(task, TableTask::regression) && !space.epsilon.empty(),
             "epsilon applies only to --task regression");
   refuse_if(!space.nu.empty() && !space.epsilon.empty(), "nu replaces epsilon, so give only one");
-  refuse_if(task != TableTask::regression && !space.nu.empty() && !space.c.empty(),
+  refuse_if(is_other_task(task, TableTask::regression) && !space.nu.empty() && !space.c.empty(),
             "nu replaces C, so give only one");
   if (task != TableTask::anomaly) return;
   refuse_if(!svm, "--task anomaly needs --machine svm");
@@ -76,7 +82,7 @@ void check_request(const FitRequest& request, TableTask task) {
 }
 
 /// As check_request(), for what says how to choose a machine and how to weigh the rows.
-void check_choices(const DetailedPlan& plan) {
+void check_choices(const DetailedPlan& plan, std::optional<TableTask> task) {
   const FitRequest& request = plan.request;
   if (request.time_limit) check_values("the time limit", {*request.time_limit}, false);
   refuse_if(
@@ -85,7 +91,7 @@ void check_choices(const DetailedPlan& plan) {
   refuse_if(request.learn_kernel && plan.gives_folds(),
             "--machine learned does not cross-validate, so --folds has no effect");
   const bool weighs_classes = request.balance_classes || !request.class_factors.empty();
-  refuse_if(weighs_classes && plan.task != TableTask::classification,
+  refuse_if(weighs_classes && is_other_task(task, TableTask::classification),
             "--class-weight applies only to --task classification");
   refuse_if(plan.machine() == MachineKind::perceptron &&
                 (weighs_classes || !request.weight_column.empty()),
@@ -97,7 +103,7 @@ void check_choices(const DetailedPlan& plan) {
   }
   refuse_if(!request.threshold && !request.positive_class.empty(),
             "a positive class has no effect without a threshold");
-  if (plan.task != TableTask::anomaly) return;
+  if (task != TableTask::anomaly) return;
   refuse_if(request.learn_kernel, "--task anomaly needs --machine svm");
   refuse_if(!request.metric.empty(),
             "--task anomaly has no score to tune by, so it takes no --metric");
@@ -293,6 +299,11 @@ double DetailedPlan::class_factor(std::size_t place) const {
   return found == request.class_factors.end() ? 1 : found->second;
 }
 
+void check_without_table(const FitRequest& request) {
+  check_request(request, request.task);
+  check_choices({{request}}, request.task);
+}
+
 DetailedPlan plan_fit(const Table& table, const FitRequest& request) {
   if (table.size() == 0) throw InputError(fmt::format("{}: there are no rows", table.source));
   check_lengths(table);
@@ -324,7 +335,7 @@ DetailedPlan plan_fit(const Table& table, const FitRequest& request) {
   plan.task = task.task;
   plan.task_reason = task.reason;
   check_request(request, plan.task);
-  check_choices(plan);
+  check_choices(plan, plan.task);
   if (plan.task != TableTask::anomaly && target != nullptr) {
     plan_supervised(table, *target, plan);
   } else {

@@ -6,6 +6,7 @@
 #include "data/arrays.h"
 #include "data/row_storage.h"
 #include "evaluate/folds.h"
+#include "kernel/linearity.h"
 #include "table/fit/encoded_problem.h"
 #include "tune/cross_validation.h"
 
@@ -66,8 +67,11 @@ EncodedProblem EncodedProblem::sample(std::size_t most, std::uint64_t seed) cons
 }
 
 Approximation as_taken_by(const Predictor& machine, Approximation approximation) {
-  if (approximation.method == ApproximateMethod::automatic)
-    approximation.method = machine.expansion().approximation();
+  const Expansion& functions = machine.expansion();
+  // A linear kernel's method needs no trial, and cells of the default size would bend the model.
+  if (approximation.method == ApproximateMethod::automatic &&
+      !gives_linear_models(functions.kernel()))
+    approximation.method = functions.approximation();
   return approximation;
 }
 

@@ -10,6 +10,7 @@
 #include "evaluate/folds.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
+#include "kernel/linearity.h"
 #include "table/fit/background.h"
 #include "table/fit/batch_encoding.h"
 #include "table/fit/learned_model.h"
@@ -263,6 +264,12 @@ TableModelData PartTrainer::train(const Prepared& part, const Trial& chosen, con
   options.approximate = approximation;
   // Other rows have other categories and words, so a column's features may have moved.
   options.kernel = part.space.kernels[chosen.kernel].with_defaults(chosen.gamma, 1, 3);
+  // Cells that the fit has named by itself would bend a linear model, which `automatic` never does.
+  const bool user_named_cells =
+      plan_.request.approximate.value_or(Approximation()).method == ApproximateMethod::cells;
+  if (approximation.method == ApproximateMethod::cells && !user_named_cells &&
+      gives_linear_models(options.kernel))
+    options.approximate = {ApproximateMethod::automatic};
   options.epsilon /= part.target.scale;
   // They may also have other classes, or other shares of them.
   options.class_weights =

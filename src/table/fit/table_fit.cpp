@@ -10,6 +10,7 @@
 #include "table/fit/fit_facts.h"
 #include "table/fit/held_out_scores.h"
 #include "table/fit/repeated_rows.h"
+#include "table/fit/time_cuts.h"
 #include "table/fit/timed_training.h"
 
 namespace gramian {
@@ -59,13 +60,13 @@ class TableFitter {
     progress_.begin("training on all rows", 0.9);
     TrainedModel trained = train(trainer_.whole(), recipe, std::move(fallback_), deadline_);
     recipe.approximation = approximation_.follow(trained.model.machine);
-    for (const std::string& what : recipe.cuts) note_cut(what);
-    if (trained.was_hurried) note_cut("the learning of the kernel");
-    if (trained.rows < plan_.rows.size())
-      note_cut(fmt::format("training, to {} of {} rows", trained.rows, plan_.rows.size()));
+    for (const std::string& what : recipe.cuts) cuts_.note(what);
+    if (trained.was_hurried) cuts_.note("the learning of the kernel");
+    note_samples(trained.rows);
     if (plan_.task != TableTask::anomaly) {
       progress_.begin("calibrating", 1);
-      if (!calibration_.complete(splits_, recipe, deadline_, context_)) note_cut("the calibration");
+      if (!calibration_.complete(splits_, recipe, deadline_, context_))
+        cuts_.note("the calibration");
       trained.model.calibration = calibration_.calibrate(trained.model, context_);
     }
     if (!recipe.is_learned) add_warnings(recipe.tuned.tuning.warnings, warnings);
@@ -75,9 +76,10 @@ class TableFitter {
           {Warning::Kind::data,
            fmt::format("{}, so the model was trained approximately, by the method {}; "
                        "--approximate=no forbids that",
-                       approximation_.reason(), name_of(recipe.approximation.method))});
+                       approximation_.reason(),
+                       name_of(trained.model.machine.expansion().approximation()))});
     }
-    const std::string cuts = fmt::format("{}", fmt::join(cuts_, "; "));
+    const std::string cuts = cuts_.text();
     if (!cuts.empty())
       warnings.push_back({Warning::Kind::data, "the time limit cut short " + cuts});
     TableFit fit = {static_cast<const FitPlan&>(plan_),
@@ -101,7 +103,7 @@ class TableFitter {
       return train_in_time(trainer_, part, recipe, std::move(so_far), deadline, context_);
     TrainedModel trained =
         train_detector(trainer_, part, recipe, std::move(so_far), deadline, context_);
-    if (trained.lacks_folds) note_cut("the calibration");
+    if (trained.lacks_folds) cuts_.note("the calibration");
     return trained;
   }
 
@@ -113,20 +115,21 @@ class TableFitter {
     std::optional<Recipe> recipe;
     for (std::size_t k = 0; k < splits.size(); ++k) {
       if (recipe && for_rotation.has_passed()) {
-        note_cut(fmt::format("the scoring, to {} of {} folds", k, splits.size()));
+        cuts_.note("the scoring",
+                   fmt::format("The scores come from {} of {} folds", k, splits.size()));
         break;
       }
       const double share = rotates ? 1 / static_cast<double>(splits.size() + 1 - k) : 0.7;
       const auto part = trainer_.prepare(splits[k].train);
       if (!part) continue;
       recipe = check(*part, k, share);
-      if (rotates && !recipe->cuts.empty()) note_cut("the choice of the models that were scored");
+      if (rotates && !recipe->cuts.empty()) cuts_.note("the choice of the models that were scored");
     }
     if (recipe && !rotates && plan_.task != TableTask::anomaly) return *recipe;
     Recipe on_all = choose_recipe(trainer_, trainer_.whole(), deadline_.share(time_to_choose),
                                   approximation_, progress_, 0.5);
     if (recipe && on_all.cuts.size() > recipe->cuts.size()) {
-      note_cut("the choice on all rows");
+      cuts_.note("the choice on all rows");
       return *recipe;
     }
     // The scored model can stand in for the final one only if the choice describes it too.
@@ -141,9 +144,9 @@ class TableFitter {
                                   progress_, share / 2);
     progress_.begin("scoring on held-out rows", share / 2);
     TrainedModel trained = train(part, recipe, {}, deadline_.share(0.9));
-    if (trained.was_hurried) note_cut("the learning of the kernel");
+    if (trained.was_hurried) cuts_.note("the learning of the kernel");
     if (trained.rows < part.rows.size()) {
-      note_cut(fmt::format("the training of the model that was scored, to {} rows", trained.rows));
+      scored_sample_ = trained.rows;
       held_out = trainer_.sample(held_out, most_rows_to_score_in_haste);
     } else {
       recipe.approximation = approximation_.follow(trained.model.machine);
@@ -154,12 +157,18 @@ class TableFitter {
     if (plan_.task == TableTask::anomaly) return recipe;
     progress_.begin("fitting the baselines", share / 20);
     if (!scores_.add_linear(part, held_out, deadline_.share(0.2), context_))
-      note_cut("the linear baseline");
+      cuts_.note("the linear baseline");
     return recipe;
   }
 
-  void note_cut(const std::string& what) {
-    if (std::ranges::find(cuts_, what) == cuts_.end()) cuts_.push_back(what);
+  /// Says so if the final model, which has these rows, or the scored one was trained on a sample.
+  void note_samples(std::size_t rows) {
+    const std::size_t all = plan_.rows.size();
+    if (rows == all && !scored_sample_) return;
+    std::string effect = fmt::format("The model was trained on {} of {} rows", rows, all);
+    if (scored_sample_ && *scored_sample_ != rows)
+      effect += fmt::format(", and its scores are those of a model of {} rows", *scored_sample_);
+    cuts_.note("the training", effect);
   }
 
   const PartTrainer& trainer_;
@@ -173,7 +182,9 @@ class TableFitter {
   CalibrationFolds calibration_;
   /// The model that was scored, which is the result if there is no time for a larger one.
   std::optional<TrainedModel> fallback_;
-  std::vector<std::string> cuts_;
+  /// The rows of the last model that was scored, if it had to do with a sample.
+  std::optional<std::size_t> scored_sample_;
+  TimeCuts cuts_;
 };
 
 }  // namespace

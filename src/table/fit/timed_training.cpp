@@ -51,7 +51,9 @@ TrainedModel train_in_time(const PartTrainer& trainer, const Prepared& part, con
     if (rows >= all) return train_once(trainer, part, recipe, learning, timed);
     const auto sample = trainer.prepare(trainer.sample(part.rows, rows));
     Recipe for_sample = recipe;
-    if (recipe.approximation.method == ApproximateMethod::automatic &&
+    // An SVM would leave a small sample whole. The other machines try both methods on it.
+    const bool is_svm = !recipe.is_learned && trainer.plan().machine() == MachineKind::svm;
+    if (is_svm && recipe.approximation.method == ApproximateMethod::automatic &&
         rows <= most_rows_to_name_method)
       for_sample.approximation.method = ApproximateMethod::cells;
     return train_once(trainer, sample ? *sample : part, for_sample, learning, timed);
