@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "data/row_storage.h"
+#include "gram/gram.h"
 #include "kernel/linearity.h"
 #include "learn/approximate/equivalent_cost.h"
 #include "learn/approximate/validation.h"
