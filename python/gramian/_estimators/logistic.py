@@ -133,21 +133,13 @@ class KernelLogisticRegression(
         self : object
             The fitted estimator.
         """
-        return self._fit(X, y, sample_weight)
-
-    def _fit(
-        self,
-        X: Data,
-        y: Column,
-        sample_weight: Column,
-        train: Callable[..., _core.LogisticModel] = _core.train_logistic,
-    ) -> Self:
-        """`train` is called with the rows, followed by the arguments of a Trainer."""
         with self._fresh_fit():
             self._check_parameters()
             kernel, rows, y = self._fit_input(X, y)
             shape = (rows.size, rows.columns)
-            return self._finish_fit(partial(train, rows), kernel, shape, y, sample_weight)
+            return self._finish_fit(
+                partial(_core.train_logistic, rows), kernel, shape, y, sample_weight
+            )
 
     def _check_parameters(self) -> None:
         check_parameters(self, _CHECKED_PARAMETERS)

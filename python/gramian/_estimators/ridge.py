@@ -106,23 +106,15 @@ class KernelRidge(
         self : object
             The fitted estimator.
         """
-        return self._fit(X, y, sample_weight)
-
-    def _fit(
-        self,
-        X: Data,
-        y: Column,
-        sample_weight: Column,
-        train: Callable[..., _core.RidgeModel] = _core.train_ridge,
-    ) -> Self:
-        """`train` is called with the rows, followed by the arguments of a Trainer."""
         with self._fresh_fit():
             self._check_parameters()
             if y is None:
                 raise ValueError("KernelRidge requires y to be passed, but the target y is None.")
             kernel, rows = pairwise_fit_input(self, X)
             shape = (rows.size, rows.columns)
-            return self._finish_fit(partial(train, rows), kernel, shape, y, sample_weight)
+            return self._finish_fit(
+                partial(_core.train_ridge, rows), kernel, shape, y, sample_weight
+            )
 
     def _check_parameters(self) -> None:
         names = ("alpha", "tol", "max_iter", "approximate", *SHARED_PARAMETERS)
