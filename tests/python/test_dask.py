@@ -257,7 +257,8 @@ def test_rows_that_change_when_computed_again_are_noticed(client):
     fickle = chunked(X).map_blocks(lambda block: block + np.random.default_rng().normal(0, 1e-3))
     model = SVC()
     with (
-        at_update(5, lambda: kill_workers(client)),
+        # A worker that was spared might have the first copy of the lost rows.
+        at_update(5, lambda: kill_workers(client, 2)),
         pytest.raises(RuntimeError, match="came out differently"),
     ):
         gramian.dask.fit(model, fickle, y, client)

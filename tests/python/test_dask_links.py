@@ -140,7 +140,10 @@ def test_a_lost_worker_leaves_no_task_waiting_for_it(client):
     scheduler, waiting = client.cluster.scheduler, []
 
     def lose_a_worker():
-        client.sync(scheduler.remove_worker, min(scheduler.workers), stimulus_id="test")
+        lost = min(scheduler.workers)
+        client.sync(scheduler.remove_worker, lost, stimulus_id="test")
+        # Its shard answers until it has heard of this, and a short fit may be over by then.
+        wait_until(lambda: all(worker != lost for _, worker in link._served.copy().values()))
 
     def look(*arguments):
         wait_until(lambda: not scheduler.unrunnable, 20)
