@@ -2,8 +2,8 @@
 """Times approximate fits and a search on one-thread Dask workers, beside one process.
 
 That process has as many threads as there are workers. The workers are processes on loopback, which
-hold the rows before the clock starts. They share its cores with the client and the scheduler. No
-cluster runs during a plain fit. The times are medians.
+hold the rows and have imported gramian before the clock starts, as that process has. They share its
+cores with the client and the scheduler. No cluster runs during a plain fit. The times are medians.
 
 The bytes and the task times of the last run give an estimate for a larger cluster. The exit status
 is 1 if a model from the cluster scores over 0.1 points away from that of one process.
@@ -35,6 +35,7 @@ from report import markdown_table
 from workloads import Arrays, load_arrays, prepare, read_workloads
 
 PARTS = ("cells", "low_rank", "search")
+ROUND_TASKS = ("answer", "merge", "split", "bundle", "fit_cells", "share")
 SCORE_TOLERANCE = 1e-3
 TEST_ROWS = 20_000
 LARGE_CLUSTER = 100
@@ -48,7 +49,8 @@ class Round:
     seconds: float
     job_bytes: int
     answer_bytes: int
-    cells: int  # 0 unless the round fits cells.
+    method: str  # That of Rounds.
+    most_workers: int  # Those that could share it, or 0 if all could.
     work: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # By worker.
     shuffled_bytes: int = 0
 
@@ -59,12 +61,14 @@ class Round:
 
     def seconds_on(self, workers: int, delay: float, seconds_per_task: float) -> float:
         """The parts are added up as if none overlapped, and the leader sends every job itself."""
-        sharing = min(workers, self.cells or workers)
+        sharing = min(workers, self.most_workers or workers)
         # Answers are merged in two steps. Rows for cells are split, bundled twice and then fitted.
         tasks, steps = workers + math.ceil(workers / 16), 2
-        if self.cells:
-            tasks, steps = workers + sharing + round(2 * sharing * math.sqrt(workers)), 4
         moved = workers * self.job_bytes + self.answer_bytes + 2 * self.shuffled_bytes / sharing
+        if self.method == "share_out":  # Each share's answer is a whole matrix.
+            tasks, moved = sharing, sharing * (self.job_bytes + self.answer_bytes / len(self.work))
+        if self.method == "fit_cells":
+            tasks, steps = workers + sharing + round(2 * sharing * math.sqrt(workers)), 4
         work = sum(self.work.values()) / sharing
         return work + steps * delay + tasks * seconds_per_task + moved / LINK_BYTES_PER_SECOND
 
@@ -75,16 +79,17 @@ def record_rounds(dask_worker: Any) -> None:
 
     def recording(method: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(method)
-        def recorded(keeper: rounds.Rounds, job: bytes, *cells: int) -> Any:
+        def recorded(keeper: rounds.Rounds, job: bytes, *most: int) -> Any:
             start = time.time()
-            answer = method(keeper, job, *cells)
-            size = sum(map(len, answer)) if cells else len(answer)
-            dask_worker.rounds.append((time.time() - start, len(job), size, sum(cells)))
+            answer = method(keeper, job, *most)
+            size = sum(map(len, answer)) if most else len(answer)
+            seconds = time.time() - start
+            dask_worker.rounds.append((seconds, len(job), size, method.__name__, sum(most)))
             return answer
 
         return recorded
 
-    for name in ("ask", "fit_cells"):
+    for name in ("ask", "fit_cells", "share_out"):
         setattr(rounds.Rounds, name, recording(getattr(rounds.Rounds, name)))
 
 
@@ -95,7 +100,7 @@ def measured_rounds(client: Any, tasks: list[dict[str, Any]]) -> list[Round]:
     by_round: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for task in tasks:
         name, _, suffix = str(task["key"][0]).partition("-")
-        if name.removeprefix("gramian_") in ("answer", "merge", "split", "bundle", "fit_cells"):
+        if name.removeprefix("gramian_") in ROUND_TASKS:
             by_round[suffix].append(task)
     for each, own in zip(found, by_round.values(), strict=True):
         for task in own:

@@ -1,6 +1,8 @@
 
 #include "gramian/front/cluster.h"
 
+#include <algorithm>
+
 #include "arrays.h"
 #include "call.h"
 #include "gramian/front/partitioned.h"
@@ -59,16 +61,41 @@ Model fit_sharded(const InputArray<Index>& shard_of_row, const nb::object& shard
 
 std::string_view view_of_bytes(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
+/// Dask sends an array without the copies that bytes would need, so large answers are arrays.
+using Message = InputArray<std::uint8_t>;
+
+std::string_view view_of_message(const Message& message) {
+  return {reinterpret_cast<const char*>(message.data()), message.size()};
+}
+
+OutputArray<std::uint8_t> to_message(std::string bytes) {
+  auto held = std::make_unique<std::string>(std::move(bytes));
+  const nb::capsule owner(held.get(),
+                          [](void* text) noexcept { delete static_cast<std::string*>(text); });
+  std::string& kept = *held.release();
+  return OutputArray<std::uint8_t>(kept.data(), {kept.size()}, owner);
+}
+
+/// Calls the keeper's method of this name, which returns a list of messages.
+auto method_with_messages(const nb::object& keeper, const char* name) {
+  return [&keeper, name](const std::string& job, std::size_t count) {
+    const nb::gil_scoped_acquire held;
+    std::vector<std::string> answers;
+    for (const nb::handle answer : keeper.attr(name)(to_bytes(job), count)) {
+      answers.emplace_back(view_of_message(nb::cast<Message>(answer)));
+    }
+    return answers;
+  };
+}
+
 PartitionKeeper partitions_in_python(const nb::object& keeper) {
   PartitionKeeper wrapped;
   wrapped.ask = [&keeper](const std::string& job) {
     const nb::gil_scoped_acquire held;
     return std::string(view_of_bytes(nb::cast<nb::bytes>(keeper.attr("ask")(to_bytes(job)))));
   };
-  wrapped.fit_cells = [&keeper](const std::string& job, std::size_t cells) {
-    const nb::gil_scoped_acquire held;
-    return to_strings(nb::cast<nb::list>(keeper.attr("fit_cells")(to_bytes(job), cells)));
-  };
+  wrapped.fit_cells = method_with_messages(keeper, "fit_cells");
+  wrapped.share_out = method_with_messages(keeper, "share_out");
   return wrapped;
 }
 
@@ -96,15 +123,6 @@ nb::bytes merged_answer(const nb::list& answers) {
   return to_bytes(merged);
 }
 
-/// Pieces are as large as the table. Dask sends an array without the copies that bytes would need.
-OutputArray<std::uint8_t> piece_as_array(std::string piece) {
-  auto held = std::make_unique<std::string>(std::move(piece));
-  const nb::capsule owner(held.get(),
-                          [](void* text) noexcept { delete static_cast<std::string*>(text); });
-  std::string& kept = *held.release();
-  return OutputArray<std::uint8_t>(kept.data(), {kept.size()}, owner);
-}
-
 nb::list pieces_for_cells(const nb::bytes& job, const Partition& partition, std::size_t groups,
                           const Call& call) {
   const std::string_view asked = view_of_bytes(job);
@@ -112,20 +130,25 @@ nb::list pieces_for_cells(const nb::bytes& job, const Partition& partition, std:
     return split_for_cells(asked, partition, groups, context);
   });
   nb::list list;
-  for (std::string& piece : pieces) list.append(piece_as_array(std::move(piece)));
+  for (std::string& piece : pieces) list.append(to_message(std::move(piece)));
   return list;
 }
 
-nb::bytes fitted_cells(const nb::bytes& job, const std::vector<InputArray<std::uint8_t>>& pieces,
-                       const Call& call) {
+OutputArray<std::uint8_t> fitted_cells(const nb::bytes& job, const std::vector<Message>& pieces,
+                                       const Call& call) {
   const std::string_view asked = view_of_bytes(job);
-  return to_bytes(run(call, long_work, [&](const Context& context) {
-    std::vector<std::string> strings;
-    strings.reserve(pieces.size());
-    for (const auto& piece : pieces) {
-      strings.emplace_back(reinterpret_cast<const char*>(piece.data()), piece.size());
-    }
-    return fit_cell_group(asked, strings, context);
+  std::vector<std::string_view> views(pieces.size());
+  std::ranges::transform(pieces, views.begin(), view_of_message);
+  return to_message(run(call, long_work, [&](const Context& context) {
+    return fit_cell_group(asked, views, context);
+  }));
+}
+
+OutputArray<std::uint8_t> share_of_answer(const nb::bytes& job, std::size_t share,
+                                          std::size_t shares, const Call& call) {
+  const std::string_view asked = view_of_bytes(job);
+  return to_message(run(call, long_work, [&](const Context& context) {
+    return answer_share(asked, share, shares, context);
   }));
 }
 
@@ -147,6 +170,12 @@ void bind_partitions(nb::module_& module) {
     });
   });
   module.def("answer_job", answer_for);
+  module.def("answer_share", share_of_answer);
+  module.def("to_message",
+             [](const Sections& sections) { return to_message(encode_sections(sections)); });
+  module.def("from_message", [](const Message& message) {
+    return decode_sections(view_of_message(message), "the model from the workers");
+  });
   module.def("merge_answers", merged_answer);
   module.def("split_for_cells", pieces_for_cells);
   module.def("fit_cell_group", fitted_cells);

@@ -4,6 +4,8 @@
 
 #include <new>
 
+#include "base/huge_pages.h"
+
 namespace gramian {
 namespace {
 
@@ -17,6 +19,13 @@ void* align(void* allocation, std::size_t alignment, std::size_t bytes) {
 
 }  // namespace
 
+void prefer_huge_pages(void* start, std::size_t bytes) {
+  if (std::align(huge_page, huge_page, start, bytes) == nullptr) return;
+#ifdef MADV_HUGEPAGE
+  madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
 void ReleaseBytes::operator()(void*) const { ::operator delete(allocation); }
 
 std::unique_ptr<void, ReleaseBytes> allocate_bytes(std::size_t bytes) {
@@ -26,9 +35,7 @@ std::unique_ptr<void, ReleaseBytes> allocate_bytes(std::size_t bytes) {
   const std::size_t used = round_up(bytes, alignment);
   void* allocation = ::operator new(used + alignment);
   void* start = align(allocation, alignment, used);
-#ifdef MADV_HUGEPAGE
-  if (huge) madvise(start, used, MADV_HUGEPAGE);
-#endif
+  prefer_huge_pages(start, used);
   return {start, ReleaseBytes{allocation}};
 }
 

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/huge_pages.h"
 #include "gramian/error.h"
 
 namespace gramian {
@@ -59,7 +60,9 @@ class ByteReader {
   Values array() {
     const auto count = value<std::uint64_t>();
     const std::string_view bytes = take(count, sizeof(typename Values::value_type));
-    Values values(count, 0);
+    Values values;
+    reserve_in_huge_pages(values, count);
+    values.resize(count);
     std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(values.data()));
     return values;
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/huge_pages.h"
 #include "data/arrays.h"
 #include "data/row_storage.h"
 
@@ -26,21 +27,27 @@ Rows concatenate(std::span<const Rows> parts) {
     columns = std::max(columns, part.columns());
     stored += part.storage().stored_values();
   }
+  std::vector<double> values;
+  if (!sparse) {
+    reserve_in_huge_pages(values, stored);
+    for (const Rows& part : parts) {
+      const RowStorage& own = part.storage();
+      values.insert(values.end(), own.doubles.begin(), own.doubles.end());
+      values.insert(values.end(), own.floats.begin(), own.floats.end());
+    }
+    return Rows::dense(std::move(values), columns);
+  }
   std::vector<std::int64_t> offsets = {0};
   std::vector<Index> indices;
-  std::vector<double> values;
-  if (!sparse) values.reserve(stored);
   for (const Rows& part : parts) {
     for (std::size_t row = 0; row < part.size(); ++row) {
-      part.storage().for_each_stored(row, [&](std::size_t column, double value) {
-        if (sparse && value == 0) return;
-        if (sparse) indices.push_back(static_cast<Index>(column));
+      part.storage().for_each_nonzero(row, [&](std::size_t column, double value) {
+        indices.push_back(static_cast<Index>(column));
         values.push_back(value);
       });
-      if (sparse) offsets.push_back(static_cast<std::int64_t>(values.size()));
+      offsets.push_back(static_cast<std::int64_t>(values.size()));
     }
   }
-  if (!sparse) return Rows::dense(std::move(values), columns);
   return Rows::sparse(std::move(offsets), std::move(indices), std::move(values), columns);
 }
 

@@ -6,6 +6,7 @@
 
 #include "data/arrays.h"
 #include "data/concatenate.h"
+#include "data/row_storage.h"
 #include "model/cell_sums.h"
 
 namespace gramian {
@@ -39,6 +40,18 @@ const Doubles& finite_section(const Sections& sections, const std::string& name)
   const auto& values = section<Doubles>(sections, name);
   if (!all_finite(values)) throw_missing_section(name);
   return values;
+}
+
+/// Dense doubles are shared with `rows`, and are not copied.
+Rows adjacent_rows(const Rows& rows, std::size_t first, std::size_t count) {
+  const RowStorage& all = rows.storage();
+  if (all.is_sparse() || all.doubles.empty()) {
+    std::vector<Index> ids(count);
+    std::iota(ids.begin(), ids.end(), static_cast<Index>(first));
+    return rows.select(ids);
+  }
+  const auto values = all.doubles.subspan(first * all.columns, count * all.columns);
+  return Rows::view(values, all.columns, all.owner);
 }
 
 }  // namespace
@@ -96,10 +109,8 @@ std::vector<Expansion> get_expansions(const Sections& sections, const std::strin
   Remainder offsets_left(offsets.size(), prefix + ".offsets");
   std::vector<Expansion> all;
   for (std::size_t k = 0; k < counts.size(); k += 2) {
-    const auto first_centre = static_cast<Index>(centres_left.take(counts[k]));
-    std::vector<Index> ids(counts[k]);
-    std::iota(ids.begin(), ids.end(), first_centre);
-    KernelSums sums = {kernel, centres.select(ids), {}, {}};
+    const std::size_t count = counts[k];
+    KernelSums sums = {kernel, adjacent_rows(centres, centres_left.take(count), count), {}, {}};
     const auto own = std::span(offsets).subspan(offsets_left.take(functions), functions);
     sums.offsets.assign(own.begin(), own.end());
     // The runs must be in order and apart, as the bounds on a prediction's error assume.
@@ -107,7 +118,7 @@ std::vector<Expansion> get_expansions(const Sections& sections, const std::strin
     for (std::int32_t r = 0; r < counts[k + 1]; ++r) {
       const std::int32_t* run = &runs[runs_left.take(3)];
       const std::size_t function = run[0], first = run[1], size = run[2];
-      if (function >= functions || first > ids.size() || size > ids.size() - first ||
+      if (function >= functions || first > count || size > count - first ||
           std::pair(function, first) < earliest) {
         throw_missing_section(prefix + ".runs");
       }

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <cmath>
 #include <utility>
 
+#include "base/huge_pages.h"
 #include "store/cell_sections.h"
 
 namespace gramian {
@@ -43,6 +45,31 @@ EigenMatrix get_dense(const Sections& sections, const std::string& prefix) {
   const auto& shape = sized_section<Longs>(sections, prefix + ".shape", 2);
   const auto& values = sized_section<Doubles>(sections, prefix + ".values", shape[0] * shape[1]);
   return EigenMatrix::Map(values.data(), shape[0], shape[1]);
+}
+
+/// The entries are divided by `scale`.
+template <class T>
+std::vector<T> packed_triangle(const EigenMatrix& matrix, double scale) {
+  std::vector<T> values;
+  reserve_in_huge_pages(values, matrix.rows() * (matrix.rows() + 1) / 2);
+  for (Eigen::Index column = 0; column < matrix.cols(); ++column) {
+    for (Eigen::Index row = column; row < matrix.rows(); ++row) {
+      values.push_back(static_cast<T>(matrix(row, column) / scale));
+    }
+  }
+  return values;
+}
+
+template <class T>
+void add_packed_triangle(const Sections& sections, EigenMatrix& sum) {
+  const Eigen::Index side = sum.rows();
+  const double scale = sized_section<Doubles>(sections, "triangle.scale", 1)[0];
+  const T* next = sized_section<std::vector<T>>(sections, "triangle", side * (side + 1) / 2).data();
+  for (Eigen::Index column = 0; column < side; ++column) {
+    for (Eigen::Index row = column; row < side; ++row) {
+      sum(row, column) += scale * static_cast<double>(*next++);
+    }
+  }
 }
 
 }  // namespace
@@ -218,6 +245,37 @@ LossSums get_loss_sums(const Sections& sections) {
     sums.drawn.push_back(get_dataset(sections, fmt::format("sums.drawn.{}", h)));
   }
   return sums;
+}
+
+void put_triangle(const EigenMatrix& matrix, bool in_double, Sections& sections) {
+  // A power of two brings the entries into the range of float, and rounds nothing.
+  const double largest = matrix.diagonal().cwiseAbs().maxCoeff();
+  const double scale = std::isnormal(largest) ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+  sections["triangle.scale"] = Doubles{scale};
+  sections["triangle"] = in_double ? Section(packed_triangle<double>(matrix, scale))
+                                   : Section(packed_triangle<float>(matrix, scale));
+}
+
+void add_triangle(const Sections& sections, EigenMatrix& sum) {
+  if (std::holds_alternative<Doubles>(sections.at("triangle"))) {
+    add_packed_triangle<double>(sections, sum);
+  } else {
+    add_packed_triangle<float>(sections, sum);
+  }
+}
+
+void put_landmarks(const Landmarks& landmarks, bool in_double, Sections& sections) {
+  put_rows(landmarks.rows, "landmarks", sections);
+  put_triangle(landmarks.lower, in_double, sections);
+  sections["landmarks.mean_self_value"] = Doubles{landmarks.mean_self_value};
+}
+
+Landmarks get_landmarks(const Sections& sections) {
+  Landmarks landmarks = {get_rows(sections, "landmarks")};
+  landmarks.lower = zero_square(landmarks.size());
+  add_triangle(sections, landmarks.lower);
+  landmarks.mean_self_value = sized_section<Doubles>(sections, "landmarks.mean_self_value", 1)[0];
+  return landmarks;
 }
 
 }  // namespace gramian

@@ -33,6 +33,15 @@ LossPass get_pass(const Sections& sections);
 void put_loss_sums(const LossSums& sums, Sections& sections);
 LossSums get_loss_sums(const Sections& sections);
 
+/// Only the lower triangle of a square matrix is sent, and in float unless `in_double`.
+void put_triangle(const EigenMatrix& matrix, bool in_double, Sections& sections);
+/// Adds that triangle to the one of `sum`, which must have the right size.
+void add_triangle(const Sections& sections, EigenMatrix& sum);
+
+/// All that feature_square() needs of them.
+void put_landmarks(const Landmarks& landmarks, bool in_double, Sections& sections);
+Landmarks get_landmarks(const Sections& sections);
+
 }  // namespace gramian
 
 #endif

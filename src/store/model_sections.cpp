@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/huge_pages.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
 #include "gramian/front/libsvm.h"
@@ -122,7 +123,7 @@ Rows read_rows(const Sections& sections, const std::string& prefix, std::size_t 
     const auto floats = std::make_shared<const Floats>(section<Floats>(sections, values));
     return Rows::view(*floats, columns, floats);
   }
-  return Rows::dense(section<Doubles>(sections, values), columns);
+  return Rows::dense(copy_in_huge_pages<Doubles>(section<Doubles>(sections, values)), columns);
 }
 
 }  // namespace
@@ -140,9 +141,9 @@ void put_rows(const Rows& rows, const std::string& prefix, Sections& sections) {
     sections[prefix + ".text"] = std::move(text);
     sections[prefix + ".lengths"] = std::move(lengths);
   } else if (storage.floats.empty()) {
-    sections[prefix + ".values"] = Doubles(storage.doubles.begin(), storage.doubles.end());
+    sections[prefix + ".values"] = copy_in_huge_pages<Doubles>(storage.doubles);
   } else {
-    sections[prefix + ".values"] = Floats(storage.floats.begin(), storage.floats.end());
+    sections[prefix + ".values"] = copy_in_huge_pages<Floats>(storage.floats);
   }
   if (!rows.is_sparse()) return;
   sections[prefix + ".offsets"] = storage.offsets;

@@ -4,11 +4,14 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/huge_pages.h"
 #include "gramian/error.h"
 #include "gramian/front/files.h"
+#include "store/messages.h"
 
 namespace gramian {
 namespace {
@@ -48,6 +51,17 @@ class Cursor : public ByteReader {
   Cursor(std::string_view bytes, std::string_view source)
       : ByteReader(bytes, fmt::format("{}: the model is incomplete", source)), source_(source) {}
 
+  Sections sections() {
+    Sections found;
+    for (auto count = value<std::uint32_t>(); count > 0; --count) {
+      const std::string_view name = take(value<std::uint32_t>());
+      if (!found.emplace(name, content(value<std::uint8_t>())).second) {
+        fail("damaged: two sections have one name");
+      }
+    }
+    return found;
+  }
+
   template <std::size_t Code = 0>
   Section content(std::uint8_t code) {
     if constexpr (Code == std::variant_size_v<Section>) {
@@ -66,11 +80,20 @@ class Cursor : public ByteReader {
   std::string_view source_;
 };
 
-}  // namespace
+/// An empty string with room for the sections as a file, so that it is not copied as it grows.
+std::string room_for(const Sections& sections) {
+  constexpr std::size_t most_bytes_of_framing = 32;
+  std::size_t size = most_bytes_of_framing;
+  for (const auto& [name, content] : sections) {
+    size += most_bytes_of_framing + name.size() +
+            std::visit([](const auto& values) { return std::span(values).size_bytes(); }, content);
+  }
+  std::string room;
+  reserve_in_huge_pages(room, size);
+  return room;
+}
 
-std::string encode_sections(const Sections& sections) {
-  std::string out(magic);
-  append_value(out, version_needed(sections));
+void append_sections(std::string& out, const Sections& sections) {
   append_value(out, static_cast<std::uint32_t>(sections.size()));
   for (const auto& [name, content] : sections) {
     append_value(out, static_cast<std::uint32_t>(name.size()));
@@ -78,6 +101,25 @@ std::string encode_sections(const Sections& sections) {
     append_value(out, static_cast<std::uint8_t>(content.index()));
     std::visit([&out](const auto& values) { append_array(out, values); }, content);
   }
+}
+
+}  // namespace
+
+std::string encode_message(const Sections& sections) {
+  std::string out = room_for(sections);
+  append_sections(out, sections);
+  return out;
+}
+
+Sections decode_message(std::string_view bytes) {
+  return Cursor(bytes, "a message between workers").sections();
+}
+
+std::string encode_sections(const Sections& sections) {
+  std::string out = room_for(sections);
+  out += magic;
+  append_value(out, version_needed(sections));
+  append_sections(out, sections);
   append_value(out, checksum(out));
   return out;
 }
@@ -94,13 +136,7 @@ Sections decode_sections(std::string_view bytes, std::string_view source) {
                     "{}; upgrade gramian",
                     version, model_format_version));
   }
-  Sections sections;
-  for (auto count = cursor.value<std::uint32_t>(); count > 0; --count) {
-    const std::string_view name = cursor.take(cursor.value<std::uint32_t>());
-    if (!sections.emplace(name, cursor.content(cursor.value<std::uint8_t>())).second) {
-      cursor.fail("damaged: two sections have one name");
-    }
-  }
+  Sections sections = cursor.sections();
   const std::uint32_t expected = checksum(bytes.substr(0, bytes.size() - cursor.rest().size()));
   if (cursor.value<std::uint32_t>() != expected) cursor.fail("damaged: its checksum is wrong");
   if (!cursor.rest().empty()) cursor.fail("damaged: there are bytes after its end");

@@ -57,8 +57,16 @@ PartitionKeeper keeper_of(const Dataset& data, const std::vector<std::size_t>& e
     }
     std::vector<std::string> fitted;
     fitted.reserve(pieces.size());
-    for (const auto& group : pieces) fitted.push_back(fit_cell_group(job, group, {}));
+    for (const auto& group : pieces) {
+      const std::vector<std::string_view> views(group.begin(), group.end());
+      fitted.push_back(fit_cell_group(job, views, {}));
+    }
     return fitted;
+  };
+  keeper.share_out = [](const std::string& job, std::size_t most) {
+    std::vector<std::string> shares(most);
+    for (std::size_t k = 0; k < most; ++k) shares[k] = answer_share(job, k, most, {});
+    return shares;
   };
   return keeper;
 }
@@ -174,6 +182,13 @@ TEST(Approximate, WarnsOfAClassWeightOnlyIfNoRowHasItsLabel) {
     ASSERT_EQ(model.data().warnings.size(), 1);
     EXPECT_THAT(model.data().warnings[0].message, ::testing::HasSubstr("class label 7 "));
   }
+}
+
+TEST(Approximate, ChecksTheOptionsOfLogisticRegressionOnPartitions) {
+  LogisticOptions options;
+  options.approximate = parse_approximation("low_rank:8");
+  options.max_iterations = 0;
+  EXPECT_THROW(train_partitioned(keeper_of(striped_square(200), {200}), options, {}), InputError);
 }
 
 TEST(Approximate, ReadsOnlyWellFormedNames) {

@@ -34,9 +34,20 @@ from gramian import (
     OneClassSVM,
     TunedSVC,
     TunedSVR,
+    _core,
 )
 from gramian._engine.calls import warn_of_long_fit
-from gramian.dask import build, jobs, leading, rounds, shuffle, spread_table, teams, tuned_fit
+from gramian.dask import (
+    allocator,
+    build,
+    jobs,
+    leading,
+    rounds,
+    shuffle,
+    spread_table,
+    teams,
+    tuned_fit,
+)
 from gramian.dask.rounds import Rounds
 from sharded_fits import chunked, start_cluster, table, values, wait_until
 
@@ -113,6 +124,36 @@ def test_every_machine_agrees_with_one_process(client, model, classes, method):
     assert gramian.dask.fit(model, *lazy, client, sample_weight=weights) is model
     assert_like_local_fit(model, X, y, weights)
     np.testing.assert_array_equal(values(pickle.loads(pickle.dumps(model)), X), values(model, X))
+
+
+@pytest.mark.parametrize("gamma", [0.3, 30], ids=["in double", "in float"])
+@pytest.mark.filterwarnings("ignore:the kernel is too narrow")
+def test_the_workers_share_a_large_hessian(client, gamma):
+    X, y = table(2600, 0)
+    model = KernelRidge(kernel="rbf", gamma=gamma, approximate="low_rank:1280")
+    with mock.patch.object(_core, "answer_share", wraps=_core.answer_share) as answer_share:
+        gramian.dask.fit(model, chunked(X), y, client)
+    assert {call.args[1:3] for call in answer_share.call_args_list} == {(0, 2), (1, 2)}
+    local = assert_like_local_fit(model, X, y)
+    # A wrong Hessian would lead to the same model, but in more steps.
+    assert model.n_iter_ <= local.n_iter_ + 1
+
+
+def test_the_last_task_restores_the_workers_malloc_settings(monkeypatch):
+    monkeypatch.setattr(allocator, "_libc", libc := mock.Mock())
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "70000")
+
+    def settings():
+        return dict(call.args for call in libc.mallopt.call_args_list)
+
+    with contextlib.suppress(KeyError), allocator.reusing_memory():
+        with allocator.reusing_memory():
+            pass
+        assert min(settings().values()) > 2**20
+        raise KeyError
+    assert settings() == {-1: 65536, -3: 70000}
+    libc.malloc_trim.assert_called_once()
 
 
 @pytest.mark.parametrize("layout", ["uneven", "sparse", "frame", "memory"])

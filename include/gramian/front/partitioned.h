@@ -19,7 +19,7 @@
 
 namespace gramian {
 
-/// Whoever keeps the partitions. Both functions are called from the training thread, and may throw.
+/// Whoever keeps the partitions. Its functions are called from the training thread, and may throw.
 struct PartitionKeeper {
   /// Gives merge_answers() of each partition's answer_job(), in the partitions' order. Adjacent
   /// answers may be merged first, in a tree.
@@ -27,6 +27,8 @@ struct PartitionKeeper {
   /// Chooses a number of groups, from 1 to `cells`. Gives fit_cell_group() for each group in order,
   /// on that group's piece from each partition's split_for_cells().
   std::function<std::vector<std::string>(const std::string& job, std::size_t cells)> fit_cells;
+  /// Chooses a number of shares, from 1 to `most`, and gives answer_share() for each in order.
+  std::function<std::vector<std::string>(const std::string& job, std::size_t most)> share_out;
 };
 
 /// As train(), train_logistic() and train_ridge(), whose options must ask for an approximation. The
@@ -49,11 +51,15 @@ std::string answer_job(std::string_view job, const Partition& partition, const C
 /// Requires an answer.
 std::string merge_answers(std::span<const std::string> answers);
 
+/// One of so many `shares` of a job that needs no partition.
+std::string answer_share(std::string_view job, std::size_t share, std::size_t shares,
+                         const Context& context);
+
 /// A piece for each group of cells, with the partition's rows that those cells train on.
 std::vector<std::string> split_for_cells(std::string_view job, const Partition& partition,
                                          std::size_t groups, const Context& context);
 /// `pieces` are one group's, in the partitions' order. Requires a piece.
-std::string fit_cell_group(std::string_view job, std::span<const std::string> pieces,
+std::string fit_cell_group(std::string_view job, std::span<const std::string_view> pieces,
                            const Context& context);
 
 }  // namespace gramian

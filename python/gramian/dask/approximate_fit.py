@@ -19,12 +19,14 @@ from gramian._estimators.labels import balancing_factors
 from gramian._estimators.logistic import KernelLogisticRegression
 from gramian._estimators.ridge import KernelRidge
 from gramian._estimators.svm import SupportVectorMachine
+from gramian.dask.allocator import reusing_memory
 from gramian.dask.blocks import Block, TargetKind
 from gramian.dask.graphs import Graph, release
 from gramian.dask.holds import Holds
 from gramian.dask.jobs import all_but_kernel
 from gramian.dask.leading import lead
 from gramian.dask.rounds import Layout, Part, Rounds
+from gramian.dask.shuffle import Message
 from gramian.dask.spread_table import SpreadTable, fit_on_table
 from gramian.dask.summaries import built_in_kernel, require_targets
 from gramian.dask.teams import equal_shares, overlaps, seats_for
@@ -122,7 +124,7 @@ def _train(
         encoded, warnings = lead(table.workers, _train_on_worker, problem, layout)
     finally:
         release(parts)
-    sections = _core.Sections.decode(encoded, "the model from the workers")
+    sections = _core.from_message(encoded)
     if isinstance(options, _core.Options):
         return sections.get_model()
     # An SVM's sections keep its warnings, but those of the other machines do not.
@@ -170,9 +172,10 @@ def _keep_part(part: Part) -> Part:
     return part
 
 
+@reusing_memory()
 def _train_on_worker(
     workers: Workers, problem: _Problem, layout: Layout
-) -> tuple[bytes, list[_Warning]]:
+) -> tuple[Message, list[_Warning]]:
     options: Any = problem.options_type()
     options.kernel = kernels.parse(problem.kernel)._expression
     for name, value in problem.options.items():
@@ -191,4 +194,5 @@ def _train_on_worker(
         sections.put_model(model)
     else:
         model.put(sections)
-    return sections.encode(), [_Warning(w.message, w.about_convergence) for w in model.warnings()]
+    warnings = [_Warning(w.message, w.about_convergence) for w in model.warnings()]
+    return _core.to_message(sections), warnings

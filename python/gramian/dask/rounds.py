@@ -14,9 +14,10 @@ from sklearn.base import BaseEstimator
 from gramian import _core
 from gramian._engine import calls, inputs
 from gramian._engine.types import Doubles, Matrix
+from gramian.dask.allocator import reusing_memory
 from gramian.dask.graphs import Graph
 from gramian.dask.holds import Holds
-from gramian.dask.shuffle import Pieces, Sender, bundle, shuffle
+from gramian.dask.shuffle import Message, Pieces, Sender, bundle, shuffle
 from gramian.dask.teams import Seat, seats_for
 from gramian.dask.workers import Workers, is_wanted, with_worker_resources
 
@@ -87,7 +88,7 @@ class Rounds:
             ]
         return _merge(*graph.compute([answer for _, answer in answers]))
 
-    def fit_cells(self, job: bytes, cells: int) -> list[bytes]:
+    def fit_cells(self, job: bytes, cells: int) -> list[Message]:
         graph, sent = self._start_round(job)
         count = min(cells, len(self._seats))
         places = [self._seats[group * len(self._seats) // count][0] for group in range(count)]
@@ -103,6 +104,17 @@ class Rounds:
             for group in groups
         ]
         return graph.compute(fits)
+
+    def share_out(self, job: bytes, most: int) -> list[Message]:
+        """Each share goes to another worker, and has all that worker's threads."""
+        graph, sent = self._start_round(job)
+        addresses = list(dict.fromkeys(seat.address for seat, _ in self._seats))[:most]
+        return graph.compute(
+            [
+                graph.add(_share, sent, share, len(addresses), self._resources, on=address)
+                for share, address in enumerate(addresses)
+            ]
+        )
 
     def _start_round(self, job: bytes) -> tuple[Graph, object]:
         """An empty graph, and what stands for the job in its tasks."""
@@ -156,10 +168,17 @@ def _answer(job: bytes, resources: calls.Resources, *parts: Part) -> bytes:
     return _merge(*answers)
 
 
+@reusing_memory()
+def _share(job: bytes, share: int, shares: int, resources: calls.Resources) -> Message:
+    call = calls.make_call(with_worker_resources(resources), _cancellation_check())
+    return _core.answer_share(job, share, shares, call)
+
+
 def _merge(*answers: bytes) -> bytes:
     return answers[0] if len(answers) == 1 else _core.merge_answers(list(answers))
 
 
+@reusing_memory()
 def _split(job: bytes, groups: int, resources: calls.Resources, *parts: Part) -> Pieces:
     call, check, by_part = _one_thread(resources), _cancellation_check(), []
     for part in parts:
@@ -168,6 +187,7 @@ def _split(job: bytes, groups: int, resources: calls.Resources, *parts: Part) ->
     return Pieces({group: [pieces[group] for pieces in by_part] for group in range(groups)})
 
 
-def _fit_cells(job: bytes, group: int, resources: calls.Resources, *bundles: Pieces) -> bytes:
+@reusing_memory()
+def _fit_cells(job: bytes, group: int, resources: calls.Resources, *bundles: Pieces) -> Message:
     pieces = bundle([group], *bundles).by_group[group]
     return _core.fit_cell_group(job, pieces, _one_thread(resources, _cancellation_check()))

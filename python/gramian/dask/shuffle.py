@@ -3,12 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from dask.task_spec import TaskRef
 from numpy.typing import NDArray
 
 from gramian.dask.graphs import Graph
+
+# Large answers of the engine are arrays, which Dask sends without the copies that bytes would need.
+Message: TypeAlias = NDArray[np.uint8]
 
 # Among more teams than this, rows go by way of a third worker, which saves tasks.
 MOST_DIRECT_TEAMS = 16
@@ -18,7 +22,7 @@ MOST_DIRECT_TEAMS = 16
 class Pieces:
     """For some groups of cells, a piece from each of some adjacent parts, in the parts' order."""
 
-    by_group: dict[int, list[NDArray[np.uint8]]]
+    by_group: dict[int, list[Message]]
 
     def __sizeof__(self) -> int:
         return sum(len(piece) for pieces in self.by_group.values() for piece in pieces)

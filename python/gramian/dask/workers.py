@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator
 
 from gramian._engine.calls import HasResources, Resources, remote_warn
 from gramian.dask import build
+from gramian.dask.allocator import reusing_memory
 
 _T = TypeVar("_T")
 _Owner = TypeVar("_Owner", bound=HasResources)
@@ -135,6 +136,7 @@ class _Parcel:
         return int(dask.sizeof.sizeof(self.value))
 
 
+@reusing_memory()
 def _unpack_and_call(function: Callable[..., _T], *parcels: _Parcel) -> _T:
     return function(*(parcel.value for parcel in parcels))
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/huge_pages.h"
 #include "data/row_storage.h"
 #include "gram/make_gram.h"
 #include "learn/training_set.h"
@@ -30,6 +31,13 @@ void drop_negligible(Dense&& values, double usual_size) {
   values = (values.array().abs() < least).select(Scalar{0}, values);
 }
 
+template <class Dense>
+Dense unset_matrix(std::size_t rows, std::size_t columns) {
+  Dense matrix(rows, columns);
+  prefer_huge_pages(matrix.data(), rows * columns * sizeof(typename Dense::Scalar));
+  return matrix;
+}
+
 template <class T>
 EigenMatrix feature_square_in(const Landmarks& landmarks, const Kernel& kernel, const Dataset& data,
                               const Runtime& runtime) {
@@ -39,15 +47,17 @@ EigenMatrix feature_square_in(const Landmarks& landmarks, const Kernel& kernel, 
   const auto gram = make_gram(kernel, landmarks.rows, RowRole::support_vectors, runtime);
   const auto columns = gram->columns<T>(all_indices(rank), Reuse::unlikely, runtime);
   const double length = std::sqrt(landmarks.mean_self_value);
-  ByColumns lower = landmarks.lower.cast<T>();
+  auto lower = unset_matrix<ByColumns>(rank, rank);
+  lower = landmarks.lower.cast<T>();
   drop_negligible(lower, length);
   // The weights are scaled to at most 1, which keeps the sums in the range of float.
   const double heaviest = data.weights.empty() ? 1 : std::ranges::max(data.weights);
   const std::vector<Index> ids = all_indices(data.rows.size());
-  ByColumns square = ByColumns::Zero(rank + 1, rank + 1);
+  auto square = unset_matrix<ByColumns>(rank + 1, rank + 1);
+  square.setZero();
   for (std::size_t first = 0; first < ids.size(); first += rows_per_square) {
     const RowSet rows = RowSet{&data.rows, ids}.slice(first, first + rows_per_square);
-    ByColumns features(rank + 1, rows.size());
+    auto features = unset_matrix<ByColumns>(rank + 1, rows.size());
     runtime.for_ranges(rows.size(), square_task_side, [&](std::size_t begin, std::size_t end) {
       ByColumns entries(padded_width(rank), end - begin);
       columns->block_into(rows.slice(begin, end), entries.data(), padded_width(rank), runtime);
@@ -69,10 +79,18 @@ EigenMatrix feature_square_in(const Landmarks& landmarks, const Kernel& kernel, 
                      all.row_range(begin, rank + 1), all.row_range(begin, end).transposed());
     });
   }
-  return heaviest * square.template cast<double>();
+  auto sum = unset_matrix<EigenMatrix>(rank + 1, rank + 1);
+  sum = heaviest * square.template cast<double>();
+  return sum;
 }
 
 }  // namespace
+
+EigenMatrix zero_square(std::size_t side) {
+  auto square = unset_matrix<EigenMatrix>(side, side);
+  square.setZero();
+  return square;
+}
 
 Landmarks choose_landmarks(const Rows& pool, std::size_t most, const Kernel& kernel,
                            const Runtime& runtime) {
@@ -88,7 +106,7 @@ Landmarks choose_landmarks(const Rows& pool, std::size_t most, const Kernel& ker
   const auto rank = std::ssize(pivots);
   Landmarks landmarks = {pool.select(pivots)};
   if (rank == 0) return landmarks;
-  landmarks.lower = EigenMatrix::Zero(rank, rank);
+  landmarks.lower = zero_square(pivots.size());
   for (Eigen::Index column = 0; column < rank; ++column) {
     for (Eigen::Index row = column; row < rank; ++row) {
       landmarks.lower(row, column) = factors.factor()(pivots[row], column);

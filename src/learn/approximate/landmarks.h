@@ -34,6 +34,9 @@ Landmarks choose_landmarks(const Rows& pool, std::size_t most, const Kernel& ker
 EigenMatrix feature_square(const Landmarks& landmarks, const Kernel& kernel, const Dataset& rows,
                            bool in_double, const Runtime& runtime);
 
+/// A square matrix of zeros, in huge pages if it is large.
+EigenMatrix zero_square(std::size_t side);
+
 }  // namespace gramian
 
 #endif

@@ -138,16 +138,16 @@ LowRankObjective::Point LowRankObjective::at(EigenMatrix weights, bool draws) {
 }
 
 EigenMatrix LowRankObjective::loss_hessian(const Point& point, std::size_t number) {
-  const Kernel& kernel = problem_.options.kernel;
   if (landmark_square_.size() == 0) {
     landmark_square_ =
-        feature_square(landmarks_, kernel, {landmarks_.rows}, pass_.in_double, runtime_);
+        source_.square(problem_, landmarks_, {landmarks_.rows}, pass_.in_double, runtime_);
   }
   const double per_landmark =
       landmark_share_of_draw * point.sums.uncertain_curvature[number] / rows_per_hessian();
-  return cost_ *
-         (per_landmark * landmark_square_ +
-          feature_square(landmarks_, kernel, point.sums.drawn[number], pass_.in_double, runtime_));
+  EigenMatrix hessian =
+      source_.square(problem_, landmarks_, point.sums.drawn[number], pass_.in_double, runtime_);
+  hessian = cost_ * (per_landmark * landmark_square_ + hessian);
+  return hessian;
 }
 
 Cholesky<double> LowRankObjective::factorise(const EigenMatrix& hessian, double penalty) const {

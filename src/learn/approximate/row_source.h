@@ -2,6 +2,7 @@
 #define GRAMIAN_LEARN_APPROXIMATE_ROW_SOURCE_H
 
 #include "learn/approximate/cell_fit.h"
+#include "learn/approximate/landmarks.h"
 #include "learn/approximate/loss_pass.h"
 
 namespace gramian {
@@ -17,6 +18,13 @@ class RowSource {
   virtual Dataset collect(const ApproximateProblem& problem, const CellSelection& selection) = 0;
   virtual LossSums pass(const ApproximateProblem& problem, const LossPass& pass) = 0;
   virtual CellFits fit_cells(const ApproximateProblem& problem, const CellJob& job) = 0;
+
+  /// As feature_square(). It needs none of the source's rows, but other machines may share the
+  /// work.
+  virtual EigenMatrix square(const ApproximateProblem& problem, const Landmarks& landmarks,
+                             const Dataset& rows, bool in_double, const Runtime& runtime) {
+    return feature_square(landmarks, problem.options.kernel, rows, in_double, runtime);
+  }
 };
 
 /// Rows in this process's memory.

@@ -13,9 +13,13 @@
 
 namespace gramian {
 
+void check_logistic_options(const LogisticOptions& options) {
+  if (options.max_iterations < 1) throw InputError("max_iterations must be at least 1");
+}
+
 LogisticModel train_logistic(const Dataset& data, const LogisticOptions& options,
                              const Context& context) {
-  if (options.max_iterations < 1) throw InputError("max_iterations must be at least 1");
+  check_logistic_options(options);
   const Runtime runtime(context);
   if (options.approximate.is_wanted()) {
     return std::get<LogisticModel>(

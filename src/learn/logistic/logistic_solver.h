@@ -90,6 +90,9 @@ class LogisticSolver {
   LogisticReport report_;
 };
 
+/// Throws InputError. The options that other machines have too are checked with theirs.
+void check_logistic_options(const LogisticOptions& options);
+
 }  // namespace gramian
 
 #endif
