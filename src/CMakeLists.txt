@@ -41,7 +41,7 @@ if(GRAMIAN_CLUSTER OR GRAMIAN_BUILD_PYTHON OR GRAMIAN_BUILD_TESTS)
   set(cluster cluster)
 endif()
 gramian_add_library(core
-  base data kernel gram solver linalg model evaluate analysis learn tune ${cluster})
+  base data kernel gram solver linalg model evaluate analysis learn tune compress ${cluster})
 gramian_add_library(files io store)
 gramian_add_library(tables table report)
 target_link_libraries(gramian_files PUBLIC gramian_core)

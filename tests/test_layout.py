@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # The layers of each library, from the bottom up.
 LIBRARIES = {
-    "core": "base data kernel gram solver linalg model evaluate analysis learn tune cluster",
+    "core": "base data kernel gram solver linalg model evaluate analysis learn tune compress cluster",
     "files": "io/stream io/libsvm store",
     "tables": "table/cells table/read table/encode table/fit table/explain report",
 }
@@ -18,6 +18,7 @@ LAYERS = " ".join(LIBRARIES.values()).split()
 PUBLIC_LAYERS = {
     "train.h": "learn",
     "incremental.h": "learn",
+    "compress.h": "compress",
     "front/cluster.h": "cluster",
     "front/files.h": "io/stream",
     "front/text.h": "io/stream",

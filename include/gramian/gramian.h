@@ -2,6 +2,7 @@
 #define GRAMIAN_GRAMIAN_H
 
 #include "gramian/approximation.h"
+#include "gramian/compress.h"
 #include "gramian/context.h"
 #include "gramian/data.h"
 #include "gramian/error.h"

@@ -1,0 +1,146 @@
+#include "compress/lesson.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "base/random.h"
+#include "compress/kernel_tile.h"
+#include "compress/knob.h"
+#include "compress/mixed_rows.h"
+#include "compress/teacher.h"
+#include "data/arrays.h"
+#include "data/concatenate.h"
+#include "data/row_storage.h"
+#include "evaluate/metrics.h"
+#include "model/cell_sums.h"
+
+namespace gramian {
+namespace {
+
+/// The log odds that a row on the teacher's margin is given. Sharper targets spend the student on
+/// the boundary itself, and softer ones keep the order of the rows that are further from it.
+const double log_odds_at_margin = knob("T", 4);
+/// What a row far from the boundary counts for, beside one on it.
+const double least_importance = knob("FLOOR", 0.03);
+
+/// A lesson holds about so many numbers of real rows at most, and as many of mixed rows.
+constexpr std::size_t most_lesson_values = 50'000'000;
+constexpr std::size_t most_real_rows = 300'000;
+/// The student has to see several rows for each number that it learns.
+const double mixed_rows_per_parameter = knob("PER", 8);
+constexpr double fewest_mixed_rows = 4000;
+const double most_mixed_rows = knob("MIX", 400'000);
+/// The multiply-adds that the teacher may spend on mixed rows.
+const double most_teaching_work = knob("TW", 4e11);
+
+/// A centre that has moved is dense. That is no gain where rows are very wide and nearly empty.
+bool repays_dense_centres(const Rows& rows) {
+  constexpr std::size_t few_columns = 512;
+  constexpr std::size_t most_growth = 16;
+  return rows.columns() <= few_columns ||
+         rows.size() * rows.columns() <= most_growth * rows.storage().stored_values();
+}
+
+/// How far each row's best class is ahead of the next.
+std::vector<double> leads_of(const Matrix& scores) {
+  std::vector<double> leads(scores.rows);
+  std::vector<double> own;
+  for (std::size_t row = 0; row < scores.rows; ++row) {
+    own.assign(row_of(scores, row).begin(), row_of(scores, row).end());
+    if (own.size() == 1) own.push_back(0);
+    std::ranges::partial_sort(own, own.begin() + 2, std::greater());
+    leads[row] = own[0] - own[1];
+  }
+  return leads;
+}
+
+/// Turns a classifier's scores into log odds.
+double log_odds_factor(MachineKind teacher, const Matrix& scores) {
+  if (teacher == MachineKind::logistic) return 1;
+  // Under a small C most rows lie within the margin, and a perceptron has no margin at all.
+  const double usual = median_of(leads_of(scores));
+  const double margin = teacher == MachineKind::perceptron ? usual / 2 : std::min(usual, 1.0);
+  return margin > 0 ? log_odds_at_margin / margin : 1;
+}
+
+std::vector<double> importance_of(const Lesson& lesson, const Matrix& scores, double spread) {
+  if (!lesson.is_for_classes && !lesson.fixed_offset) return std::vector(scores.rows, 1.0);
+  std::vector<double> importance = leads_of(scores);
+  for (double& value : importance) value = least_importance + std::exp(-value / spread);
+  return importance;
+}
+
+std::size_t mixed_row_count(const Expansion& teacher, std::size_t vectors, std::size_t outputs,
+                            std::size_t features) {
+  const KernelSums& sums = teacher.evaluator().sums();
+  constexpr std::size_t entry_cost = 32;  // Of the function that follows the distance.
+  const std::size_t cost = 1 + sums.centres.size() * (features + outputs + entry_cost) /
+                                   (sums.cells ? sums.cells->cells.size() : 1);
+  const double wanted =
+      mixed_rows_per_parameter * static_cast<double>(vectors * (features + outputs));
+  const double most =
+      std::min({most_mixed_rows, most_teaching_work / static_cast<double>(cost),
+                static_cast<double>(most_lesson_values) / static_cast<double>(features + outputs)});
+  return static_cast<std::size_t>(std::max(fewest_mixed_rows, std::min(wanted, most)));
+}
+
+Rows at_most(std::size_t count, const Rows& rows, std::mt19937_64& random) {
+  if (rows.size() <= count) return rows;
+  std::vector<Index> ids = all_indices(rows.size());
+  shuffle(ids, random);
+  ids.resize(count);
+  return rows.select(ids);
+}
+
+Rows dense_rows_of(const RowMajorMatrix& values) {
+  return Rows::dense({values.data(), values.data() + values.size()},
+                     static_cast<std::size_t>(values.cols()));
+}
+
+}  // namespace
+
+Lesson make_lesson(const Predictor& teacher, const Rows& rows, const Rows& centres,
+                   std::size_t vectors, std::optional<double> factor, std::mt19937_64& random,
+                   const Runtime& runtime) {
+  Lesson lesson;
+  lesson.kernel = teacher.kernel();
+  lesson.is_for_classes = is_classifier(teacher);
+  if (is_one_class(teacher)) lesson.fixed_offset = teacher.expansion().offsets()[0];
+  const bool moves = !rows.is_text() && has_slopes(lesson.kernel) && repays_dense_centres(rows);
+  const std::size_t width = moves ? rows.columns() : rows.storage().stored_values() / rows.size();
+  const std::size_t most =
+      std::max(2 * vectors,
+               std::min(most_real_rows, most_lesson_values / (1 + width + teacher.classes.size())));
+  lesson.rows = concatenate(at_most(most, rows, random), at_most(most / 2, centres, random));
+  if (moves && lesson.rows.is_sparse())
+    lesson.rows = Rows::dense(as_matrix(lesson.rows).values, lesson.rows.columns());
+  lesson.targets = teacher_scores(teacher, lesson.rows, runtime);
+  trace("real rows labelled", lesson.rows.size());
+  if (lesson.is_for_classes)
+    lesson.factor = factor.value_or(log_odds_factor(teacher.kind(), lesson.targets));
+  const double spread = lesson.is_for_classes
+                            ? knob("SPREAD", 4) / lesson.factor
+                            : std::max(moments_of(lesson.targets.values).deviation, 1e-300);
+  if (moves) {
+    const auto columns = static_cast<Eigen::Index>(lesson.rows.columns());
+    const MixedRows mixed =
+        mix_rows(RowMajorMatrix::Map(as_matrix(lesson.rows).values.data(),
+                                     static_cast<Eigen::Index>(lesson.rows.size()), columns),
+                 importance_of(lesson, lesson.targets, spread),
+                 mixed_row_count(teacher.expansion(), vectors, lesson.targets.columns,
+                                 lesson.rows.columns()),
+                 random, runtime);
+    trace("mixed", mixed.rows.rows());
+    const Rows more = dense_rows_of(mixed.rows);
+    append(teacher_scores(teacher, more, runtime), lesson.targets);
+    lesson.rows = concatenate(lesson.rows, more);
+    lesson.spacing = mixed.spacing;
+  }
+  lesson.importance = importance_of(lesson, lesson.targets, spread);
+  for (double& target : lesson.targets.values) target *= lesson.factor;
+  trace("lesson", lesson.factor);
+  return lesson;
+}
+
+}  // namespace gramian
