@@ -8,7 +8,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # The layers of each library, from the bottom up.
 LIBRARIES = {
-    "core": "base data kernel gram solver linalg model evaluate analysis learn tune compress cluster",
+    "core": (
+        "base data kernel gram solver linalg model evaluate analysis learn tune compress cluster"
+    ),
     "files": "io/stream io/libsvm store",
     "tables": "table/cells table/read table/encode table/fit table/explain report",
 }

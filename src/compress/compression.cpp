@@ -3,22 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
+#include <map>
 #include <utility>
 
-#include "base/random.h"
 #include "compress/descent.h"
-#include "compress/knob.h"
+#include "compress/held_out_scorer.h"
 #include "compress/least_squares.h"
 #include "compress/student.h"
 #include "compress/teacher.h"
-#include "data/arrays.h"
 #include "data/concatenate.h"
 #include "data/duplicates.h"
 #include "data/row_storage.h"
 #include "evaluate/folds.h"
-#include "evaluate/metrics.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 
@@ -67,106 +64,27 @@ Split split_for_scoring(const CompressionJob& job, std::uint64_t seed, const Run
   throw InputError("no rows can be held out to score the compressed model, since all are alike");
 }
 
-/// For each centre, the first row that equals it, or -1.
-std::vector<Index> rows_of_centres(const Rows& centres, const Rows& rows, const Runtime& runtime) {
-  std::vector<Index> first = first_equal_rows(concatenate(rows, centres), runtime);
-  first.erase(first.begin(), first.begin() + static_cast<std::ptrdiff_t>(rows.size()));
-  for (Index& row : first) {
-    if (std::cmp_greater_equal(row, rows.size())) row = -1;
-  }
-  return first;
-}
-
-Rows centres_not_among(const Rows& rows, const Predictor& machine, const Runtime& runtime) {
-  const std::vector<Index> found = rows_of_centres(machine.centres(), rows, runtime);
-  std::vector<Index> absent = all_indices(found.size());
-  std::erase_if(absent, [&found](Index centre) { return found[centre] >= 0; });
-  return machine.centres().select(absent);
-}
-
-/// Scores machines on the held-out rows.
-class HeldOutScorer {
- public:
-  HeldOutScorer(const CompressionJob& job, std::span<const Index> ids, const Predictor& original,
-                const Context& context)
-      : job_(job), context_(context), rows_(job.rows.select(ids)), original_(answers(original)) {
-    per_row_ = original_.size() / ids.size();
-    if (!job.truth.empty() && job.truth.size() != per_row_ * job.rows.size()) {
-      throw InputError(fmt::format("there are {} targets, but {} rows of {} each need {}",
-                                   job.truth.size(), job.rows.size(), per_row_,
-                                   per_row_ * job.rows.size()));
-    }
-    weights_ = gather(job.weights, ids);
-    for (const Index row : job.truth.empty() ? std::span<const Index>() : ids) {
-      const auto own =
-          std::span(job.truth).subspan(static_cast<std::size_t>(row) * per_row_, per_row_);
-      truth_.insert(truth_.end(), own.begin(), own.end());
-    }
-  }
-
-  [[nodiscard]] const Rows& rows() const { return rows_; }
-  [[nodiscard]] double original_score() const { return compare(wanted(), original_); }
-  [[nodiscard]] double score(const Predictor& machine) const {
-    return compare(wanted(), answers(machine));
-  }
-  [[nodiscard]] double agreement(const Predictor& machine) const {
-    return compare(original_, answers(machine));
-  }
-  [[nodiscard]] std::string metric() const {
-    return truth_.empty() ? "agreement" : is_for_numbers() ? "r2" : "accuracy";
-  }
-
-  [[nodiscard]] ModelFigures figures(const Predictor& machine, double score) const {
-    // The first prediction packs the centres, which is done only once.
-    std::ignore = machine.evaluate(rows_, {}, context_);
-    const auto start = std::chrono::steady_clock::now();
-    std::ignore = machine.evaluate(rows_, {}, context_);
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    return {machine.centres().size(), bytes_of(machine.expansion()),
-            taken.count() / static_cast<double>(rows_.size()), score};
-  }
-
- private:
-  [[nodiscard]] bool is_for_numbers() const {
-    return job_.machine.classes.empty() && !is_one_class(job_.machine);
-  }
-  [[nodiscard]] const std::vector<double>& wanted() const {
-    return truth_.empty() ? original_ : truth_;
-  }
-  [[nodiscard]] std::vector<double> answers(const Predictor& machine) const {
-    return job_.answer ? job_.answer(machine, rows_) : machine.evaluate(rows_, {}, context_).labels;
-  }
-
-  /// With several targets, this is the mean of their R².
-  [[nodiscard]] double compare(const std::vector<double>& wanted,
-                               const std::vector<double>& found) const {
-    if (!is_for_numbers()) return accuracy({wanted, found, weights_});
-    double sum = 0;
-    std::vector<Index> places(rows_.size());
-    for (std::size_t target = 0; target < per_row_; ++target) {
-      for (std::size_t row = 0; row < places.size(); ++row)
-        places[row] = static_cast<Index>(row * per_row_ + target);
-      const std::vector<double> truth = gather(wanted, places);
-      sum += r_squared({truth, gather(found, places), weights_},
-                       moments_of(truth, weights_).deviation);
-    }
-    return sum / static_cast<double>(per_row_);
-  }
-
-  const CompressionJob& job_;
-  const Context& context_;
-  Rows rows_;
-  std::vector<double> original_;  ///< The original's answers.
-  std::size_t per_row_ = 1;
-  std::vector<double> weights_;
-  std::vector<double> truth_;
+/// How some rows are related to a machine's centres.
+struct Overlap {
+  Rows other_centres;  ///< Those that equal none of the rows.
+  /// Whether more centres equal a row than would by chance. The rows then trained the machine.
+  bool is_training_data = false;
 };
 
-Expansion teach(const Lesson& lesson, Expansion student, Schooling schooling,
-                std::mt19937_64& random, const Runtime& runtime) {
-  if (lesson.moves_centres()) student = descend(student, lesson, schooling, random, runtime);
-  if (lesson.moves_centres() && lesson.is_for_classes) return student;
-  return refit_coefficients(student, lesson, random, runtime);
+Overlap overlap_of(const Predictor& machine, const Rows& rows, const Runtime& runtime) {
+  const Rows& centres = machine.centres();
+  const std::vector<Index> first = first_equal_rows(concatenate(rows, centres), runtime);
+  std::vector<Index> others = all_indices(centres.size());
+  std::erase_if(others, [&](Index centre) {
+    return std::cmp_less(first[rows.size() + centre], rows.size());
+  });
+  // New rows of a table of categories equal some centres too, about as often as they repeat.
+  double repeats = 0;
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    repeats += std::cmp_less(first[row], row) ? 1 : 0;
+  const double chance = std::min(0.9, 3 * repeats / static_cast<double>(rows.size()));
+  const auto shared = static_cast<double>(centres.size() - others.size());
+  return {centres.select(others), shared > chance * static_cast<double>(centres.size())};
 }
 
 /// Tries sizes up to `most`, and returns the smallest that is good enough, or else `most`. It takes
@@ -198,7 +116,8 @@ class Compressor {
         random_(options.seed),
         split_(split_for_scoring(job, options.seed, runtime_)),
         // This also checks that the rows suit the machine, before anything else is done with them.
-        original_scorer_(job, split_.test, job.machine, context) {}
+        original_scorer_(job, split_.test, job.machine, context),
+        overlap_(overlap_of(job.machine, job.rows, runtime_)) {}
 
   CompressedMachine run() && {
     const Predictor& machine = job_.machine;
@@ -209,40 +128,37 @@ class Compressor {
     const Predictor& teacher = stand_in ? *stand_in : machine;
     const HeldOutScorer scorer =
         stand_in ? HeldOutScorer(job_, split_.test, teacher, runtime_.context()) : original_scorer_;
-    trace("teacher", teacher.centres().size());
 
-    const std::size_t functions = machine.expansion().offsets().size();
-    if (functions <= most && functions < size) {
+    if (const std::size_t functions = machine.expansion().offsets().size();
+        functions < size && functions <= options_.vectors.value_or(size)) {
       if (const auto linear = on_weight_vectors(machine)) return finish(*linear, teacher, scorer);
     }
     if (size <= most && (!options_.max_loss || size <= 1)) {
       warn(fmt::format("the model has only {} vectors, so it is kept as it is", size));
       return finish(machine, teacher, scorer);
     }
-    auto [student, scored, factor] =
+    const Student student =
         distil(teacher, scorer, std::min({most, size - 1, most_student_vectors}));
-    if (const double loss = scorer.original_score() - scorer.score(scored); !is_allowed(loss)) {
+    if (const double loss = scorer.original_score() - scorer.score(student.machine);
+        !is_allowed(loss)) {
       const bool keeps = size <= options_.vectors.value_or(size);
       warn(fmt::format("even with {} vectors the {} falls by {:.3g}, which is more than {}{}",
-                       student.centres().size(), scorer.metric(), loss, *options_.max_loss,
-                       keeps ? "; so the model is kept as it is" : ""));
+                       student.functions.centres().size(), scorer.metric(), loss,
+                       *options_.max_loss, keeps ? "; so the model is kept as it is" : ""));
       if (keeps) return finish(machine, teacher, scorer);
     }
-    if (!stand_in) return finish(scored, scored, scorer);
+    if (!stand_in) return finish(student.machine, student.machine, scorer);
     // The stand-in has served to choose and to score. The result imitates the machine itself.
-    const Lesson lesson =
-        make_lesson(machine, job_.rows, centres_not_among(job_.rows, machine, runtime_),
-                    student.centres().size(), factor, random_, runtime_);
-    student = teach(lesson, student, Schooling::further, random_, runtime_);
-    return finish(student_machine(student, factor, machine, scorer.rows(), runtime_), scored,
-                  scorer);
+    const Lesson lesson = make_lesson(machine, job_.rows, overlap_.other_centres,
+                                      student.functions.centres().size(), random_, runtime_);
+    const Student last = taught(student.functions, lesson, Schooling::further, random_);
+    return finish(last.machine, student.machine, scorer);
   }
 
  private:
-  struct Distilled {
-    Expansion functions;
+  struct Student {
+    Expansion functions;  ///< On the scale of a lesson.
     Predictor machine;
-    double factor = 1;  ///< Of the lesson.
   };
 
   void warn(std::string message) { warnings_.push_back({Warning::Kind::data, std::move(message)}); }
@@ -254,46 +170,52 @@ class Compressor {
 
   /// A machine like the original that has not seen the held-out rows, if the original has.
   std::optional<Predictor> train_stand_in() {
-    const Rows& centres = job_.machine.centres();
-    const std::vector<Index> found = rows_of_centres(centres, job_.rows, runtime_);
-    const auto shared =
-        static_cast<std::size_t>(std::ranges::count_if(found, [](Index row) { return row >= 0; }));
-    // New rows of a table of categories may well equal a few centres.
-    has_seen_held_out_ = 2 * shared > std::min(centres.size(), job_.rows.size() / 5);
-    if (!has_seen_held_out_) return {};
+    if (!overlap_.is_training_data) return {};
     // A stand-in that had far fewer rows than the original would not be like it.
-    if (job_.train_alike && 2 * shared > centres.size()) {
-      Predictor stand_in = job_.train_alike(split_.train);
-      has_seen_held_out_ = stand_in.classes != job_.machine.classes;
-      if (!has_seen_held_out_) return stand_in;
+    if (job_.train_alike && 2 * overlap_.other_centres.size() < job_.machine.centres().size()) {
+      try {
+        Predictor stand_in = job_.train_alike(split_.train);
+        if (stand_in.classes == job_.machine.classes) return stand_in;
+      } catch (const InputError&) {
+        // Fewer rows may have no model, as under a nu that they make infeasible.
+      }
     }
+    has_seen_held_out_ = true;
     if (!job_.truth.empty()) {
       warn(
-          "the model was trained on these rows, so its score before compression is too high, and "
+          "the model was trained on some of these rows, so its score before compression is too "
+          "high, and "
           "the loss looks larger than it is; rows that it has not seen give true scores");
     }
     return {};
   }
 
-  Distilled distil(const Predictor& teacher, const HeldOutScorer& scorer, std::size_t most) {
-    const Lesson lesson = make_lesson(
-        teacher, job_.rows.select(split_.train), centres_not_among(job_.rows, teacher, runtime_),
-        options_.max_loss ? divide_up(most, 4) : most, {}, random_, runtime_);
+  Student taught(Expansion functions, const Lesson& lesson, Schooling schooling,
+                 std::mt19937_64& random) const {
+    if (lesson.moves_centres()) functions = descend(functions, lesson, schooling, random, runtime_);
+    if (!lesson.moves_centres() || !lesson.is_for_classes)
+      functions = refit_coefficients(functions, lesson, runtime_);
+    // A stand-in need not give probabilities, so the original is always the one to calibrate by.
+    Predictor machine =
+        student_machine(functions, lesson.factor, job_.machine, original_scorer_.rows(), runtime_);
+    return {std::move(functions), std::move(machine)};
+  }
+
+  Student distil(const Predictor& teacher, const HeldOutScorer& scorer, std::size_t most) {
+    // A search mostly ends far below its largest size, so its lesson is made for a smaller one.
+    const Lesson lesson =
+        make_lesson(teacher, job_.rows.select(split_.train),
+                    overlap_of(teacher, job_.rows, runtime_).other_centres,
+                    options_.max_loss ? divide_up(most, 4) : most, random_, runtime_);
     const auto student_of = [&](std::size_t size) {
       std::mt19937_64 random(options_.seed + size);
       const Expansion first = choose_centres(lesson, size, random, runtime_);
-      trace("chosen", size);
-      const Expansion functions = teach(lesson, first, Schooling::from_the_start, random, runtime_);
-      // A stand-in need not give probabilities, so the original's are taken.
-      return Distilled{
-          functions,
-          student_machine(functions, lesson.factor, job_.machine, scorer.rows(), runtime_),
-          lesson.factor};
+      return taught(first, lesson, Schooling::from_the_start, random);
     };
     if (!options_.max_loss) return student_of(most);
-    std::map<std::size_t, Distilled> tried;
+    std::map<std::size_t, Student> tried;
     const std::size_t size = smallest_size(most, [&](std::size_t trial) {
-      const Distilled& student = tried.emplace(trial, student_of(trial)).first->second;
+      const Student& student = tried.emplace(trial, student_of(trial)).first->second;
       return is_allowed(scorer.original_score() - scorer.score(student.machine));
     });
     return tried.at(size);
@@ -314,6 +236,7 @@ class Compressor {
   std::mt19937_64 random_;
   const Split split_;
   const HeldOutScorer original_scorer_;
+  const Overlap overlap_;
   bool has_seen_held_out_ = false;
   std::vector<Warning> warnings_;
 };

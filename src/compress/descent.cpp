@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
+#include <optional>
 
 #include "compress/draws.h"
 #include "compress/kernel_tile.h"
-#include "compress/knob.h"
+#include "compress/mixed_rows.h"
 #include "data/arrays.h"
 #include "linalg/product.h"
 #include "model/logistic_model.h"
@@ -19,19 +19,24 @@ constexpr Eigen::Index batch_rows = KernelBatch::size;
 
 // The largest steps. A centre's is a share of the spacing of the rows, and a coefficient's is a
 // share of the size that the coefficients start with.
-const float centre_step = knob("LRZ", 0.1);
-const float coefficient_step = knob("LRC", 0.05);
-const float narrowing_step = knob("LRW", 0.003);
-const float offset_step = knob("LRB", 0.02);
+constexpr float centre_step = 0.1F;
+constexpr float coefficient_step = 0.05F;
+constexpr float narrowing_step = 0.003F;
+constexpr float offset_step = 0.02F;
+/// How far a running mean moves toward that of a batch.
+constexpr float running_mean_share = 0.1F;
 /// The kernel's distances change by no more than e to this power.
 constexpr float largest_narrowing = 4;
 
-const double most_descent_steps = knob("STEPS", 8000);
+constexpr double most_descent_steps = 8000;
 constexpr double fewest_descent_steps = 1500;
 /// A small lesson is gone through about so many times.
 constexpr double most_lesson_passes = 100;
 /// The multiply-adds that the steps may take, unless that would leave fewer than the fewest.
-const double most_descent_work = knob("DW", 3e12);
+constexpr double most_descent_work = 3e12;
+
+/// A classifier whose odds diverge so little from the teacher's has nothing left to learn.
+constexpr double negligible_divergence = 0.002;
 
 /// Adam (Kingma and Ba, 2015), for a matrix of parameters.
 class AdamMatrix {
@@ -87,15 +92,12 @@ class CentreGroup {
   }
 
   /// Takes the loss's slopes in the scores. Its slopes in the narrowing are left in a member.
-  void move(const Eigen::MatrixXf& score_slopes, const Eigen::MatrixXf& centred_slopes,
-            const Eigen::ArrayXf& centre_steps, const Eigen::ArrayXf& coefficient_steps) {
+  void move(const Eigen::MatrixXf& score_slopes, const Eigen::ArrayXf& centre_steps,
+            const Eigen::ArrayXf& coefficient_steps) {
     Eigen::MatrixXf slopes = Eigen::MatrixXf::Zero(coefficients.rows(), means.size());
-    add_product(view_of(slopes), 1.0F, view_of(centred_slopes).transposed(),
-                view_of(tile_.values()));
-    (void)score_slopes;
+    add_product(view_of(slopes), 1.0F, view_of(score_slopes).transposed(), view_of(tile_.values()));
     tile_.value_slopes().setZero();
-    add_product(view_of(tile_.value_slopes()), 1.0F, view_of(centred_slopes),
-                view_of(coefficients));
+    add_product(view_of(tile_.value_slopes()), 1.0F, view_of(score_slopes), view_of(coefficients));
     narrowing_slopes = tile_.differentiate(centre_slopes_);
     coefficient_adam_.move(coefficients, slopes, coefficient_steps);
     centre_adam_.move(centres, centre_slopes_, centre_steps);
@@ -135,16 +137,14 @@ class Descent {
       : lesson_(lesson),
         runtime_(runtime),
         kernel_(student.kernel()),
-        rows_(lesson.rows.storage().doubles.data(), std::ssize(lesson.importance),
-              lesson.spacing.size()),
+        rows_(view_of_rows(lesson.rows)),
         targets_(lesson.targets.values.data(), rows_.rows(),
                  static_cast<Eigen::Index>(lesson.targets.columns)),
         origin_(rows_.colwise().mean().cast<float>()),
         batch_(kernel_, origin_),
-        totals_(lesson.importance.size()),
+        row_draws_(lesson.importance),
         offset_adam_(targets_.cols(), 1),
         narrowing_adam_(2, 1) {
-    std::partial_sum(lesson.importance.begin(), lesson.importance.end(), totals_.begin());
     target_means_.setZero(targets_.cols());
     target_scales_.setOnes(targets_.cols());
     if (!lesson.is_for_classes) {
@@ -190,7 +190,6 @@ class Descent {
     if (!all_finite(centres) || !all_finite(coefficients.values) || !offsets.allFinite() ||
         !narrowing_.allFinite())
       return {};
-    trace("narrowing", narrowing_(0));
     return Expansion(narrowed_kernel(kernel_, narrowing_.array()),
                      Rows::dense(std::move(centres), lesson_.rows.columns()),
                      std::move(coefficients), {offsets.begin(), offsets.end()});
@@ -215,7 +214,6 @@ class Descent {
                    .transpose()
                    .cast<float>();
     coefficient_size_ = std::sqrt(coefficients.array().square().mean());
-    trace("coefficient size", coefficient_size_);
     // The groups do not depend on the threads, so neither does the result.
     const Eigen::Index width = std::clamp<Eigen::Index>(count / 96 * 12, 24, 96);
     for (Eigen::Index first = 0; first < count; first += width) {
@@ -231,8 +229,7 @@ class Descent {
     Eigen::MatrixXf targets(batch_rows, targets_.cols());
     const Eigen::RowVectorXd origin = origin_.cast<double>();
     for (Eigen::Index k = 0; k < batch_rows; ++k) {
-      const auto row =
-          std::ranges::lower_bound(totals_, draw_share(random) * totals_.back()) - totals_.begin();
+      const Index row = row_draws_(random);
       rows.row(k) = (rows_.row(row) - origin).cast<float>();
       targets.row(k) =
           (targets_.row(row) - target_means_).cwiseQuotient(target_scales_).cast<float>();
@@ -243,8 +240,8 @@ class Descent {
 
   void take_step(float share, bool is_first, std::mt19937_64& random) {
     Eigen::MatrixXf targets = draw_batch(random);
-    const bool centres_values = !lesson_.fixed_offset && knob_centre_;
-    const float mean_share = !centres_values ? 0 : is_first ? 1 : mean_share_;
+    const bool has_free_offsets = !lesson_.fixed_offset;
+    const float mean_share = !has_free_offsets ? 0 : is_first ? 1 : running_mean_share;
     runtime_.for_each(groups_.size(), [&](std::size_t g) { groups_[g].evaluate(mean_share); });
     if (is_first) {
       for (const CentreGroup& group : groups_)
@@ -258,8 +255,8 @@ class Descent {
     }
     slopes -= targets;
     const Eigen::MatrixXf offset_slopes = slopes.colwise().mean().transpose();
-    Eigen::MatrixXf centred = slopes;
-    if (centres_values) centred.rowwise() -= offset_slopes.col(0).transpose();
+    // Taking the means out of the values is, for the slopes, the same as taking them out of these.
+    if (has_free_offsets) slopes.rowwise() -= offset_slopes.col(0).transpose();
 
     const Eigen::ArrayXf centre_steps =
         share * centre_step * lesson_.spacing.transpose().cast<float>();
@@ -269,9 +266,9 @@ class Descent {
     const Eigen::ArrayXf coefficient_steps =
         steps(targets.cols(), coefficient_step * coefficient_size_);
     runtime_.for_each(groups_.size(), [&](std::size_t g) {
-      groups_[g].move(slopes, centred, centre_steps, coefficient_steps);
+      groups_[g].move(slopes, centre_steps, coefficient_steps);
     });
-    if (!lesson_.fixed_offset)
+    if (has_free_offsets)
       offset_adam_.move(offsets_, offset_slopes, steps(targets.cols(), offset_step));
     Eigen::MatrixXf narrowing_slopes = Eigen::MatrixXf::Zero(2, 1);
     for (const CentreGroup& group : groups_) narrowing_slopes += group.narrowing_slopes.matrix();
@@ -279,8 +276,6 @@ class Descent {
     narrowing_ = narrowing_.cwiseMax(-largest_narrowing).cwiseMin(largest_narrowing);
   }
 
-  const bool knob_centre_ = knob("CENTRE", 1);
-  const float mean_share_ = knob("MS", 0.1);
   const Lesson& lesson_;
   const Runtime& runtime_;
   const Kernel kernel_;
@@ -288,7 +283,7 @@ class Descent {
   const Eigen::Map<const RowMajorMatrix> targets_;
   const Eigen::RowVectorXf origin_;
   KernelBatch batch_;
-  std::vector<double> totals_;  ///< The running sum of the rows' importance.
+  const WeightedDraws row_draws_;
   // Numbers are learnt on the scale of these.
   Eigen::RowVectorXd target_means_;
   Eigen::RowVectorXd target_scales_;
@@ -312,40 +307,14 @@ double step_count(const Expansion& student, const Lesson& lesson) {
                     most_descent_steps);
 }
 
-/// The loss on some rows, in double precision and by the library's own prediction.
-double lesson_loss(const Expansion& student, const Lesson& lesson, std::span<const Index> ids,
-                   const Runtime& runtime);
-
-}  // namespace
-
-Expansion descend(const Expansion& student, const Lesson& lesson, Schooling schooling,
-                  std::mt19937_64& random, const Runtime& runtime) {
-  const bool is_further = schooling == Schooling::further;
-  Descent descent(student, lesson, runtime);
-  const double steps = step_count(student, lesson) * (is_further ? knob("FS", 0.5) : 1);
-  trace("steps", steps);
-  descent.run(static_cast<std::size_t>(steps), is_further ? knob("FL", 0.3) : 1.0F, random);
-  trace("descended");
-  const std::optional<Expansion> moved = descent.student();
-  if (!moved) return student;
-  const std::vector<Index> ids = draw_distinct(lesson.importance, 2000, random);
-  const double before = lesson_loss(student, lesson, ids, runtime),
-               after = lesson_loss(*moved, lesson, ids, runtime);
-  trace("loss before", before);
-  trace("loss after", after);
-  return after < before ? *moved : student;
-}
-
-namespace {
+/// The mean loss on some rows, by the library's own prediction. For classes it is the
+/// Kullback-Leibler divergence from the teacher. For numbers it is the squared error.
 double lesson_loss(const Expansion& student, const Lesson& lesson, std::span<const Index> ids,
                    const Runtime& runtime) {
   Matrix scores = student(lesson.rows.select(ids), runtime.context());
-  Matrix targets = {0, scores.columns};
-  for (const Index row : ids) {
-    targets.values.insert(targets.values.end(), row_of(lesson.targets, row).begin(),
-                          row_of(lesson.targets, row).end());
-    ++targets.rows;
-  }
+  Matrix targets = zeros(ids.size(), scores.columns);
+  for (std::size_t k = 0; k < ids.size(); ++k)
+    std::ranges::copy(row_of(lesson.targets, ids[k]), row_of(targets, k).begin());
   if (lesson.is_for_classes) {
     scores = logistic_log_probabilities(scores);
     targets = logistic_log_probabilities(targets);
@@ -357,6 +326,34 @@ double lesson_loss(const Expansion& student, const Lesson& lesson, std::span<con
   }
   return loss / static_cast<double>(ids.size());
 }
+
 }  // namespace
+
+Expansion descend(const Expansion& student, const Lesson& lesson, Schooling schooling,
+                  std::mt19937_64& random, const Runtime& runtime) {
+  constexpr std::size_t rows_to_judge_by = 2000;
+  const std::vector<Index> ids = draw_distinct(lesson.importance, rows_to_judge_by, random);
+  Expansion best = student;
+  double least_loss = lesson_loss(student, lesson, ids, runtime);
+  const double steps = step_count(student, lesson);
+  const auto take_steps = [&](double share_of_steps, float share_of_size) {
+    if (lesson.is_for_classes && least_loss < negligible_divergence) return;
+    Descent descent(best, lesson, runtime);
+    descent.run(static_cast<std::size_t>(share_of_steps * steps), share_of_size, random);
+    const std::optional<Expansion> moved = descent.student();
+    const double loss = moved ? lesson_loss(*moved, lesson, ids, runtime) : HUGE_VAL;
+    if (!(loss < least_loss)) return;
+    best = *moved;
+    least_loss = loss;
+  };
+  if (schooling == Schooling::further) {
+    take_steps(0.5, 0.3F);
+  } else {
+    // A short course is enough for an easy lesson. A long one then goes on from its result.
+    take_steps(0.15, 1);
+    take_steps(0.85, 1);
+  }
+  return best;
+}
 
 }  // namespace gramian

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "compress/draws.h"
-#include "compress/knob.h"
 #include "gram/make_gram.h"
 #include "gramian/error.h"
 #include "linalg/cholesky.h"
@@ -16,10 +15,21 @@ namespace {
 
 /// The penalties on the coefficients, as shares of a centre's mean sum of squares. Gradient steps
 /// need a start whose coefficients do not cancel each other, since a centre could then not move.
-const double starting_penalty = knob("PEN", 1e-2);
+constexpr double starting_penalty = 1e-2;
+constexpr double choosing_penalty = 1e-5;
 constexpr double final_penalty = 1e-8;
 /// Log odds beyond this change no answer, so no centre is spent on following them.
-const double largest_fitted_log_odds = knob("CLIP", 6);
+constexpr double largest_fitted_log_odds = 6;
+
+/// Choosing costs the cube of the number of candidates, and matters less if the centres can move.
+constexpr std::size_t candidates_per_centre = 4;
+constexpr std::size_t many_moving_candidates = 1500;
+constexpr std::size_t many_fixed_candidates = 5000;
+/// The equations are summed over a sample of the lesson, which is larger for the final ones.
+constexpr std::size_t rows_per_candidate = 4;
+constexpr std::size_t rows_per_final_centre = 30;
+constexpr std::size_t spare_rows = 2000;
+constexpr std::size_t usual_repeats = 8;
 
 /// The equations of least squares, for the coefficients of some centres.
 struct NormalEquations {
@@ -157,24 +167,24 @@ Expansion solve_for(const Kernel& kernel, const Rows& candidates, const NormalEq
 
 Expansion choose_centres(const Lesson& lesson, std::size_t vectors, std::mt19937_64& random,
                          const Runtime& runtime) {
-  // Choosing costs the cube of the number of candidates, and matters less if the centres can move.
   const bool moves = lesson.moves_centres();
-  const std::size_t many = moves ? knob("CAND", 1500) : 5000;
-  const std::size_t count = std::min(4 * vectors + many / 8, std::max(vectors, many));
+  const std::size_t many = moves ? many_moving_candidates : many_fixed_candidates;
+  const std::size_t count =
+      std::min(candidates_per_centre * vectors + many / 8, std::max(vectors, many));
   const std::vector<Index> ids =
-      draw_distinct(lesson.importance, (moves ? 4 : 12) * count + 2000, random);
+      draw_distinct(lesson.importance, rows_per_candidate * count + spare_rows, random);
   const Rows candidates = lesson.rows.select(std::span(ids).first(std::min(count, ids.size())));
   NormalEquations equations = normal_equations(lesson.kernel, candidates, lesson, ids, runtime);
-  add_penalty(equations, moves ? starting_penalty : final_penalty);
+  add_penalty(equations, moves ? starting_penalty : choosing_penalty);
   return solve_for(lesson.kernel, candidates, equations,
                    best_candidates(equations, vectors, runtime), runtime);
 }
 
 Expansion refit_coefficients(const Expansion& student, const Lesson& lesson,
-                             std::mt19937_64& random, const Runtime& runtime) {
+                             const Runtime& runtime) {
   const Rows& centres = student.centres();
-  const std::vector<Index> ids =
-      draw_distinct(lesson.importance, 30 * centres.size() + 20'000, random);
+  const std::vector<Index> ids = draw_distinct(
+      lesson.importance, rows_per_final_centre * centres.size() + 10 * spare_rows, random);
   NormalEquations equations = normal_equations(student.kernel(), centres, lesson, ids, runtime);
   add_penalty(equations, final_penalty);
   return solve_for(student.kernel(), centres, equations, all_indices(centres.size()), runtime);

@@ -14,7 +14,7 @@ Expansion choose_centres(const Lesson& lesson, std::size_t vectors, std::mt19937
 
 /// The student with the coefficients of least squared error.
 Expansion refit_coefficients(const Expansion& student, const Lesson& lesson,
-                             std::mt19937_64& random, const Runtime& runtime);
+                             const Runtime& runtime);
 
 }  // namespace gramian
 

@@ -6,7 +6,6 @@
 
 #include "base/random.h"
 #include "compress/kernel_tile.h"
-#include "compress/knob.h"
 #include "compress/mixed_rows.h"
 #include "compress/teacher.h"
 #include "data/arrays.h"
@@ -20,19 +19,21 @@ namespace {
 
 /// The log odds that a row on the teacher's margin is given. Sharper targets spend the student on
 /// the boundary itself, and softer ones keep the order of the rows that are further from it.
-const double log_odds_at_margin = knob("T", 4);
+constexpr double log_odds_at_margin = 3;
 /// What a row far from the boundary counts for, beside one on it.
-const double least_importance = knob("FLOOR", 0.03);
+constexpr double least_importance = 0.03;
+/// A row's importance falls by a factor of e over so many log odds.
+constexpr double importance_log_odds = 3;
 
 /// A lesson holds about so many numbers of real rows at most, and as many of mixed rows.
 constexpr std::size_t most_lesson_values = 50'000'000;
 constexpr std::size_t most_real_rows = 300'000;
 /// The student has to see several rows for each number that it learns.
-const double mixed_rows_per_parameter = knob("PER", 8);
-constexpr double fewest_mixed_rows = 4000;
-const double most_mixed_rows = knob("MIX", 400'000);
+constexpr std::size_t mixed_rows_per_parameter = 8;
+constexpr std::size_t fewest_mixed_rows = 4000;
+constexpr std::size_t most_mixed_rows = 400'000;
 /// The multiply-adds that the teacher may spend on mixed rows.
-const double most_teaching_work = knob("TW", 4e11);
+constexpr std::size_t most_teaching_work = 400'000'000'000;
 
 /// A centre that has moved is dense. That is no gain where rows are very wide and nearly empty.
 bool repays_dense_centres(const Rows& rows) {
@@ -77,12 +78,10 @@ std::size_t mixed_row_count(const Expansion& teacher, std::size_t vectors, std::
   constexpr std::size_t entry_cost = 32;  // Of the function that follows the distance.
   const std::size_t cost = 1 + sums.centres.size() * (features + outputs + entry_cost) /
                                    (sums.cells ? sums.cells->cells.size() : 1);
-  const double wanted =
-      mixed_rows_per_parameter * static_cast<double>(vectors * (features + outputs));
-  const double most =
-      std::min({most_mixed_rows, most_teaching_work / static_cast<double>(cost),
-                static_cast<double>(most_lesson_values) / static_cast<double>(features + outputs)});
-  return static_cast<std::size_t>(std::max(fewest_mixed_rows, std::min(wanted, most)));
+  const std::size_t numbers = features + outputs;
+  return std::max(fewest_mixed_rows,
+                  std::min({mixed_rows_per_parameter * vectors * numbers, most_mixed_rows,
+                            most_teaching_work / cost, most_lesson_values / numbers}));
 }
 
 Rows at_most(std::size_t count, const Rows& rows, std::mt19937_64& random) {
@@ -93,16 +92,10 @@ Rows at_most(std::size_t count, const Rows& rows, std::mt19937_64& random) {
   return rows.select(ids);
 }
 
-Rows dense_rows_of(const RowMajorMatrix& values) {
-  return Rows::dense({values.data(), values.data() + values.size()},
-                     static_cast<std::size_t>(values.cols()));
-}
-
 }  // namespace
 
 Lesson make_lesson(const Predictor& teacher, const Rows& rows, const Rows& centres,
-                   std::size_t vectors, std::optional<double> factor, std::mt19937_64& random,
-                   const Runtime& runtime) {
+                   std::size_t vectors, std::mt19937_64& random, const Runtime& runtime) {
   Lesson lesson;
   lesson.kernel = teacher.kernel();
   lesson.is_for_classes = is_classifier(teacher);
@@ -116,30 +109,23 @@ Lesson make_lesson(const Predictor& teacher, const Rows& rows, const Rows& centr
   if (moves && lesson.rows.is_sparse())
     lesson.rows = Rows::dense(as_matrix(lesson.rows).values, lesson.rows.columns());
   lesson.targets = teacher_scores(teacher, lesson.rows, runtime);
-  trace("real rows labelled", lesson.rows.size());
-  if (lesson.is_for_classes)
-    lesson.factor = factor.value_or(log_odds_factor(teacher.kind(), lesson.targets));
+  if (lesson.is_for_classes) lesson.factor = log_odds_factor(teacher.kind(), lesson.targets);
   const double spread = lesson.is_for_classes
-                            ? knob("SPREAD", 4) / lesson.factor
+                            ? importance_log_odds / lesson.factor
                             : std::max(moments_of(lesson.targets.values).deviation, 1e-300);
   if (moves) {
-    const auto columns = static_cast<Eigen::Index>(lesson.rows.columns());
+    const std::size_t count = mixed_row_count(teacher.expansion(), vectors, lesson.targets.columns,
+                                              lesson.rows.columns());
+    // A detector must also know what to say of rows that are unlike the real ones.
     const MixedRows mixed =
-        mix_rows(RowMajorMatrix::Map(as_matrix(lesson.rows).values.data(),
-                                     static_cast<Eigen::Index>(lesson.rows.size()), columns),
-                 importance_of(lesson, lesson.targets, spread),
-                 mixed_row_count(teacher.expansion(), vectors, lesson.targets.columns,
-                                 lesson.rows.columns()),
-                 random, runtime);
-    trace("mixed", mixed.rows.rows());
-    const Rows more = dense_rows_of(mixed.rows);
-    append(teacher_scores(teacher, more, runtime), lesson.targets);
-    lesson.rows = concatenate(lesson.rows, more);
+        mix_rows(view_of_rows(lesson.rows), importance_of(lesson, lesson.targets, spread), count,
+                 is_one_class(teacher), random, runtime);
+    append(teacher_scores(teacher, mixed.rows, runtime), lesson.targets);
+    lesson.rows = concatenate(lesson.rows, mixed.rows);
     lesson.spacing = mixed.spacing;
   }
   lesson.importance = importance_of(lesson, lesson.targets, spread);
   for (double& target : lesson.targets.values) target *= lesson.factor;
-  trace("lesson", lesson.factor);
   return lesson;
 }
 

@@ -31,11 +31,10 @@ struct Lesson {
   [[nodiscard]] bool moves_centres() const { return spacing.size() > 0; }
 };
 
-/// `centres` are those of the teacher's centres that the student may see. A lesson for a larger
-/// student has more mixed rows. A `factor` keeps a second lesson on the scale of the first.
+/// `centres` are those of the teacher's centres that are to join the rows. A lesson for a student
+/// of more vectors has more mixed rows.
 Lesson make_lesson(const Predictor& teacher, const Rows& rows, const Rows& centres,
-                   std::size_t vectors, std::optional<double> factor, std::mt19937_64& random,
-                   const Runtime& runtime);
+                   std::size_t vectors, std::mt19937_64& random, const Runtime& runtime);
 
 }  // namespace gramian
 

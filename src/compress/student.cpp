@@ -81,12 +81,32 @@ Predictor with_functions(Predictor machine, const Expansion& functions) {
   return machine;
 }
 
+/// Moves a detector's boundary as little as it takes to flag as many of the rows as the teacher
+/// does. Many rows lie close to that boundary, so a small error would change their number greatly.
+Expansion flagging_as_many(const Expansion& functions, const Expansion& teacher, const Rows& rows,
+                           const Context& context) {
+  const auto flagged = static_cast<std::size_t>(std::ranges::count_if(
+      teacher(rows, context).values, [](double value) { return value <= 0; }));
+  std::vector<double> values = functions(rows, context).values;
+  std::ranges::sort(values);
+  const double last_flagged = flagged == 0 ? -HUGE_VAL : values[flagged - 1];
+  const double first_passed = flagged == values.size() ? HUGE_VAL : values[flagged];
+  if (last_flagged <= 0 && first_passed > 0) return functions;
+  // Far rows must still be flagged, so the boundary stays well above their value.
+  const double far = functions.offsets()[0];
+  const double boundary = last_flagged > 0 ? last_flagged : first_passed;
+  const double margin = 1e-6 * std::abs(far) * (last_flagged > 0 ? 1 : -1);
+  return shift_functions(functions,
+                         std::vector{-std::max(boundary + margin, std::min(far / 2, 0.0))});
+}
+
 }  // namespace
 
 Predictor student_machine(const Expansion& functions, double factor, const Predictor& teacher,
                           const Rows& rows, const Runtime& runtime) {
-  if (is_one_class(teacher)) return with_functions(teacher, functions);
   const Context& context = runtime.context();
+  if (is_one_class(teacher))
+    return with_functions(teacher, flagging_as_many(functions, teacher.expansion(), rows, context));
   Predictor student = {RidgeModel{scaled_functions(functions, 1 / factor)}, teacher.classes};
   if (!is_classifier(teacher) || !gives_probabilities(teacher)) return student;
   const Matrix wanted = teacher.evaluate(rows, {.probabilities = true}, context).probabilities;

@@ -9,7 +9,8 @@
 namespace gramian {
 
 /// A machine that applies the teacher's kind of rule to a student's functions, which are `factor`
-/// times the teacher's scores. Its probabilities are calibrated to the teacher's on these rows.
+/// times the teacher's scores. On these rows its probabilities are calibrated to the teacher's,
+/// and a detector's boundary is set.
 Predictor student_machine(const Expansion& functions, double factor, const Predictor& teacher,
                           const Rows& rows, const Runtime& runtime);
 
