@@ -54,6 +54,14 @@ is each class's mean log odds against all the classes.
 Example:
   gramian explain my.model new.csv --keep id > reasons.csv)";
 
+constexpr const char* compress_notes =
+    R"(Without --vectors or --max-loss, a tenth of the vectors is kept. DATA should be
+like the rows to be predicted, and may be the training file. With the target, the
+scores are accuracy or R², and intervals and sets are calibrated again.
+
+Example:
+  gramian compress my.model my.csv --max-loss 0.005 -o small.model)";
+
 constexpr const char* check_notes = R"(A table is encoded and scaled as `fit` would do it.
 The exit status is 3 if the kernel is refuted.
 
@@ -310,6 +318,26 @@ void add_eval(CLI::App& app, Command& command) {
   app.footer("DATA must have the target column. Rows that the model was trained on flatter it.");
 }
 
+void add_compress(CLI::App& app, Command& command) {
+  add_model(app, command, "A model from `fit`, Python, C++ or svm-train");
+  add_data(app, command);
+  Flags flags(app, "Options");
+  flags.value("-o,--output", "FILE", "Where to save the compressed model", store(command.output));
+  flags.value("--vectors", "N", "The most vectors to keep, over all classes",
+              [&](const std::string& word) {
+                command.compression.vectors =
+                    parse_whole_number(word, 1, std::numeric_limits<Index>::max());
+              });
+  flags.value("--max-loss", "L", "Keep the fewest that lose at most this much score, such as 0.005",
+              [&](const std::string& word) { command.compression.max_loss = read_loss(word); });
+  Flags numbers(app, "For a model that is not from `fit`");
+  numbers.value("-t,--target", "COLUMN", "The target; the other columns are the features, in order",
+                store(command.request.target));
+  numbers.toggle("--zero-based", "LIBSVM text gives the first feature the index 0, and not 1",
+                 [&] { command.zero_based = true; });
+  app.footer(compress_notes);
+}
+
 void add_info(CLI::App& app, Command& command) {
   add_model(app, command, "A model from `fit`, Python, C++ or svm-train");
 }
@@ -350,6 +378,7 @@ void add_commands(CLI::App& program, Command& command) {
   add("predict", "Write a prediction for each row, as CSV", add_predict, run_predict);
   add("explain", "Write each column's share in each prediction, as CSV", add_explain, run_explain);
   add("eval", "Score a model on rows whose target is known", add_eval, run_eval);
+  add("compress", "Make a smaller and faster model of fewer vectors", add_compress, run_compress);
   add("info", "Describe a model file", add_info, run_info);
   add("check", "Test a kernel or a matrix for Mercer's condition", add_check, run_check);
   add("plot", "Draw a model among the rows of a table, as SVG", add_plot, run_plot);
@@ -386,7 +415,7 @@ std::optional<Command> read_command(int argc, char** argv) {
     refuse(program, error.what());
   }
   if (command.run == nullptr) {
-    refuse(program, "name a command: fit, predict, explain, eval, info, check or plot");
+    refuse(program, "name a command: fit, predict, explain, eval, compress, info, check or plot");
   }
   if (command.run != run_info && program.get_subcommands()[0]->count("DATA") == 0) {
     if (::isatty(STDIN_FILENO) != 0) refuse(program, "DATA is required");

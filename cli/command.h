@@ -33,6 +33,8 @@ struct Command {
   TableOptions reading;
   FitRequest request;
   std::vector<std::string> kept;  ///< Columns that are copied to the output.
+  CompressOptions compression;
+  bool zero_based = false;  ///< Whether LIBSVM text gives its first feature the index 0.
   Context context;
   bool json = false;
   bool probabilities = false;
@@ -48,6 +50,7 @@ ExitStatus run_fit(const Command& command);
 ExitStatus run_predict(const Command& command);
 ExitStatus run_explain(const Command& command);
 ExitStatus run_eval(const Command& command);
+ExitStatus run_compress(const Command& command);
 ExitStatus run_info(const Command& command);
 ExitStatus run_check(const Command& command);
 ExitStatus run_plot(const Command& command);

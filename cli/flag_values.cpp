@@ -98,6 +98,13 @@ double read_confidence_level(std::string_view word) {
   return value;
 }
 
+double read_loss(std::string_view word) {
+  const double loss = parse_number(word);
+  if (loss >= 0 && loss < 1) return loss;
+  throw InputError(fmt::format("{} is no share from 0 to below 1, such as 0.005 for half a point",
+                               quote_word(word)));
+}
+
 TableTask read_task(std::string_view word) {
   return read_choice<TableTask, 3>(
       word, {TableTask::classification, TableTask::regression, TableTask::anomaly});

@@ -23,6 +23,7 @@ double read_gamma(std::string_view word);
 double read_epsilon(std::string_view word);
 double read_nu(std::string_view word);
 double read_confidence_level(std::string_view word);
+double read_loss(std::string_view word);
 TableTask read_task(std::string_view word);
 /// Nothing for "learned", which takes the machine that suits the task.
 std::optional<MachineKind> read_machine(std::string_view word);

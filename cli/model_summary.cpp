@@ -65,6 +65,8 @@ void add_machine(const std::string& machine, const Sections& sections, ModelSumm
     const LogisticModel model = get_logistic_model(sections);
     add_classes(model.classes, summary);
     add_expansion(model.decide, summary);
+  } else if (machine == "compressed") {
+    summary = summarise(get_compressed_model(sections));
   } else if (machine == "linear") {
     const LinearModel model = get_linear_model(sections);
     add_classes(model.classes, summary);
@@ -103,16 +105,28 @@ ModelSummary summarise(const TableModel& model) {
   if (!model.target().empty()) properties.emplace_back("target", model.target());
   if (!model.classes().empty()) properties.emplace_back("classes", model.classes());
   const MachineKind kind = model.machine();
-  properties.emplace_back("machine", std::string(name_of(kind)));
+  properties.emplace_back("machine",
+                          std::string(model.compression() ? "compressed" : name_of(kind)));
   properties.emplace_back("kernel", model.kernel().str());
   add_approximation(model.approximation(), summary);
-  properties.emplace_back(kind == MachineKind::svm ? "support vectors" : "centres",
-                          model.centres().size());
+  properties.emplace_back(
+      kind == MachineKind::svm && !model.compression() ? "support vectors" : "centres",
+      model.centres().size());
   properties.emplace_back("features", model.features());
   if (const auto threshold = model.threshold())
     summary.threshold = {model.classes()[threshold->positive], threshold->probability};
   summary.calibration = model.calibration();
   summary.is_for_anomalies = model.task() == TableTask::anomaly;
+  summary.compression = model.compression();
+  return summary;
+}
+
+ModelSummary summarise(const CompressedModel& model) {
+  ModelSummary summary = {.properties = {{"format", "gramian"}, {"machine", "compressed"}}};
+  add_classes(model.classes(), summary);
+  add_expansion(model.expansion(), summary);
+  summary.properties.emplace_back("probabilities", model.has_probabilities() ? "yes" : "no");
+  summary.compression = model.compression();
   return summary;
 }
 

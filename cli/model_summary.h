@@ -25,9 +25,11 @@ struct ModelSummary {
   std::optional<std::pair<std::string, double>> threshold = {};
   std::optional<CalibrationSummary> calibration = {};
   bool is_for_anomalies = false;
+  std::optional<Compression> compression = {};  ///< Of any model that was compressed.
 };
 
 ModelSummary summarise(const TableModel& model);
+ModelSummary summarise(const CompressedModel& model);
 ModelSummary summarise_file(const std::string& path);
 
 }  // namespace gramian::cli

@@ -30,6 +30,7 @@ std::string plan_text(const Source& source, const FitPlan& plan);
 std::string fit_text(const TableFit& fit);
 std::string evaluation_text(const Source& source, const TableModel& model,
                             const Evaluation& evaluation);
+std::string compression_text(const Source& source, const ModelSummary& summary);
 std::string summary_text(const ModelSummary& summary);
 std::string check_text(const CheckResult& result);
 
@@ -37,6 +38,8 @@ std::string fit_json(const Command& command, const Source& source, const TableFi
                      const std::vector<Warning>& warnings);
 std::string evaluation_json(const Source& source, const TableModel& model,
                             const Evaluation& evaluation, const std::vector<Warning>& warnings);
+std::string compression_json(const Command& command, const Source& source,
+                             const ModelSummary& summary, const std::vector<Warning>& warnings);
 std::string summary_json(const ModelSummary& summary);
 std::string check_json(const CheckResult& result);
 std::string plot_json(const std::string& path, const Source& source,

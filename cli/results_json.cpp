@@ -71,6 +71,22 @@ Json json_of(const CalibrationSummary& calibration) {
   return object;
 }
 
+Json json_of(const Compression& compression) {
+  Json object;
+  const auto add = [&](const std::string& name, auto member) {
+    object[name + "_before"] = compression.before.*member;
+    object[name + "_after"] = compression.after.*member;
+  };
+  add("vectors", &ModelFigures::vectors);
+  add("bytes", &ModelFigures::bytes);
+  add("seconds_per_row", &ModelFigures::seconds_per_row);
+  add("score", &ModelFigures::score);
+  object["metric"] = compression.metric;
+  object["agreement"] = compression.agreement;
+  object["held_out_rows"] = compression.held_out_rows;
+  return object;
+}
+
 Json json_of(const ModelSummary& summary) {
   Json object = Json::object();
   for (const auto& [name, value] : summary.properties) {
@@ -80,6 +96,7 @@ Json json_of(const ModelSummary& summary) {
   if (const auto& threshold = summary.threshold)
     object["threshold"] = {{"class", threshold->first}, {"probability", threshold->second}};
   if (summary.calibration) object["calibration"] = json_of(*summary.calibration);
+  if (summary.compression) object["compression"] = json_of(*summary.compression);
   // Programs that read this key must find it whichever machine a fit has chosen.
   if (object.contains("task") && object.contains("centres"))
     object["support_vectors"] = Json(object["centres"]);
@@ -177,6 +194,15 @@ std::string evaluation_json(const Source& source, const TableModel& model,
     }
   }
   object["data"] = json_of(source);
+  object["warnings"] = json_of(warnings);
+  return document(object);
+}
+
+std::string compression_json(const Command& command, const Source& source,
+                             const ModelSummary& summary, const std::vector<Warning>& warnings) {
+  Json object = json_of(summary);
+  object["data"] = json_of(source);
+  object["output"] = path_or_null(command.output);
   object["warnings"] = json_of(warnings);
   return document(object);
 }

@@ -123,6 +123,23 @@ Lines lines_of(const ModelSummary& summary) {
   return lines;
 }
 
+std::string figures_text(const std::optional<Compression>& compression) {
+  if (!compression) return "";
+  const auto& [before, after, metric, agreement, held_out_rows] = *compression;
+  const auto microseconds = [](const ModelFigures& figures) {
+    return fmt::format("{:.2f}", 1e6 * figures.seconds_per_row);
+  };
+  Lines lines = {
+      {"", "before", "after"},
+      {"vectors", text_of(before.vectors), text_of(after.vectors)},
+      {"bytes", text_of(before.bytes), text_of(after.bytes)},
+      {"microseconds a row", microseconds(before), microseconds(after)},
+      {metric == "r2" ? "R2" : metric, score_text(before.score), score_text(after.score)}};
+  if (metric != "agreement") lines.push_back({"agreement", "", score_text(agreement)});
+  return fmt::format("\nCompression, measured on {} held-out rows:\n", held_out_rows) +
+         tabulate(lines, "  ", Align::right);
+}
+
 Lines lines_of(const Evaluation& evaluation) {
   Lines lines;
   for (const auto& [name, value] : evaluation.scores) lines.push_back({name, score_text(value)});
@@ -241,10 +258,16 @@ std::string evaluation_text(const Source& source, const TableModel& model,
   return tabulate(lines) + confusion_text(model, evaluation.confusion);
 }
 
+std::string compression_text(const Source& source, const ModelSummary& summary) {
+  Lines lines = lines_of(summary);
+  lines.insert(lines.begin(), Lines::value_type{"data", text_of(source)});
+  return tabulate(lines) + figures_text(summary.compression);
+}
+
 std::string summary_text(const ModelSummary& summary) {
   Lines lines = lines_of(summary);
   for (const auto& [name, value] : summary.facts) lines.push_back({name, value});
-  return tabulate(lines) + columns_text(summary.columns);
+  return tabulate(lines) + figures_text(summary.compression) + columns_text(summary.columns);
 }
 
 std::string check_text(const CheckResult& result) {

@@ -55,6 +55,18 @@ void predict_with(const LogisticModel& model) {
                  [&](const Rows& rows) { return model.probabilities(rows, one_thread()); });
 }
 
+void predict_with(const CompressedModel& model) {
+  const Rows& centres = model.expansion().centres();
+  transform_with(centres,
+                 [&](const Rows& rows) { return model.decision_values(rows, one_thread()); });
+  transform_with(centres,
+                 [&](const Rows& rows) { return model.probabilities(rows, one_thread()); });
+  for (const Rows& rows : queries_for(centres)) {
+    const auto answers = unless_refused([&] { return model.predict(rows, one_thread()); });
+    if (answers) require_finite(*answers);
+  }
+}
+
 void predict_with(const LinearModel& model) {
   transform_with(Rows::view(model.weights.values, model.weights.columns),
                  [&](const Rows& rows) { return model.decision_values(rows, one_thread()); });
@@ -118,6 +130,7 @@ void try_input(std::string_view bytes) {
   try_kind(*file, without_functions(get_pca_model), put);
   try_kind(*file, without_functions(get_perceptron_model), put);
   try_kind(*file, without_functions(get_logistic_model), put);
+  try_kind(*file, without_functions(get_compressed_model), put);
   try_kind(*file, without_functions(get_kernel_projection), put_kernel_projection);
   try_kind(*file, get_linear_model, put);
   try_kind(*file, get_fourier_features, put_fourier_features);

@@ -9,8 +9,8 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "python" / "gramian"
 # "gramian" stands for the package's own __init__.py, which gathers the public names.
 LAYERS = (
-    "_core _engine kernels _base _estimators _tuning _tables _plotting _mercer _learning _files "
-    "_old_modules _explaining gramian dask"
+    "_core _engine kernels _base _estimators _tuning _tables _plotting _mercer _learning "
+    "_compressing _files _old_modules _explaining gramian dask"
 ).split()
 
 

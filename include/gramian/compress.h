@@ -60,6 +60,9 @@ class CompressedModel {
   [[nodiscard]] bool is_one_class() const;
   /// Whether the original gave probabilities.
   [[nodiscard]] bool has_probabilities() const;
+  /// Whether expansion() has a function for each pair of classes, as a Model's does. That is so
+  /// only for a support vector classifier that has kept its functions.
+  [[nodiscard]] bool decides_by_pairs() const;
   /// The vectors are its centres. They are in general no training rows, and its kernel may be wider
   /// or narrower than the original's.
   [[nodiscard]] const Expansion& expansion() const;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "gramian/approximation.h"
+#include "gramian/compress.h"
 #include "gramian/mercer.h"
 #include "gramian/table_reader.h"
 #include "gramian/tune.h"
@@ -164,6 +165,7 @@ class TableModel {
   [[nodiscard]] std::size_t features() const;
   /// For a model of LIBSVM text, the index of its first feature: 0 or 1.
   [[nodiscard]] std::optional<Index> first_index() const;
+  /// Of a compressed model, this is only the rule that turns its functions into answers.
   [[nodiscard]] MachineKind machine() const;
   [[nodiscard]] const Kernel& kernel() const;
   /// How the machine was trained: `none` for exactly, or else `cells` or `low_rank`.
@@ -177,6 +179,8 @@ class TableModel {
   [[nodiscard]] std::optional<Threshold> threshold() const;
   /// Absent for a model from an older release, or of too few rows to hold any out.
   [[nodiscard]] std::optional<CalibrationSummary> calibration() const;
+  /// Present if compress() made the model. The fact "compressed from" then names the original.
+  [[nodiscard]] const std::optional<Compression>& compression() const;
 
   /// The same model with another threshold. Without a class, it is for the class of the present
   /// threshold, or else for the second. Throws InputError unless the model has two classes.
@@ -269,6 +273,17 @@ struct FitObserver {
 /// nothing can be learnt, or the request does not suit the task or the size.
 TableFit fit_table(const Table& table, const FitRequest& request, const Context& context = {},
                    const FitObserver& observer = {});
+
+struct TableCompression {
+  TableModel model;
+  std::vector<Warning> warnings = {};
+};
+
+/// As compress() in compress.h. The table may be that of training, and need not have the target.
+/// Its columns of weights, groups and times are those that the fit had. The result is calibrated
+/// again on held-out rows. Where that cannot be done it has no calibration, and a warning says why.
+TableCompression compress(const TableModel& model, const Table& table,
+                          const CompressOptions& options = {}, const Context& context = {});
 
 /// As save_model and load_model in model_file.h.
 void save_model(const TableModel& model, const std::filesystem::path& path);

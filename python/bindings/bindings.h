@@ -65,6 +65,7 @@ void bind_machines(nb::module_& module);
 void bind_linear(nb::module_& module);
 void bind_analysis(nb::module_& module);
 void bind_report(nb::module_& module);
+void bind_compress(nb::module_& module);
 void bind_table_model(nb::module_& module);
 void bind_table_fit(nb::module_& module);
 void bind_explain(nb::module_& module);

@@ -45,6 +45,7 @@ NB_MODULE(_core, module) {
   bind_analysis(module);
   bind_report(module);
   bind_table_model(module);
+  bind_compress(module);
   bind_table_fit(module);
   bind_explain(module);
 }

@@ -4,6 +4,7 @@ import importlib
 from types import ModuleType
 
 from gramian import _core, _old_modules, kernels  # noqa: F401 (_old_modules registers itself)
+from gramian._compressing import compress
 from gramian._engine.calls import LongFitWarning
 from gramian._estimators.classifiers import SVC, NuSVC, ProbabilityMismatchWarning
 from gramian._estimators.linear import LinearSVC, LinearSVR
@@ -51,6 +52,7 @@ __all__ = [
     "TunedSVC",
     "TunedSVR",
     "check_kernel",
+    "compress",
     "explain",
     "kernels",
     "learn_kernel",

@@ -11,6 +11,7 @@ from gramian import _core
 from gramian._base import persistence
 from gramian._base.persistence import StoredEstimator
 from gramian._estimators.classifiers import SVC, NuSVC, SupportVectorClassifier
+from gramian._estimators.compressed import COMPRESSED_ESTIMATORS, compressed_from_sections
 from gramian._estimators.linear import LinearSVC, LinearSVR, linear_from_sections
 from gramian._estimators.logistic import KernelLogisticRegression
 from gramian._estimators.one_class import OneClassSVM
@@ -33,7 +34,8 @@ _OTHERS = (Nystroem, RandomFourierFeatures, SpectrumRepair, TunedSVC, TunedSVR)
 _LINEAR = (LinearSVC, LinearSVR)
 _TABLES = (TableClassifier, TableRegressor, TableAnomalyDetector)
 _ESTIMATORS = {
-    cls.__name__: cls for cls in (*_SVMS, *_LINEAR, *_OTHER_MACHINES, *_OTHERS, *_TABLES)
+    cls.__name__: cls
+    for cls in (*_SVMS, *_LINEAR, *_OTHER_MACHINES, *_OTHERS, *_TABLES, *COMPRESSED_ESTIMATORS)
 }
 
 
@@ -92,6 +94,8 @@ def load(path: _Path) -> Any:
             return TableModel(sections)
         if sections.get_text("machine") == b"linear":
             return linear_from_sections(sections)
+        if sections.get_text("machine") == b"compressed":
+            return compressed_from_sections(sections)
         for cls in _OTHER_MACHINES:
             if sections.get_text("machine") == cls._machine_name.encode():
                 return cls._from_sections(sections)

@@ -61,6 +61,9 @@ CompressedModel::CompressedModel(CompressedModelData data)
 const std::vector<double>& CompressedModel::classes() const { return data_->machine.classes; }
 bool CompressedModel::is_one_class() const { return gramian::is_one_class(data_->machine); }
 bool CompressedModel::has_probabilities() const { return gives_probabilities(data_->machine); }
+bool CompressedModel::decides_by_pairs() const {
+  return data_->machine.kind() == MachineKind::svm && !classes().empty();
+}
 const Expansion& CompressedModel::expansion() const { return data_->machine.expansion(); }
 const Compression& CompressedModel::compression() const { return data_->compression; }
 const std::vector<Warning>& CompressedModel::warnings() const { return data_->warnings; }
@@ -71,8 +74,7 @@ std::vector<double> CompressedModel::predict(const Rows& rows, const Context& co
 
 Matrix CompressedModel::decision_values(const Rows& rows, const Context& context) const {
   Matrix values = expansion()(rows, context);
-  // Only a support vector classifier that was kept as it is has a function for each pair.
-  if (data_->machine.kind() != MachineKind::svm || classes().empty()) return values;
+  if (!decides_by_pairs()) return values;
   if (classes().size() > 2) return one_against_rest(values, classes().size());
   for (double& value : values.values) value = -value;
   return values;

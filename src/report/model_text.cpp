@@ -20,6 +20,7 @@ std::string short_text(const Kernel& kernel) {
 }
 
 std::string machine_text(const TableModelData& model) {
+  if (model.compression) return "compressed model";
   if (model.machine.kind() == MachineKind::perceptron) return "kernel perceptron";
   if (model.machine.kind() == MachineKind::ridge) return "kernel ridge";
   if (model.machine.kind() == MachineKind::logistic) return "kernel logistic regression";

@@ -101,6 +101,13 @@ KernelProjection get_kernel_projection(const Sections& sections,
 void put_fourier_features(const FourierFeatures& features, Sections& sections);
 FourierFeatures get_fourier_features(const Sections& sections);
 
+class CompressedModel;
+
+/// The "machine" is "compressed". The machine inside has its usual sections.
+void put_model(const CompressedModel& model, Sections& sections);
+CompressedModel get_compressed_model(const Sections& sections,
+                                     const NamedFunctions& functions = {});
+
 class TableModel;
 
 /// The "machine" is "table", so that no reader takes the inner machine without its encoder.

@@ -95,7 +95,7 @@ def _describe(estimator: Any, machine: Any) -> _core.DrawnModel:
         drawn = _core.DrawnModel("regression")
         drawn.target = "y"
     drawn.description = _utf8(" ".join(repr(machine).split()))
-    if not hasattr(machine, "support_vectors_"):
+    if not hasattr(machine, "support_vectors_") or hasattr(machine, "compression_"):
         drawn.has_margins = len(drawn.classes) == 2 and "hinge" in str(getattr(machine, "loss", ""))
         return drawn
     if is_classifier(estimator):
@@ -123,8 +123,9 @@ def _kept_rows(machine: Any, drawn: _core.DrawnModel) -> tuple[Doubles, Array | 
     if hasattr(machine, "_corners"):
         drawn.shows_rows = False
         return machine._corners, None
-    is_svm = hasattr(machine, "support_vectors_")
-    kept = machine.support_vectors_ if is_svm else getattr(machine, "_centres", list)()
+    has_vectors = hasattr(machine, "support_vectors_")
+    is_svm = has_vectors and not hasattr(machine, "compression_")
+    kept = machine.support_vectors_ if has_vectors else getattr(machine, "_centres", list)()
     if 0 in np.shape(kept):
         raise ValueError(f"This {type(machine).__name__} has kept no rows to draw, so X is needed.")
     drawn.description = f"only those that the model has kept · {drawn.description}"

@@ -11,6 +11,7 @@ from gramian._base.kernel_estimator import KernelMachine
 from gramian._engine import calls, inputs
 from gramian._engine.kernel_functions import KernelFunctions
 from gramian._engine.types import Data
+from gramian._estimators.compressed import CompressedClassifier, CompressedRegressor
 from gramian._estimators.linear import LinearMachine
 from gramian._estimators.pca import KernelPCA
 from gramian._estimators.ridge import KernelRidge
@@ -93,12 +94,16 @@ def _outputs(model: Any, count: int) -> outputs.Outputs:
     if isinstance(model, KernelPCA):
         names = model.get_feature_names_out().tolist()
         return outputs.Outputs("The values are in the units of transform.", names)
-    if isinstance(model, KernelRidge) and (count > 1 or not model._has_flat_target):
+    if isinstance(model, KernelRidge | CompressedRegressor) and (
+        count > 1 or not model._has_flat_target
+    ):
         return outputs.of_target(names=[f"y{k}" for k in range(count)])
     if is_regressor(model):
         return outputs.of_target()
     is_svm = isinstance(model, SupportVectorMachine)
     sign = model._sign if is_svm else 1.0
+    if isinstance(model, CompressedClassifier) and model._model.decides_by_pairs:
+        is_svm, sign = True, -1.0
     if not is_classifier(model):
         return outputs.of_anomalies(sign)
     if is_svm and count > 1:

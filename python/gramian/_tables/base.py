@@ -15,10 +15,10 @@ from gramian._base.caching import cached_property
 from gramian._base.persistence import StoredEstimator
 from gramian._engine import calls
 from gramian._engine.types import Column, Data, Doubles
+from gramian._tables.compression import Compressible
 from gramian._tables.frames import Columns, Frame, matching_table
 from gramian._tables.messages import Messages
 from gramian._tables.parameters import search_request
-from gramian._tables.reports import Reports
 from gramian._tables.training import TrainingTable
 from gramian._tables.uncertainty import Uncertainty
 
@@ -27,7 +27,7 @@ ColumnTypes: TypeAlias = Mapping[Any, str] | None
 Key: TypeAlias = Hashable | None
 
 
-class TableEstimator(Reports, Uncertainty, StoredEstimator):
+class TableEstimator(Compressible, Uncertainty, StoredEstimator):
     """An estimator that the engine's ``fit_table`` fits."""
 
     _machine_attributes = ("_model", "_fit_record")
@@ -45,7 +45,7 @@ class TableEstimator(Reports, Uncertainty, StoredEstimator):
 
     @cached_property
     def machine_(self) -> str:
-        return self._model.machine
+        return "compressed" if hasattr(self, "compression_") else self._model.machine
 
     @cached_property
     def approximation_(self) -> str | None:

@@ -1,5 +1,7 @@
 """The parameters and attributes of the table estimators, for their docstrings."""
 
+from gramian._base import compression
+
 DESCRIPTIONS = {
     "machine": (
         "{'auto', 'learned', 'svm', 'logistic', 'ridge', 'perceptron'}",
@@ -76,7 +78,9 @@ DESCRIPTIONS = {
         "Draws the splits and the samples. An int is the program's ``--seed``.",
     ),
     "verbose": ("bool", "Print each stage of a fit to ``sys.stdout``."),
-    "machine_": ("str", "'svm', 'logistic', 'ridge' or 'perceptron'."),
+    "machine_": ("str", "'svm', 'logistic', 'ridge', 'perceptron' or 'compressed'."),
+    "support_vectors_": ("{ndarray, sparse matrix}", "The machine's vectors, as encoded features."),
+    "compression_": compression.DESCRIPTION,
     "kernel_": ("Kernel", "The machine's kernel, on the encoded columns."),
     "best_params_": ("dict", "The parameters that were chosen or given."),
     "choice_": (

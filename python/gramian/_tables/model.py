@@ -13,16 +13,16 @@ from gramian._engine.types import Array, Data, Doubles
 from gramian._tables.anomalies import TableAnomalyDetector
 from gramian._tables.base import TableEstimator
 from gramian._tables.classes import typed_labels
+from gramian._tables.compression import Compressible
 from gramian._tables.frames import Frame, frame_table, indexed_table
 from gramian._tables.messages import Messages
-from gramian._tables.reports import Reports
 from gramian._tables.supervised import TableClassifier, TableRegressor
 from gramian._tables.uncertainty import Uncertainty
 
 _ESTIMATORS = {cls._task: cls for cls in (TableClassifier, TableRegressor, TableAnomalyDetector)}
 
 
-class TableModel(Reports, Uncertainty):
+class TableModel(Compressible, Uncertainty):
     """What ``gramian.load`` gives for a file from ``gramian fit``: its encoding and its machine.
 
     Attributes
@@ -40,6 +40,8 @@ class TableModel(Reports, Uncertainty):
         The parameters that were chosen or given.
     calibration_ : dict or None
         What its intervals, sets or p-values rest on, as for ``TableRegressor``.
+    support_vectors_, compression_
+        As for ``TableRegressor``.
     n_jobs, cache_size, device
         May be set, as for ``SVC``. They are not stored.
     """

@@ -134,12 +134,7 @@ class TrainingTable:
             raise ValueError("Give group_column or groups, but not both.")
         if isinstance(groups, str):
             raise ValueError("groups takes a label for each row; group_column names a column.")
-        # Groups are told apart by equality, so each gets a name that no rule for cells can change.
-        codes: dict[object, int] = {}
-        cells = [
-            "" if is_missing(item) else f"group {codes.setdefault(item, len(codes))}"
-            for item in self._one_for_each_row(groups, "groups").to_list()
-        ]
+        cells = group_cells(self._one_for_each_row(groups, "groups").to_list())
         self.request.group_column = name = self._unused_name("groups")
         self.table.add_cells(name, cells)
 
@@ -184,6 +179,14 @@ class TrainingTable:
             name += "+"
         self._added_names.append(name)
         return name
+
+
+def group_cells(groups: list[Any]) -> list[str]:
+    """Groups are told apart by equality, so each gets a name that no rule for cells can change."""
+    codes: dict[object, int] = {}
+    return [
+        "" if is_missing(item) else f"group {codes.setdefault(item, len(codes))}" for item in groups
+    ]
 
 
 def _has_strings(values: object) -> bool:

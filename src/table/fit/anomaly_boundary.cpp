@@ -152,6 +152,16 @@ void warn_of_rate(TableModelData& model, std::string message) {
   model.machine.warnings.push_back({Warning::Kind::data, std::move(message)});
 }
 
+/// Only a gamma that the fit chose may be changed.
+bool widen(const Prepared& part, Recipe& recipe) {
+  Trial& trial = recipe.tuned.chosen;
+  if (trial.gamma == 0 || !part.space.gamma.empty()) return false;
+  trial.gamma /= 4;
+  return true;
+}
+
+}  // namespace
+
 void set_boundary(const DetailedPlan& plan, TableModelData& model, TableCalibration calibration,
                   double nu) {
   const ScoreRanks& ranks = calibration.ranks;
@@ -176,16 +186,6 @@ void set_boundary(const DetailedPlan& plan, TableModelData& model, TableCalibrat
   model.calibration = std::move(calibration);
   move_boundary(model, boundary);
 }
-
-/// Only a gamma that the fit chose may be changed.
-bool widen(const Prepared& part, Recipe& recipe) {
-  Trial& trial = recipe.tuned.chosen;
-  if (trial.gamma == 0 || !part.space.gamma.empty()) return false;
-  trial.gamma /= 4;
-  return true;
-}
-
-}  // namespace
 
 TrainedModel train_detector(const PartTrainer& trainer, const Prepared& part, Recipe recipe,
                             std::optional<TrainedModel> so_far, Deadline deadline,

@@ -18,6 +18,12 @@ namespace {
 
 const TableCalibration& calibration_for(const TableModelData& model, std::string_view wanted) {
   if (model.calibration) return *model.calibration;
+  if (model.compression) {
+    throw InputError(fmt::format(
+        "the model has no calibration, so it gives no {}: it was compressed on rows that could not "
+        "calibrate it; compress the original on new rows, with all the columns of its fit",
+        wanted));
+  }
   throw InputError(fmt::format(
       "the model has no calibration, so it gives no {}: it is from an older release, or its fit "
       "had too few rows or too little time to hold any out; refit it, on more rows if they were "

@@ -40,38 +40,6 @@ double balancing_power(const DetailedPlan& plan) {
   return plan.metric.kind == MetricKind::balanced_accuracy ? 1 : 0;
 }
 
-/// Has a mean of 1 over the plan's rows, as the plan's own weights do.
-std::vector<double> training_weights(const DetailedPlan& plan) {
-  const double power = balancing_power(plan);
-  if (power == 0 && plan.request.class_factors.empty()) return plan.weights;
-  const std::size_t classes = plan.classes.size();
-  const std::vector<double> shares =
-      class_shares(gather(plan.targets, plan.rows), gather(plan.weights, plan.rows), classes);
-  std::vector<double> factors(classes);
-  double mean = 0;
-  for (std::size_t c = 0; c < classes; ++c) {
-    factors[c] = plan.class_factor(c) / std::pow(shares[c], power);
-    mean += factors[c] * shares[c];
-  }
-  std::vector<double> weights = plan.weights;
-  weights.resize(plan.targets.size(), 1);
-  for (const Index row : plan.rows)
-    weights[row] *= factors[static_cast<std::size_t>(plan.targets[row])] / mean;
-  return weights;
-}
-
-/// The absolute error is least at the median, which does not move if wild targets are pulled in.
-/// Left as they are, they would rule the scale and every squared error.
-std::vector<double> training_targets(const DetailedPlan& plan, std::span<const Index> rows) {
-  std::vector<double> targets = gather(plan.targets, rows);
-  if (plan.task != TableTask::regression || plan.metric.kind != MetricKind::mae) return targets;
-  const auto [low, high] = central_range(targets);
-  if (low == high) return targets;
-  for (double& target : targets)
-    target = std::clamp(target, low - (high - low), high + (high - low));
-  return targets;
-}
-
 /// Under any other kernel, as the linear one, large features make a row look more normal.
 bool falls_with_distance(const Kernel& kernel) {
   const KernelNode& node = kernel.node();
@@ -109,6 +77,37 @@ NamedValues<double> parameters_of(MachineKind machine, const Trial& trial) {
 }
 
 }  // namespace
+
+std::vector<double> training_weights(const DetailedPlan& plan) {
+  const double power = balancing_power(plan);
+  if (power == 0 && plan.request.class_factors.empty()) return plan.weights;
+  const std::size_t classes = plan.classes.size();
+  const std::vector<double> shares =
+      class_shares(gather(plan.targets, plan.rows), gather(plan.weights, plan.rows), classes);
+  std::vector<double> factors(classes);
+  double mean = 0;
+  for (std::size_t c = 0; c < classes; ++c) {
+    factors[c] = plan.class_factor(c) / std::pow(shares[c], power);
+    mean += factors[c] * shares[c];
+  }
+  std::vector<double> weights = plan.weights;
+  weights.resize(plan.targets.size(), 1);
+  for (const Index row : plan.rows)
+    weights[row] *= factors[static_cast<std::size_t>(plan.targets[row])] / mean;
+  return weights;
+}
+
+// The absolute error is least at the median, which does not move if wild targets are pulled in.
+// Left as they are, they would rule the scale and every squared error.
+std::vector<double> training_targets(const DetailedPlan& plan, std::span<const Index> rows) {
+  std::vector<double> targets = gather(plan.targets, rows);
+  if (plan.task != TableTask::regression || plan.metric.kind != MetricKind::mae) return targets;
+  const auto [low, high] = central_range(targets);
+  if (low == high) return targets;
+  for (double& target : targets)
+    target = std::clamp(target, low - (high - low), high + (high - low));
+  return targets;
+}
 
 PartTrainer::PartTrainer(const Table& table, const DetailedPlan& plan,
                          std::vector<Warning>& warnings, const Context& context)

@@ -19,6 +19,13 @@ constexpr std::size_t most_periods_to_calibrate = 2;
 /// More held-out rows would add little to a score or a calibration, and the model stores them.
 constexpr std::size_t most_held_out_rows = 50000;
 
+/// For each row of the table, with the classes weighted as the request asks. They have a mean of 1
+/// over the plan's rows, as the plan's own weights do. Empty if every row counts once.
+std::vector<double> training_weights(const DetailedPlan& plan);
+
+/// What a machine is to learn for these rows, in the target's units.
+std::vector<double> training_targets(const DetailedPlan& plan, std::span<const Index> rows);
+
 /// Some of the table's rows, with all that is learnt from them before any machine.
 struct Prepared {
   Encoder encoder;

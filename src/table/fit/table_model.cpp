@@ -150,6 +150,7 @@ ApproximateMethod TableModel::approximation() const {
 const Rows& TableModel::centres() const { return data_->machine.centres(); }
 const NamedValues<double>& TableModel::parameters() const { return data_->parameters; }
 const NamedValues<std::string>& TableModel::facts() const { return data_->facts; }
+const std::optional<Compression>& TableModel::compression() const { return data_->compression; }
 std::optional<Threshold> TableModel::threshold() const { return data_->threshold; }
 
 TableModel TableModel::with_threshold(double probability, const std::string& positive_class) const {

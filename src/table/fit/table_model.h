@@ -30,6 +30,7 @@ struct TableModelData {
   /// Encoded training rows, which explanations compare with. Older models have none.
   Rows background = {};
   std::optional<TableCalibration> calibration = {};
+  std::optional<Compression> compression = {};
 
   [[nodiscard]] TablePredictions predict_encoded(const Rows& rows, const Context& context) const;
   /// Null if the model has no target, or the table lacks it.

@@ -6,6 +6,8 @@
 #include "data/arrays.h"
 #include "gramian/error.h"
 #include "gramian/front/sections.h"
+#include "store/compressed_sections.h"
+#include "store/predictor_sections.h"
 #include "table/encode/encoder_sections.h"
 #include "table/fit/table_model.h"
 
@@ -57,27 +59,6 @@ Enum get_one_of(const Sections& sections, std::string_view name, std::initialize
   throw_missing_section(name);
 }
 
-/// Relabels a copy of the sections, since each reader checks the section "machine".
-AnyModel get_table_machine(const Sections& sections) {
-  const MachineKind kind = get_one_of(
-      sections, "table.machine",
-      {MachineKind::svm, MachineKind::perceptron, MachineKind::ridge, MachineKind::logistic});
-  Sections own = sections;
-  own["machine"] = std::string(name_of(kind));
-  if (kind == MachineKind::svm) return get_model(own);
-  if (kind == MachineKind::perceptron) return get_perceptron_model(own, {});
-  if (kind == MachineKind::logistic) return get_logistic_model(own, {});
-  return get_ridge_model(own, {});  // Which refuses the sections of any other machine.
-}
-
-std::vector<Sigmoid> get_sigmoids(const Sections& sections) {
-  const auto& values = section<Doubles>(sections, "table.sigmoids");
-  if (values.size() % 2 != 0) throw_missing_section("table.sigmoids");
-  std::vector<Sigmoid> sigmoids;
-  for (std::size_t k = 0; k < values.size(); k += 2) sigmoids.push_back({values[k], values[k + 1]});
-  return sigmoids;
-}
-
 TargetScale get_target_scale(const Sections& sections) {
   const auto& scale = sized_section<Doubles>(sections, "table.target_scale", 2);
   if (!sections.contains("table.target_squaring")) return {scale[0], scale[1]};
@@ -98,10 +79,8 @@ std::optional<Threshold> get_threshold(const Sections& sections) {
 void put_model(const TableModel& model, Sections& sections) {
   const TableModelData& data = model.data();
   check_storable(model.kernel());
-  std::visit([&](const auto& machine) { put_model(machine, sections); }, data.machine.model);
+  put_predictor(data.machine, "table", sections);
   put_encoder(data.encoder, sections);
-  sections["machine"] = "table";
-  sections["table.machine"] = std::string(name_of(model.machine()));
   sections["table.task"] = std::string(name_of(data.task));
   sections["table.target"] = data.target;
   sections["table.target_scale"] = Doubles{data.target_scale.centre, data.target_scale.scale};
@@ -114,12 +93,9 @@ void put_model(const TableModel& model, Sections& sections) {
   }
   if (data.background.size() > 0) put_rows(data.background, "table.background", sections);
   if (data.calibration) put_calibration(*data.calibration, sections);
+  if (data.compression) put_compression(*data.compression, sections);
   put_rules({data.target_rules}, "table.target_rules", sections);
   put_string_rows(data.classes, "table.classes", sections);
-  Doubles sigmoids;
-  for (const Sigmoid sigmoid : data.machine.sigmoids)
-    sigmoids.insert(sigmoids.end(), {sigmoid.a, sigmoid.b});
-  sections["table.sigmoids"] = std::move(sigmoids);
   const auto parameters = unzip(data.parameters);
   put_string_rows(parameters.first, "table.parameters.names", sections);
   sections["table.parameters.values"] = parameters.second;
@@ -132,7 +108,7 @@ TableModel get_table_model(const Sections& sections) {
   expect_machine(sections, "table", "the table model that gramian fit writes");
   const TargetScale target_scale = get_target_scale(sections);
   // GCC 12 destroys a nested aggregate twice if a later member throws, so this one is made first.
-  Predictor machine = {get_table_machine(sections), {}, get_sigmoids(sections)};
+  Predictor machine = get_predictor(sections, "table");
   TableModelData model = {
       .task = get_one_of(sections, "table.task",
                          {TableTask::classification, TableTask::regression, TableTask::anomaly}),
@@ -150,6 +126,7 @@ TableModel get_table_model(const Sections& sections) {
   if (sections.contains("table.background.shape") || sections.contains("table.background.values"))
     model.background = get_rows(sections, "table.background");
   model.calibration = get_calibration(sections);
+  if (sections.contains("compression.metric")) model.compression = get_compression(sections);
   model.machine.classes = class_places(model.classes.size());
   return TableModel(std::move(model));
 }
