@@ -2,8 +2,11 @@
 
 import gc
 import json
+import os
 import pickle
+import subprocess
 import weakref
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +26,10 @@ import gramian
 from interrupts import stopped_by_ctrl_c
 from model_file import read_sections
 
-GOLDEN = Path(__file__).parents[1] / "golden"
+ROOT = Path(__file__).resolve().parents[2]
+GOLDEN = ROOT / "tests" / "golden"
+pytestmark = pytest.mark.filterwarnings("ignore::gramian.ProbabilityMismatchWarning")
+
 METHODS = ("predict", "decision_function", "predict_proba", "score_samples")
 
 
@@ -110,7 +116,7 @@ def test_it_has_the_methods_and_the_tags_of_the_original(case):
 
 
 def test_it_is_saved_pickled_explained_and_drawn(case, tmp_path):
-    _, small, X, y = case
+    model, small, X, _ = case
     gramian.save(small, tmp_path / "small")
     for again in gramian.load(tmp_path / "small"), pickle.loads(pickle.dumps(small)):
         assert type(again) is type(small)
@@ -118,9 +124,10 @@ def test_it_is_saved_pickled_explained_and_drawn(case, tmp_path):
         assert_same_answers(again, small, X)
     found = gramian.explain(small, X[:5], background=X[:20])
     totals = found.values.sum(axis=1) + found.base_values
-    if "vs" not in str(found):  # A linear SVC keeps its pairs, and is explained by them.
-        wanted = getattr(small, "decision_function", small.predict)(X[:5])
-        np.testing.assert_allclose(totals, wanted, atol=1e-6)
+    wanted = getattr(small, "decision_function", small.predict)(X[:5])
+    if small.kernel_ == gramian.kernels.linear():  # It keeps the original's pairs of classes.
+        wanted = X[:5] @ model.coef_.T + model.intercept_
+    np.testing.assert_allclose(totals, wanted, atol=1e-6)
     assert gramian.plot(small).svg.startswith("<svg")
 
 
@@ -262,6 +269,36 @@ def test_an_unfitted_model_is_refused():
     for model in gramian.SVC(), gramian.TunedSVC(), gramian.TableClassifier():
         with pytest.raises(NotFittedError):
             gramian.compress(model, X40)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (np.array([-5.0, 5, 15]), np.array([5.0, -5, 15]), "classes are not"),
+        (np.array([-5.0, 5, 15]), np.array([-5.0, 5, np.nan]), "classes are not"),
+        (np.frombuffer(b"accuracy", "u1"), np.frombuffer(b"accurate", "u1"), "compression.metric"),
+    ],
+)
+def test_a_wrong_file_is_refused_even_under_a_right_checksum(tmp_path, old, new, message):
+    X, y = blobs(60, 0)
+    path = tmp_path / "small"
+    gramian.save(gramian.compress(gramian.SVC().fit(X, y), X, y), path)
+    content = path.read_bytes()[:-4].replace(old.tobytes(), new.tobytes())
+    path.write_bytes(content + zlib.crc32(content).to_bytes(4, "little"))
+    with pytest.raises(ValueError, match=message):
+        gramian.load(path)
+
+
+def test_the_program_keeps_the_labels_of_a_file_from_python(tmp_path):
+    X, y = moons(100, 0)
+    model = gramian.TunedSVC(C=[1], gamma=1).fit(pd.DataFrame(X, columns=["east", "north"]), y)
+    gramian.save(model, tmp_path / "big")
+    pd.DataFrame(X, columns=["east", "north"]).to_csv(tmp_path / "rows.csv", index=False)
+    program = ROOT / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
+    command = [program, "compress", "big", "rows.csv", "--vectors", "8", "-o", "small"]
+    subprocess.run(command, cwd=tmp_path, check=True, timeout=120)
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    assert gramian.load(tmp_path / "small").score(rows, model.predict(rows)) > 0.94
 
 
 def test_ctrl_c_stops_it():

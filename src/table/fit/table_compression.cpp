@@ -233,19 +233,32 @@ class TableCompressor {
                                                             : "sets of classes"));
   }
 
+  [[nodiscard]] std::vector<Index> normal_among(std::vector<Index> rows) const {
+    if (!plan_.targets.empty())
+      std::erase_if(rows, [this](Index row) { return plan_.targets[plan_.rows[row]] == 1; });
+    return rows;
+  }
+
   /// The scores of two detectors are on different scales, so one cannot calibrate the other. The
   /// result is therefore the machine that has not learnt from the held-out rows.
   void set_boundary_again(const CompressedMachine& compressed, TableModelData& result) {
     result.machine = compressed.scored;
     result.machine.warnings.clear();
-    std::vector<Index> normal = compressed.held_out;
-    if (!plan_.targets.empty())
-      std::erase_if(normal, [this](Index row) { return plan_.targets[plan_.rows[row]] == 1; });
+    const std::vector<Index> normal = normal_among(compressed.held_out);
     if (normal.empty()) throw InputError("too few rows are normal to set the detector's boundary");
     const double nu = parameter_of(model_, "nu").value_or(Options().nu);
-    set_boundary(plan_, result,
-                 calibrate_table_model(result, unseen_by(result.machine, normal), 1 - nu, context_),
-                 nu);
+    const auto calibrate_on = [&](std::span<const Index> rows) {
+      return calibrate_table_model(result, unseen_by(result.machine, rows), 1 - nu, context_);
+    };
+    TableCalibration calibration = calibrate_on(normal);
+    if (!calibration.ranks.bound(nu)) {
+      // The boundary will lie at the highest held-out score, and too many new rows beyond that.
+      // The other rows prove nothing, but they do show how much further out it should be.
+      const ScoreRanks all = calibrate_on(normal_among(all_indices(features_.size()))).ranks;
+      double& highest = calibration.ranks.scores.back();
+      highest = std::max(highest, all.bound(nu).value_or(all.scores.back()));
+    }
+    set_boundary(plan_, result, std::move(calibration), nu);
     add_warnings(std::exchange(result.machine.warnings, {}), plan_.warnings);
     // A kernel that fades leaves only the offset, far from every centre.
     if (model_.machine.expansion().offsets()[0] < 0 &&
