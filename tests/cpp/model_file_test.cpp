@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "gramian/compress.h"
 #include "gramian/front/sections.h"
 #include "reference.h"
 
@@ -32,6 +33,26 @@ TEST(ModelFile, ALoadedModelPredictsTheSameBits) {
     EXPECT_EQ(loaded.data().warnings.at(0).message, model.data().warnings.at(0).message);
     EXPECT_EQ(loaded.evaluate(rows, {.probabilities = true}).probabilities.values,
               model.evaluate(rows, {.probabilities = true}).probabilities.values);
+  }
+}
+
+TEST(ModelFile, ACompressedModelIsReadBackAndItsPartsMustAgree) {
+  const Dataset data = noisy_data(60, 2, 2, 1);
+  const CompressedModel small = compress(train(data, {.probability = true}), data, {.vectors = 3});
+  const std::filesystem::path path = testing::TempDir() + "compressed.gramian";
+  save_model(small, path);
+  EXPECT_EQ(load_compressed_model(path).probabilities(data.rows).values,
+            small.probabilities(data.rows).values);
+  const Sections sound = load_sections(path);
+  std::filesystem::remove(path);
+  const Sections faults = {{"compressed.classes", std::vector<double>{0, 1, 2}},
+                           {"compressed.sigmoids", std::vector<double>{1, 0, 1, 0}},
+                           {"compressed.machine", "pca"},
+                           {"compression.counts", std::vector<std::int64_t>{9, -3, 9, 9, 9}}};
+  for (const auto& [name, content] : faults) {
+    Sections wrong = sound;
+    wrong[name] = content;
+    EXPECT_THROW(get_compressed_model(wrong), InputError) << name;
   }
 }
 

@@ -11,7 +11,7 @@ GOLDEN = Path(__file__).parents[1] / "golden"
 
 
 def write_csv(path, header, rows):
-    with open(path, "w", newline="") as file:
+    with Path(path).open("w", newline="") as file:
         csv.writer(file).writerows([header, *rows])
 
 

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 GOLDEN = Path(__file__).resolve().parents[1] / "golden"
-COMMANDS = ["fit", "predict", "eval", "info", "check", "plot"]
+COMMANDS = ["fit", "predict", "eval", "compress", "info", "check", "plot"]
 QUICK = ["-C", "10", "--gamma", "0.5"]
 
 

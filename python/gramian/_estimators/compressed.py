@@ -293,7 +293,7 @@ def _class_for(model: _core.CompressedModel) -> type[CompressedMachine]:
 def compressed_estimator(model: _core.CompressedModel, known: dict[str, Any]) -> CompressedMachine:
     """`known` has the original's attributes. The estimator takes those that hold for it too."""
     estimator = _class_for(model)()
-    vars(estimator).update({n: known[n] for n in estimator._plain_attributes if n in known})
+    estimator.__dict__.update({n: known[n] for n in estimator._plain_attributes if n in known})
     estimator._set_model(model)
     return estimator
 

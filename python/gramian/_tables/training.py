@@ -1,7 +1,7 @@
 """Gathers the arguments of ``fit`` into one table, as the program would read them from a file."""
 
 import contextlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -181,7 +181,7 @@ class TrainingTable:
         return name
 
 
-def group_cells(groups: list[Any]) -> list[str]:
+def group_cells(groups: Iterable[object]) -> list[str]:
     """Groups are told apart by equality, so each gets a name that no rule for cells can change."""
     codes: dict[object, int] = {}
     return [
