@@ -205,7 +205,7 @@ class TableCompressor {
   std::string obstacle_to_calibration(const CompressedMachine& compressed) {
     if (plan_.targets.empty() && !is_detector())
       return fmt::format("there are no values of the target {}", quote_cell(model_.target));
-    const std::string seen = "the model was trained on these rows";
+    std::string seen = "the model was trained on these rows";
     if (compressed.has_seen_held_out) return seen;
     if (has_stand_in_ || !holds_training_rows()) return missing_link_;
     warn(seen + ", so the held-out scores are too good; rows that it has not seen give true ones");
