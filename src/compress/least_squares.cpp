@@ -183,8 +183,11 @@ Expansion choose_centres(const Lesson& lesson, std::size_t vectors, std::mt19937
 Expansion refit_coefficients(const Expansion& student, const Lesson& lesson,
                              const Runtime& runtime) {
   const Rows& centres = student.centres();
-  const std::vector<Index> ids = draw_distinct(
-      lesson.importance, rows_per_final_centre * centres.size() + 10 * spare_rows, random);
+  // Important rows of a small lesson are repeated, which gives them their weight.
+  const bool is_even = !lesson.is_for_classes && !lesson.fixed_offset;
+  const std::size_t count = std::min(rows_per_final_centre * centres.size() + 10 * spare_rows,
+                                     (is_even ? 1 : usual_repeats) * lesson.rows.size());
+  const std::vector<Index> ids = WeightedDraws(lesson.importance).evenly(count);
   NormalEquations equations = normal_equations(student.kernel(), centres, lesson, ids, runtime);
   add_penalty(equations, final_penalty);
   return solve_for(student.kernel(), centres, equations, all_indices(centres.size()), runtime);
