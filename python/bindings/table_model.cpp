@@ -69,11 +69,22 @@ nb::object calibration_of(const TableModel& model) {
   return summary;
 }
 
-/// The place of the column that the engine would take for this name.
-std::ptrdiff_t find_column(const std::vector<std::string>& names, std::string_view name) {
+/// The places of the columns that the engine would take for the wanted names.
+std::vector<std::ptrdiff_t> find_columns(const std::vector<std::string>& names,
+                                         const std::vector<std::string>& wanted) {
   Table header = {.source = "X"};
+  header.columns.reserve(names.size());
   for (const std::string& own : names) header.columns.push_back({own});
-  return &header.column(name) - header.columns.data();
+  std::vector<std::ptrdiff_t> places;
+  places.reserve(wanted.size());
+  for (const std::string& name : wanted) {
+    places.push_back(&header.column(name) - header.columns.data());
+  }
+  return places;
+}
+
+std::ptrdiff_t find_column(const std::vector<std::string>& names, const std::string& name) {
+  return find_columns(names, {name})[0];
 }
 
 }  // namespace
@@ -94,7 +105,8 @@ void bind_table_model(nb::module_& module) {
            [](Table& table, bool day_first) {
              table.date_order = day_first ? DateOrder::day_first : DateOrder::month_first;
            })
-      .def_static("find_column", find_column);
+      .def_static("find_column", find_column)
+      .def_static("find_columns", find_columns);
   nb::class_<TableModel>(module, "TableModel")
       .def_static("get", get_table_model, WithoutGil())
       .def("put", [](const TableModel& model, Sections& sections) { put_model(model, sections); })

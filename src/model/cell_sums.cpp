@@ -74,7 +74,7 @@ void evaluate_cells(const KernelSums& sums, const Rows& rows, const Accuracy& ac
     receive(row, with_offsets(values));
   };
   const std::vector<RowsInCell> groups = group_by_cell(sums.cells->tree, rows, runtime);
-  const std::size_t width = runtime.context().device == Device::cpu ? runtime.threads() : 1;
+  const std::size_t width = runtime.context().device == Device::cpu ? groups.size() : 1;
   runtime.for_each_job(groups.size(), width, [&](std::size_t job) {
     const Evaluator& cell = sums.cells->cells[groups[job].cell].evaluator();
     cell.evaluate_some(rows, groups[job].rows, in_cell, pass_on, runtime);

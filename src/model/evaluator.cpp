@@ -105,7 +105,8 @@ class Evaluator::OnDevice {
         [&] { return std::make_unique<PackedSums<double>>(sums_, functions, *gram_, runtime); });
     // Of several rows that overflow, the error names the first, whatever the timing.
     const std::size_t batch = batch_size(functions);
-    runtime.for_each_job(divide_up(rows.size(), batch), runtime.threads(), [&](std::size_t job) {
+    const std::size_t jobs = divide_up(rows.size(), batch);
+    runtime.for_each_job(jobs, jobs, [&](std::size_t job) {
       const RowSet some = rows.slice(job * batch, std::min(rows.size(), (job + 1) * batch));
       std::vector<double> all(some.size() * functions);
       packed.columns->project(some, packed.weights, all, runtime);

@@ -15,7 +15,7 @@ from gramian._base.caching import cached_property
 from gramian._base.persistence import StoredEstimator
 from gramian._engine import calls
 from gramian._engine.types import Column, Data, Doubles
-from gramian._tables.frames import Columns, Frame, matching_table
+from gramian._tables.frames import Columns, Frame, matching_table, used_columns
 from gramian._tables.messages import Messages
 from gramian._tables.parameters import search_request
 from gramian._tables.reports import Reports
@@ -129,13 +129,13 @@ class TableEstimator(Reports, Uncertainty, StoredEstimator):
     @contextlib.contextmanager
     def _as_table(self, X: TableData) -> Iterator[tuple[_core.Table, Messages]]:
         """Encloses a call into the engine about these rows, and respells its messages."""
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # The check is slow, so it only raises the error.
+            check_is_fitted(self)
         columns = Columns(X, self)
         names = self._names_for(columns)
-        used = [(name, kind) for name, kind in self._model.columns() if kind != "ignored"]
         messages = Messages(self._numbered)
         with messages:
-            yield matching_table(columns, names, used), messages
+            yield matching_table(columns, names, used_columns(self._model)), messages
 
     def _names_for(self, columns: Columns) -> list[str]:
         """A frame's columns match by key. They match by position where one side has no keys."""

@@ -3,7 +3,7 @@
 import datetime
 import numbers
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,18 +39,31 @@ class ArrayColumn:
         return list(self._values) if self._values.dtype.kind in "mM" else self._values.tolist()
 
 
+class ExtensionColumn:
+    """Makes a Series of an extension array of pandas, which holds strings or times, for example."""
+
+    def __init__(self, values: Any) -> None:
+        self._values = values
+
+    def to_numpy(self) -> ArrayLike:
+        values: ArrayLike = self._values.to_numpy()
+        return values
+
+    def to_list(self) -> Sequence[object]:
+        items: Sequence[object] = self._values.tolist()
+        return items
+
+
 def add_column(table: Table, name: str, series: Series, kind: str | None) -> None:
     """`kind` is the column's type, or None if the engine is to infer it."""
-    values = np.asarray(series.to_numpy())
-    if values.dtype.kind == "m" and kind in ("number", None):
-        values, kind = values / _NUMPY_HOUR, "number"
-    if _are_numbers(values, kind):
-        table.add_numbers(name, doubles(values))
-        return
-    # A float32 gains digits when it becomes a Python float. A long integer loses digits when NumPy
-    # turns its column into float64, which it does if the column has a null.
-    is_short_float = values.dtype.kind == "f" and values.dtype != np.float64
-    items: Iterable[object] = values if is_short_float else series.to_list()
+    if kind in ("number", None):
+        values = np.asarray(series.to_numpy())
+        if values.dtype.kind == "m":
+            values, kind = values / _NUMPY_HOUR, "number"
+        if _are_numbers(values, kind):
+            table.add_numbers(name, doubles(values))
+            return
+    items = _items_of(series)
     try:
         table.add_cells(name, [spell(item, kind) for item in items])
     except TypeError as error:
@@ -76,6 +89,8 @@ def spell(item: object, kind: str | None = None) -> str:
     """The item as a CSV file would spell it, with all its digits."""
     if isinstance(item, str):
         return item.strip()
+    if type(item) in (int, float):  # These are common, and the checks below are slow.
+        return str(item) if item == item else ""
     if is_missing(item):
         return ""
     if isinstance(item, bool | np.bool_):
@@ -90,6 +105,16 @@ def spell(item: object, kind: str | None = None) -> str:
             "boolean or a time"
         )
     return item.decode().strip() if isinstance(item, bytes) else str(item)
+
+
+def _items_of(series: Series) -> Iterable[object]:
+    items = series.to_list()
+    if items and isinstance(items[0], str):
+        return items
+    # A float32 gains digits when it becomes a Python float. A long integer loses digits when NumPy
+    # turns its column into float64, which it does if the column has a null.
+    values = np.asarray(series.to_numpy())
+    return values if values.dtype.kind == "f" and values.dtype != np.float64 else items
 
 
 def _are_numbers(values: Array, kind: str | None) -> bool:

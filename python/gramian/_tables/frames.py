@@ -1,6 +1,6 @@
 """Finds the columns of a data frame or an array, without importing pandas or polars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Protocol
 
@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from gramian._core import Table
+from gramian._core import Table, TableModel
 from gramian._engine.inputs import comparable_rows
 from gramian._engine.types import Data
-from gramian._tables.columns import ArrayColumn, Series, add_column
+from gramian._tables.columns import ArrayColumn, ExtensionColumn, Series, add_column
 
 
 class Frame(Protocol):
@@ -38,9 +38,14 @@ class Columns:
                 X = np.array(X, dtype=object)  # Or NumPy would give all the columns one type.
             elif np.ma.is_masked(X):
                 X = np.where(X.mask, np.array(None), X.data.astype(object))
-            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=owner, input_name="X")
+            if not _is_plain_matrix(X):
+                X = check_array(
+                    X, dtype=None, ensure_all_finite=False, estimator=owner, input_name="X"
+                )
         self._X = X
-        self.keys: list[Any] = list(X.columns if self.is_frame else range(X.shape[1]))
+        keys = X.columns if self.is_frame else range(X.shape[1])
+        # An index of pandas is slow to iterate over.
+        self.keys: list[Any] = keys.to_list() if hasattr(keys, "to_list") else list(keys)
 
     @property
     def rows(self) -> int:
@@ -68,21 +73,38 @@ class Columns:
         series: Series = self._X.iloc[:, place] if has_places else self._X[self.keys[place]]
         return series
 
+    def values(self, place: int) -> Series:
+        """The column's values, which may lack its name and its dtype."""
+        # pandas takes longer to make each column's Series than the engine takes to predict a row.
+        # It has no public way round that, so this one is used only for as long as it exists.
+        if not hasattr(type(self._X), "_get_column_array"):
+            return self[place]
+        values = self._X._get_column_array(place)
+        return ArrayColumn(values) if isinstance(values, np.ndarray) else ExtensionColumn(values)
 
-def matching_table(
-    columns: Columns, names: Sequence[str], wanted: Iterable[tuple[str, str]]
-) -> Table:
+
+def _is_plain_matrix(X: object) -> bool:
+    """Whether ``check_array``, which is slow, would give X back as it is."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "biufOU"
+
+
+def used_columns(model: TableModel) -> dict[str, str]:
+    """The type of each column that the model reads, by name."""
+    return {name: kind for name, kind in model.columns() if kind != "ignored"}
+
+
+def matching_table(columns: Columns, names: Sequence[str], wanted: Mapping[str, str]) -> Table:
     """A table of those columns whose `names` match the wanted names and types. No other is read."""
     table = Table()
     # Each column keeps its own name, so that the engine can tell when two of the model's columns
     # match the same one.
-    kinds = {Table.find_column(list(names), name): kind for name, kind in wanted}
-    for place, kind in kinds.items():
-        add_column(table, names[place], columns[place], kind)
+    places = Table.find_columns(list(names), list(wanted))
+    for place, kind in dict(zip(places, wanted.values(), strict=True)).items():
+        add_column(table, names[place], columns.values(place), kind)
     return table
 
 
-def frame_table(X: Frame, wanted: Iterable[tuple[str, str]]) -> Table:
+def frame_table(X: Frame, wanted: Mapping[str, str]) -> Table:
     """A table of the frame's columns that have these names and types."""
     if not hasattr(X, "columns"):
         raise TypeError(

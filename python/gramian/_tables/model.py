@@ -13,7 +13,7 @@ from gramian._engine.types import Array, Data, Doubles
 from gramian._tables.anomalies import TableAnomalyDetector
 from gramian._tables.base import TableEstimator
 from gramian._tables.classes import typed_labels
-from gramian._tables.frames import Frame, frame_table, indexed_table
+from gramian._tables.frames import Frame, frame_table, indexed_table, used_columns
 from gramian._tables.messages import Messages
 from gramian._tables.reports import Reports
 from gramian._tables.supervised import TableClassifier, TableRegressor
@@ -51,7 +51,7 @@ class TableModel(Reports, Uncertainty):
 
     def __init__(self, sections: _core.Sections) -> None:
         self._model = model = _core.TableModel.get(sections)
-        self._columns = [(name, kind) for name, kind in model.columns() if kind != "ignored"]
+        self._columns = used_columns(model)
         self.task_ = self._task = model.task
         self.target_ = model.target
         self.best_params_ = dict(model.parameters)
@@ -59,7 +59,7 @@ class TableModel(Reports, Uncertainty):
         if model.classes:
             self.classes_ = typed_labels(model.classes)
         if self._columns:
-            self.feature_names_in_ = np.array([name for name, _ in self._columns], dtype=object)
+            self.feature_names_in_ = np.array(list(self._columns), dtype=object)
 
     def predict(self, X: Frame | Data) -> Array:
         """Predict the target.

@@ -21,8 +21,8 @@ const TableColumn* ColumnIndex::find(const std::string& name) const {
   if (column == nullptr) return nullptr;
   // If training had both "a" and "# a", the first column is the one that the header spells.
   const std::string bare(without_comment_mark(name));
-  if (known_by_key_.contains(name_key(bare)) && known_by_key_.contains(name_key("#" + bare)) &&
-      column == find_by_comment_mark(table_, name)) {
+  if (column == find_by_comment_mark(table_, name) && known_by_key_.contains(name_key(bare)) &&
+      known_by_key_.contains(name_key("#" + bare))) {
     return bare != name ? column : nullptr;
   }
   const auto known = known_by_key_.find(key);

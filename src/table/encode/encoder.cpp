@@ -65,6 +65,32 @@ std::string far_message(double value, std::string_view where, const NumberScale&
                      text(scale.low), text(scale.high));
 }
 
+/// Finds words, k-mers or categories among a column's terms, which are sorted. It searches at
+/// first, and makes a hash table only after so many searches that the table is likely to pay.
+class TermIndex {
+ public:
+  explicit TermIndex(const std::vector<std::string>& terms) : terms_(terms) {}
+
+  std::optional<std::size_t> find(std::string_view term) {
+    if (searches_++ <= terms_.size() / 4) {
+      const auto found = std::lower_bound(terms_.begin(), terms_.end(), term);
+      if (found == terms_.end() || *found != term) return {};
+      return found - terms_.begin();
+    }
+    if (places_.empty()) {
+      for (std::size_t k = 0; k < terms_.size(); ++k) places_.emplace(terms_[k], k);
+    }
+    const auto found = places_.find(term);
+    if (found == places_.end()) return {};
+    return found->second;
+  }
+
+ private:
+  const std::vector<std::string>& terms_;
+  std::size_t searches_ = 0;
+  std::unordered_map<std::string_view, std::size_t> places_;
+};
+
 class ColumnEncoder {
  public:
   ColumnEncoder(const Table& table, const TableColumn& column, const ColumnSpec& spec,
@@ -74,7 +100,6 @@ class ColumnEncoder {
         spec_(spec),
         coding_(coding),
         warnings_(warnings),
-        where_("the column " + quote_cell(spec.name)),
         block_(block) {}
 
   void encode() && {
@@ -90,11 +115,13 @@ class ColumnEncoder {
       add_terms(read_texts(column_, spec_.rules));
     }
     if (spec_.missing == 0 && missing_.rows > 0) {
-      missing_.warn(table_, where_ + " has no value, though it always had in training", warnings_);
+      missing_.warn(table_, where() + " has no value, though it always had in training", warnings_);
     }
   }
 
  private:
+  [[nodiscard]] std::string where() const { return "the column " + quote_cell(spec_.name); }
+
   void add_numbers(const std::vector<double>& values) {
     Oddity far;
     for (std::size_t row = 0; row < values.size(); ++row) {
@@ -115,25 +142,31 @@ class ColumnEncoder {
     }
     if (far.rows == 0) return;
     const bool is_date = spec_.type == ColumnType::date;
-    far.warn(table_, far_message(values[far.first], where_, coding_.number, is_date), warnings_);
+    far.warn(table_, far_message(values[far.first], where(), coding_.number, is_date), warnings_);
   }
 
   void add_categories(const TextCells& labels) {
-    const LabelIndex categories(coding_.terms, column_, spec_.rules.form);
-    // These models stored a word such as None as the missing value.
-    const bool none_is_missing = spec_.rules.form == CellForm::version_1;
+    // These models stored a word such as None as the missing value, and respelled numbers.
+    const bool is_version_1 = spec_.rules.form == CellForm::version_1;
+    TermIndex as_spelled(coding_.terms);
+    std::optional<LabelIndex> by_value;  // It is slow to make, and most labels do not need it.
+    const auto find = [&](const std::string& label) {
+      if (const auto exact = as_spelled.find(label); exact && !is_version_1) return exact;
+      if (!by_value) by_value.emplace(coding_.terms, column_, spec_.rules.form);
+      return by_value->find(label);
+    };
     Oddity unseen;
     Oddity respelled;
     std::string_view taken_for;
     for (std::size_t row = 0; row < labels.size(); ++row) {
       const std::string label = labels[row];
-      std::optional<std::size_t> category = categories.find(label);
-      if (label.empty() || (!category && none_is_missing && is_missing(label))) {
+      std::optional<std::size_t> category = find(label);
+      if (label.empty() || (!category && is_version_1 && is_missing(label))) {
         missing_.note(row);
-        category = categories.find("");
+        category = find("");
       } else if (!category) {
         unseen.note(row);
-      } else if (categories.is_doubtful(label, *category)) {
+      } else if (by_value && by_value->is_doubtful(label, *category)) {
         if (respelled.rows == 0) taken_for = coding_.terms[*category];
         respelled.note(row);
       }
@@ -148,20 +181,19 @@ class ColumnEncoder {
       respelled.warn(
           table_,
           fmt::format("{} in {} is taken for {}; training with --literal prevents that",
-                      quote_cell(labels[respelled.first]), where_, quote_cell(taken_for)),
+                      quote_cell(labels[respelled.first]), where(), quote_cell(taken_for)),
           warnings_);
     }
     if (unseen.rows == 0) return;
     unseen.warn(table_,
                 fmt::format("{} in {} is unseen or too rare in training, so it counts as none of "
                             "the categories",
-                            quote_cell(labels[unseen.first]), where_),
+                            quote_cell(labels[unseen.first]), where()),
                 warnings_);
   }
 
   void add_terms(const TextCells& cells) {
-    std::unordered_map<std::string_view, std::size_t> vocabulary;
-    for (std::size_t k = 0; k < coding_.terms.size(); ++k) vocabulary.emplace(coding_.terms[k], k);
+    TermIndex vocabulary(coding_.terms);
     Oddity other_length;
     std::vector<std::size_t> found;
     for (std::size_t row = 0; row < cells.size(); ++row) {
@@ -173,9 +205,7 @@ class ColumnEncoder {
       }
       found.clear();
       for (const std::string& term : terms_of(cell, spec_.type, coding_)) {
-        if (const auto known = vocabulary.find(term); known != vocabulary.end()) {
-          found.push_back(known->second);
-        }
+        if (const auto known = vocabulary.find(term)) found.push_back(*known);
       }
       std::sort(found.begin(), found.end());
       for (auto term = found.begin(); term != found.end();) {
@@ -191,7 +221,7 @@ class ColumnEncoder {
         table_,
         fmt::format("the sequence in {} has {} symbols, but those in training had {}; "
                     "they are compared from their start",
-                    where_, count_characters(cells[other_length.first]), coding_.sequence_length),
+                    where(), count_characters(cells[other_length.first]), coding_.sequence_length),
         warnings_);
   }
 
@@ -200,7 +230,6 @@ class ColumnEncoder {
   const ColumnSpec& spec_;
   const ColumnCoding& coding_;
   std::vector<Warning>& warnings_;
-  std::string where_;
   BlockWriter& block_;
   Oddity missing_;
 };
