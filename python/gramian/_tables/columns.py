@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gramian._core import Table
-from gramian._engine.inputs import doubles
 from gramian._engine.types import Array
 
 # The engine reads a time of day as hours, so durations have that unit too.
@@ -61,7 +60,7 @@ def add_column(table: Table, name: str, series: Series, kind: str | None) -> Non
         if values.dtype.kind == "m":
             values, kind = values / _NUMPY_HOUR, "number"
         if _are_numbers(values, kind):
-            table.add_numbers(name, doubles(values))
+            table.add_numbers(name, values.astype(np.float64))
             return
     items = _items_of(series)
     try:

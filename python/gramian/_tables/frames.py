@@ -68,9 +68,13 @@ class Columns:
     def __getitem__(self, place: int) -> Series:
         if not self.is_frame:
             return ArrayColumn(self._X[:, place])
-        # Two columns of pandas may share a key.
-        has_places = hasattr(self._X, "iloc")
-        series: Series = self._X.iloc[:, place] if has_places else self._X[self.keys[place]]
+        series: Series
+        if hasattr(self._X, "iloc"):  # Two columns of pandas may share a key.
+            series = self._X.iloc[:, place]
+        elif hasattr(self._X, "get_column"):  # In polars this is quicker than indexing.
+            series = self._X.get_column(self.keys[place])
+        else:
+            series = self._X[self.keys[place]]
         return series
 
     def values(self, place: int) -> Series:
