@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn import svm
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold, StratifiedKFold
@@ -44,27 +44,30 @@ def peer_score(
     return score("test", train, test, best)
 
 
-def _preprocessing(table: pd.DataFrame) -> ColumnTransformer:
-    steps: list[tuple[str, Any, Any]] = []
+def preprocessing_for(table: pd.DataFrame) -> ColumnTransformer:
+    """Columns of one type share a step, since each step adds to the time of every call."""
+    numbers, categories, texts = [], [], []
     for name, column in table.items():
         if pd.api.types.is_numeric_dtype(column):
             if not (pd.api.types.is_integer_dtype(column) and column.is_unique):
-                numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
-                steps.append((name, numbers, [name]))
+                numbers.append(name)
         elif column.str.split().str.len().mean() >= 3 and column.nunique() > len(column) / 2:
-            steps.append((name, TfidfVectorizer(), name))
+            texts.append(name)
         else:
-            encode = OneHotEncoder(handle_unknown="ignore")
-            steps.append(
-                (name, make_pipeline(SimpleImputer(strategy="most_frequent"), encode), [name])
-            )
-    return ColumnTransformer(steps, sparse_threshold=0.05)
+            categories.append(name)
+    encode = OneHotEncoder(handle_unknown="ignore")
+    return make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), encode), categories),
+        *((TfidfVectorizer(), name) for name in texts),
+        sparse_threshold=0.05,
+    )
 
 
 def _fit_and_score(
     train: pd.DataFrame, test: pd.DataFrame, target: str, regression: bool, c: float, width: float
 ) -> float:
-    preprocessing = _preprocessing(train.drop(columns=target))
+    preprocessing = preprocessing_for(train.drop(columns=target))
     X, X_test = preprocessing.fit_transform(train), preprocessing.transform(test)
     y, y_test = train[target].to_numpy(), test[target].to_numpy()
     if regression:
