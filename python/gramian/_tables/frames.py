@@ -1,6 +1,6 @@
 """Finds the columns of a data frame or an array, without importing pandas or polars."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Protocol
 
@@ -68,14 +68,12 @@ class Columns:
     def __getitem__(self, place: int) -> Series:
         if not self.is_frame:
             return ArrayColumn(self._X[:, place])
-        series: Series
         if hasattr(self._X, "iloc"):  # Two columns of pandas may share a key.
-            series = self._X.iloc[:, place]
-        elif hasattr(self._X, "get_column"):  # In polars this is quicker than indexing.
-            series = self._X.get_column(self.keys[place])
-        else:
-            series = self._X[self.keys[place]]
-        return series
+            series: Series = self._X.iloc[:, place]
+            return series
+        # In polars, get_column is quicker than indexing.
+        by_key: Callable[[Any], Series] = getattr(self._X, "get_column", self._X.__getitem__)
+        return by_key(self.keys[place])
 
     def values(self, place: int) -> Series:
         """The column's values, which may lack its name and its dtype."""
