@@ -87,6 +87,15 @@ Overlap overlap_of(const Predictor& machine, const Rows& rows, const Runtime& ru
   return {centres.select(others), shared > chance * static_cast<double>(centres.size())};
 }
 
+/// A stand-in with far more vectors than the original has learnt from far more rows. Its score
+/// would be too high, and its errors too small.
+bool can_stand_in(const Predictor& stand_in, const Predictor& original) {
+  constexpr std::size_t spare_vectors = 10;  // The size of a small model varies much by chance.
+  const std::size_t size = original.centres().size();
+  return stand_in.classes == original.classes &&
+         stand_in.centres().size() <= size + size / 4 + spare_vectors;
+}
+
 /// Tries sizes up to `most`, and returns the smallest that is good enough, or else `most`. It takes
 /// a larger size to be no worse than a smaller one.
 std::size_t smallest_size(std::size_t most, const std::function<bool(std::size_t)>& is_enough) {
@@ -175,7 +184,7 @@ class Compressor {
     if (job_.train_alike && 2 * overlap_.other_centres.size() < job_.machine.centres().size()) {
       try {
         Predictor stand_in = job_.train_alike(split_.train);
-        if (stand_in.classes == job_.machine.classes) return stand_in;
+        if (can_stand_in(stand_in, job_.machine)) return stand_in;
       } catch (const InputError&) {
         // Fewer rows may have no model, as under a nu that they make infeasible.
       }
@@ -184,8 +193,7 @@ class Compressor {
     if (!job_.truth.empty()) {
       warn(
           "the model was trained on some of these rows, so its score before compression is too "
-          "high, and "
-          "the loss looks larger than it is; rows that it has not seen give true scores");
+          "high, and the loss looks larger than it is; rows that it has not seen give true scores");
     }
     return {};
   }

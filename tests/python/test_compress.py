@@ -156,6 +156,15 @@ def test_training_rows_give_the_score_of_new_rows():
     assert f"{figures['score_after']:.4f}  (accuracy)" in repr(figures)
 
 
+def test_far_more_rows_than_the_fit_had_give_no_stand_in():
+    # A stand-in that learnt from them would score far above the original.
+    X, y = wave(600, 0)
+    model = gramian.KernelRidge(kernel="rbf").fit(X[:30], y[:30])
+    with pytest.warns(UserWarning, match="trained on some of these rows"):
+        figures = gramian.compress(model, X, y, n_vectors=10).compression_
+    assert figures["score_before"] == pytest.approx(model.score(*wave(2000, 1)), abs=0.06)
+
+
 def test_a_loss_can_be_given_and_the_result_compressed_again():
     X, y = moons(300, 0)
     small = gramian.compress(gramian.SVC().fit(X, y), X, max_loss=0.02)

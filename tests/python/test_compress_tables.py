@@ -64,6 +64,14 @@ def test_it_is_an_ordinary_table_model_without_the_scores_of_the_original(regres
     assert "not calibrated" in str(raised[-1].message)
 
 
+def test_a_stand_in_of_far_more_rows_does_not_make_the_intervals_too_narrow():
+    X, y = houses(500, 0)
+    model = gramian.TableRegressor(**SVM, epsilon=10).fit(X[:60], y[:60])
+    with pytest.warns(UserWarning, match="was trained on") as raised:
+        assert gramian.compress(model, X, y, n_vectors=10).calibration_ is None
+    assert "not calibrated" in str(raised[-1].message)
+
+
 def test_without_the_target_there_are_no_intervals(regressor):
     X, _ = houses(200, 2)
     with pytest.warns(UserWarning, match="no values of the target.*no intervals"):

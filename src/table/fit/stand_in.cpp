@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <set>
 #include <utility>
 
@@ -24,6 +25,8 @@ Options stand_in_options(const TableModelData& model, std::uint64_t seed) {
   options.nu = parameter_of(model, "nu").value_or(options.nu);
   options.epsilon = parameter_of(model, "epsilon").value_or(0) / model.target_scale.scale;
   options.approximate.method = model.machine.expansion().approximation();
+  if (options.approximate.method == ApproximateMethod::low_rank)
+    options.approximate.size = model.machine.centres().size();
   options.seed = seed;
   return options;
 }
@@ -51,8 +54,11 @@ std::optional<double> parameter_of(const TableModelData& model, std::string_view
   return {};
 }
 
-bool can_have_stand_in(const TableModelData& model) {
-  return !model.compression && fact_of(model, "class factors").empty();
+bool can_have_stand_in(const TableModelData& model, std::size_t rows) {
+  constexpr double most_growth = 1.5;
+  const double training_rows = std::strtod(fact_of(model, "training rows").c_str(), nullptr);
+  return !model.compression && fact_of(model, "class factors").empty() &&
+         static_cast<double>(rows) <= most_growth * training_rows;
 }
 
 EncodedProblem problem_for_stand_in(const TableModelData& model, DetailedPlan plan, Rows features) {

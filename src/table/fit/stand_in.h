@@ -18,8 +18,9 @@ namespace gramian {
 std::string fact_of(const TableModelData& model, std::string_view name);
 std::optional<double> parameter_of(const TableModelData& model, std::string_view name);
 
-/// Whether the model records all that is needed to train another like it.
-bool can_have_stand_in(const TableModelData& model);
+/// Whether the model records all that is needed to train another like it, and a table of so many
+/// rows would not train a much better one.
+bool can_have_stand_in(const TableModelData& model, std::size_t rows);
 
 /// What the model's machine would learn from the plan's rows, which `features` encodes.
 EncodedProblem problem_for_stand_in(const TableModelData& model, DetailedPlan plan, Rows features);

@@ -150,7 +150,8 @@ class TableCompressor {
     job.weights = gather(plan_.weights, plan_.rows);
     job.links = plan_.links.select(plan_.rows);
     job.answer = std::bind_front(&TableCompressor::answers, this);
-    if (!can_have_stand_in(model_) || (job.truth.empty() && !is_detector())) return job;
+    if (!can_have_stand_in(model_, plan_.rows.size()) || (job.truth.empty() && !is_detector()))
+      return job;
     job.train_alike = [this](std::span<const Index> rows) {
       has_stand_in_ = true;
       return train_stand_in(model_, problem_for_stand_in(model_, plan_, features_), rows,
