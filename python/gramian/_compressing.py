@@ -220,6 +220,8 @@ def _training_options(
             return None
         options.c = 1 / float(alpha[0]) if alpha[0] > 0 else math.inf
     elif isinstance(model, KernelLogisticRegression):
+        if not model._knows_its_training:
+            return None
         options.c = float(model.C)
     elif isinstance(model, CompressedMachine):
         return None

@@ -165,6 +165,17 @@ def test_far_more_rows_than_the_fit_had_give_no_stand_in():
     assert figures["score_before"] == pytest.approx(model.score(*wave(2000, 1)), abs=0.06)
 
 
+def test_a_logistic_model_from_cpp_gets_no_stand_in_with_the_default_c(tmp_path):
+    X, y = make_moons(100, noise=0.3, random_state=0)
+    sections = gramian._core.Sections()
+    gramian.KernelLogisticRegression(C=1000).fit(X, y)._model.put(sections)
+    sections.save(tmp_path / "model")
+    model = gramian.load(tmp_path / "model")
+    for each in model, pickle.loads(pickle.dumps(model)):
+        with pytest.warns(UserWarning, match="trained on some of these rows"):
+            gramian.compress(each, X, y, n_vectors=5)
+
+
 def test_a_loss_can_be_given_and_the_result_compressed_again():
     X, y = moons(300, 0)
     small = gramian.compress(gramian.SVC().fit(X, y), X, max_loss=0.02)

@@ -59,7 +59,8 @@ class KernelLogisticRegression(
 
     _machine_name = "logistic"
     _model_type = _core.LogisticModel
-    _plain_attributes = (*ExpansionMachine._plain_attributes, "classes_")
+    _plain_attributes = (*ExpansionMachine._plain_attributes, "classes_", "_knows_its_training")
+    _knows_its_training = True
     _descriptions: ClassVar = {
         "C": ("float", "The weight of the log loss against the penalty. It must be finite."),
         "tol": ("float", "The fit stops at a duality gap of this share of the objective."),
@@ -172,6 +173,12 @@ class KernelLogisticRegression(
         self.classes_ = classes[np.isin(codes, self._model.classes())]
         calls.emit_warnings(self._model.warnings())
         return self
+
+    @classmethod
+    def _from_sections(cls, sections: _core.Sections) -> Self:
+        estimator = super()._from_sections(sections)
+        estimator._knows_its_training = False  # A file from C++ has no C and no class weights.
+        return estimator
 
     def _options(self, kernel: _core.Kernel) -> _core.LogisticOptions:
         options = _core.LogisticOptions()
