@@ -72,6 +72,19 @@ def test_a_stand_in_of_far_more_rows_does_not_make_the_intervals_too_narrow():
     assert "not calibrated" in str(raised[-1].message)
 
 
+@pytest.mark.parametrize("estimator", [gramian.TableRegressor, gramian.TableClassifier])
+def test_a_model_from_the_program_has_a_score_after_compression(estimator, tmp_path):
+    X, y = houses(200, 0)
+    if estimator is gramian.TableClassifier:
+        y = np.where(y > 530, "dear", "cheap")
+    sections = gramian._core.Sections()
+    estimator(**SVM).fit(X, y)._model.put(sections)
+    sections.save(tmp_path / "model")
+    small = gramian.compress(gramian.load(tmp_path / "model"), X, y, n_vectors=10)
+    weights = np.resize([1, 5], 200)
+    assert small.score(X, y, weights) == small.as_estimator().score(X, y, weights) > 0.6
+
+
 def test_without_the_target_there_are_no_intervals(regressor):
     X, _ = houses(200, 2)
     with pytest.warns(UserWarning, match="no values of the target.*no intervals"):

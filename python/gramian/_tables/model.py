@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.metaestimators import available_if
 
 from gramian import _core
@@ -95,6 +97,26 @@ class TableModel(Compressible, Uncertainty):
             In the order of ``classes_``.
         """
         return self._evaluate(X)[1]
+
+    def score(self, X: Frame | Data, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Say how well ``predict`` does on these rows.
+
+        Parameters
+        ----------
+        X : data frame
+            As for ``predict``.
+        y : array-like of shape (n_samples,)
+            The right answers, in the terms of ``predict``.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How much each row counts.
+
+        Returns
+        -------
+        score : float
+            R² for regression, and otherwise the accuracy.
+        """
+        metric = r2_score if self.task_ == "regression" else accuracy_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
 
     def as_estimator(self) -> TableEstimator:
         """Give the same model as a fitted estimator, for scikit-learn's tools.
