@@ -7,7 +7,7 @@
 
 namespace gramian {
 
-/// A student that has learnt a like lesson already needs fewer and smaller steps.
+/// A student that has learnt a similar lesson already needs fewer and smaller steps.
 enum class Schooling { from_the_start, further };
 
 /// Moves the student's centres, coefficients and kernel width by gradient steps. The loss is the

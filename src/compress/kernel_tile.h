@@ -40,10 +40,10 @@ class KernelBatch {
   struct View {
     MeasureKind kind = MeasureKind::dot;
     std::vector<Index> columns = {};
-    Eigen::RowVectorXf shifts =
-        {};  ///< Added to the features. A dot product needs its origin back.
-    Eigen::RowVectorXf weights = {};  ///< Then they are multiplied by these, narrowed.
-    Eigen::RowVectorXf factors = {};  ///< The narrowed weights.
+    /// These are added to the features, since a dot product needs its origin back.
+    Eigen::RowVectorXf shifts = {};
+    Eigen::RowVectorXf weights = {};  ///< The kernel's own, for each feature.
+    Eigen::RowVectorXf factors = {};  ///< The narrowed weights. They multiply the features.
     /// The rows. For a squared distance they are followed by 1 and by their squared length, so that
     /// one product of matrices gives the distances.
     Eigen::MatrixXf by_feature = {};
@@ -51,8 +51,7 @@ class KernelBatch {
   };
 
   std::vector<View> views_;
-  /// Value i is measure i. Each step then makes one new value, so that all are there for the
-  /// slopes.
+  /// Value i is measure i. Each step then makes one new value, since the slopes need them all.
   std::vector<Step> steps_;
   std::size_t result_ = 0;
 };

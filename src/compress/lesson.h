@@ -22,8 +22,8 @@ struct Lesson {
   bool is_for_classes = false;
   /// For each row, a number up to 1 that is larger near the teacher's boundary.
   std::vector<double> importance = {};
-  /// Present if the student's one function must tend to this value far from its centres. So it is
-  /// for a one-class machine, which would otherwise not know what to say of a far row.
+  /// Present if the student's one function must tend to this value far from its centres. A
+  /// one-class machine needs that, or it might take a far row for an inlier.
   std::optional<double> fixed_offset = {};
   /// MixedRows::spacing. Empty if the centres cannot move.
   Eigen::RowVectorXd spacing = {};

@@ -10,7 +10,7 @@ namespace gramian {
 // one, the teacher. These functions hide what kind of machine the teacher is.
 
 bool is_one_class(const Predictor& machine);
-/// A one-class machine is none, even if a table has named its two sides.
+/// A one-class machine is not a classifier, even if a table has named its two sides.
 bool is_classifier(const Predictor& machine);
 bool gives_probabilities(const Predictor& machine);
 

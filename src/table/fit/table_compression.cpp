@@ -23,7 +23,7 @@
 namespace gramian {
 namespace {
 
-/// These say which rows the model is for, and so stay true. The others describe the original.
+/// The facts about the training rows stay true. The others describe the original machine.
 bool outlasts_compression(std::string_view fact) {
   return fact.ends_with(" column") || fact.starts_with("class ") || fact == "training rows" ||
          fact == "compressed from";
@@ -131,8 +131,8 @@ class TableCompressor {
     if (!missing_link_.empty()) warn(missing_link_ + ", so the held-out scores may be too good");
   }
 
-  /// By the rule of a fit. Even a row without copies is linked, to itself, or else compression
-  /// would go by a rule of its own.
+  /// Keeps the copies of a row on one side of the split, as a fit does. A row without copies is
+  /// linked to itself, because compression would look for copies again if there were no links.
   void link_copies() {
     if (!plan_.links.empty() || plan_.rows.empty()) return;
     std::vector<Index> originals = first_equal_rows(features_, Runtime(context_));
@@ -167,8 +167,8 @@ class TableCompressor {
     return with_machine(machine).predict_encoded(rows, context_).values;
   }
 
-  /// The centres of a compressed or a low-rank model need not be training rows, and then do not
-  /// show this. The background is a sample of those rows.
+  /// Whether the table has the model's training rows. The centres of a compressed or a low-rank
+  /// model need not be such rows, so this looks for the background, which is a sample of them.
   [[nodiscard]] bool holds_training_rows() const {
     if (model_.background.size() == 0) return false;
     const std::vector<Index> first =
@@ -271,7 +271,7 @@ class TableCompressor {
     score_detector_again(compressed.held_out, result);
   }
 
-  /// Its figures were taken before its boundary moved.
+  /// Compression scored the detector before its boundary moved.
   void score_detector_again(std::span<const Index> held_out, TableModelData& result) {
     const Rows rows = features_.select(held_out);
     const std::vector<Index> in_table = gather(plan_.rows, held_out);
