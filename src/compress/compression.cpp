@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "base/buffer.h"
 #include "compress/descent.h"
 #include "compress/held_out_scorer.h"
 #include "compress/least_squares.h"
