@@ -15,11 +15,12 @@ FIT_FLAGS ?=
 
 BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeigen3-dev \
   libarchive-dev zlib1g-dev libicu-dev libcsv-dev libcli11-dev nlohmann-json3-dev \
-  libgtest-dev libgmock-dev librapidcheck-dev
+  libprotozero-dev libgtest-dev libgmock-dev librapidcheck-dev
 PYTHON_PACKAGES := python3 python3-venv python3-dev
-TEST_PACKAGES := libsvm-tools locales time
+TEST_PACKAGES := clang libsvm-tools locales time
 LINT_PACKAGES := clang-format clang-tidy
 CLUSTER_PACKAGES := iproute2 nftables
+FIRMWARE_PACKAGES := gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
 FUZZ_PACKAGES := clang libclang-rt-dev
 
 CODE := include src compat cli python examples tests fuzz bench
@@ -39,7 +40,8 @@ PYTEST = $(VENV)/bin/pytest -q --numprocesses $(JOBS)
 
 .PHONY: build configure python configure-python test run wheel lint format sanitize fuzz clean \
   build-packages run-table run-fashion data-file test-aarch64 test-gpu gpu-bundle gpu-folder \
-  check-all check-threads check-bindings check-cluster check-unmerged check-wheel sanitize-build
+  check-all check-threads check-bindings check-cluster check-unmerged check-wheel check-firmware \
+  sanitize-build
 .NOTPARALLEL:
 
 build: configure
@@ -127,7 +129,8 @@ sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize check-bindings: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 
 # The checks that are too slow for CI, or too rarely of use.
-check-all: check-unmerged check-threads check-bindings check-cluster check-wheel test-aarch64 fuzz
+check-all: check-unmerged check-threads check-bindings check-cluster check-wheel check-firmware \
+  test-aarch64 fuzz
 
 # A folder that is compiled as one unit hides an #include that one of its files lacks.
 check-unmerged: build-packages $(VENV)/installed
@@ -155,6 +158,12 @@ check-cluster: configure-python
 	@scripts/need-packages $(CLUSTER_PACKAGES)
 	cmake --build $(BUILD) --parallel $(JOBS) --target _core
 	PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) tests/cluster/check_hosts.py
+
+# Runs the self-tests of exported models on emulated Cortex-M processors.
+check-firmware: configure-python
+	@scripts/need-packages $(FIRMWARE_PACKAGES)
+	cmake --build $(BUILD) --parallel $(JOBS) --target _core
+	PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) tests/firmware/check_cortex_m.py
 
 check-wheel: wheel
 	scripts/check-wheel

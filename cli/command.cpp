@@ -337,13 +337,32 @@ void add_plot(CLI::App& app, Command& command) {
       "DATA need not have the target column.");
 }
 
+void add_export(CLI::App& app, Command& command) {
+  add_model(app, command, "A model from `fit`, Python, C++ or svm-train");
+  Flags(app, "Options")
+      .value("-o,--output", "FILE", "NAME.c writes C99, with NAME.h beside it; NAME.onnx writes ONNX",
+             store(command.output))
+      ->required();
+  Flags flags(app, "For a LIBSVM model");
+  flags.value("--features", "N", "How many features a row has (default: as many as it uses)",
+              [&](const std::string& word) {
+                command.features = parse_whole_number(word, 1, std::numeric_limits<Index>::max());
+              });
+  flags.toggle("--zero-based", "The first feature has the index 0, and not 1",
+               [&] { command.zero_based = true; });
+  app.footer("Example:\n  gramian export my.model -o model.c");
+}
+
+/// The other commands take only a model.
+bool takes_data(ExitStatus (*run)(const Command&)) { return run != run_info && run != run_export; }
+
 void add_commands(CLI::App& program, Command& command) {
   const auto add = [&](const char* name, const char* help, void (*add_flags)(CLI::App&, Command&),
                        ExitStatus (*run)(const Command&)) {
     CLI::App& app = *program.add_subcommand(name, help)->group("Commands");
     add_flags(app, command);
-    if (run != run_info) add_reading(app, command.reading);
-    add_general(app, command);
+    if (takes_data(run)) add_reading(app, command.reading);
+    if (run != run_export) add_general(app, command);
     app.callback([&command, run] { command.run = run; });
   };
   add("fit", "Train, tune and score a model on a table", add_fit, run_fit);
@@ -353,6 +372,7 @@ void add_commands(CLI::App& program, Command& command) {
   add("info", "Describe a model file", add_info, run_info);
   add("check", "Test a kernel or a matrix for Mercer's condition", add_check, run_check);
   add("plot", "Draw a model among the rows of a table, as SVG", add_plot, run_plot);
+  add("export", "Write a model as C99 or ONNX", add_export, run_export);
 }
 
 [[noreturn]] void refuse(const CLI::App& program, std::string_view cause) {
@@ -386,9 +406,9 @@ std::optional<Command> read_command(int argc, char** argv) {
     refuse(program, error.what());
   }
   if (command.run == nullptr) {
-    refuse(program, "name a command: fit, predict, explain, eval, info, check or plot");
+    refuse(program, "name a command: fit, predict, explain, eval, info, check, plot or export");
   }
-  if (command.run != run_info && program.get_subcommands()[0]->count("DATA") == 0) {
+  if (takes_data(command.run) && program.get_subcommands()[0]->count("DATA") == 0) {
     if (::isatty(STDIN_FILENO) != 0) refuse(program, "DATA is required");
     command.data = standard_stream;
   }

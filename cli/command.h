@@ -39,6 +39,8 @@ struct Command {
   bool p_values = false;
   std::optional<double> confidence_level;
   bool verbatim = false;
+  std::size_t features = 0;  ///< The width of a LIBSVM model's rows, or 0 if it is not given.
+  bool zero_based = false;
 };
 
 /// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
@@ -51,6 +53,7 @@ ExitStatus run_eval(const Command& command);
 ExitStatus run_info(const Command& command);
 ExitStatus run_check(const Command& command);
 ExitStatus run_plot(const Command& command);
+ExitStatus run_export(const Command& command);
 
 }  // namespace gramian::cli
 

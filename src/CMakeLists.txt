@@ -35,7 +35,7 @@ set(public_headers
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set(core_needs hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Eigen3::Eigen>)
 set(files_needs LibArchive::LibArchive ZLIB::ZLIB $<BUILD_INTERFACE:Eigen3::Eigen>)
-set(tables_needs ${CSV_LIBRARY} ICU::uc)
+set(tables_needs ${CSV_LIBRARY} ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(GRAMIAN_CLUSTER OR GRAMIAN_BUILD_PYTHON OR GRAMIAN_BUILD_TESTS)
   set(cluster cluster)
@@ -43,9 +43,10 @@ endif()
 gramian_add_library(core
   base data kernel gram solver linalg model evaluate analysis learn tune ${cluster})
 gramian_add_library(files io store)
-gramian_add_library(tables table report)
+gramian_add_library(tables table report export)
 target_link_libraries(gramian_files PUBLIC gramian_core)
 target_link_libraries(gramian_tables PUBLIC gramian_files)
+target_include_directories(gramian_tables SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 
 # The fuzzers compile these files with options of their own.
 set_source_files_properties(gram/cpu/decay_ops.cpp gram/cpu/integer_ops.cpp gram/cpu/tile_ops.cpp

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 LIBRARIES = {
     "core": "base data kernel gram solver linalg model evaluate analysis learn tune cluster",
     "files": "io/stream io/libsvm store",
-    "tables": "table/cells table/read table/encode table/fit table/explain report",
+    "tables": "table/cells table/read table/encode table/fit table/explain report export",
 }
 LAYERS = " ".join(LIBRARIES.values()).split()
 # A public header counts as a part of the lowest layer that may include it. The others are open to
@@ -32,7 +32,9 @@ PUBLIC_LAYERS = {
     "table.h": "table/cells",
     "front/pictures.h": "report",
     "front/report.h": "report",
-    "gramian.h": "report",
+    "export.h": "export",
+    "front/export.h": "export",
+    "gramian.h": "export",
 }
 # The first layer that may use each of the libraries that the core does without.
 OUTSIDE_LIBRARIES = {
@@ -40,6 +42,8 @@ OUTSIDE_LIBRARIES = {
     "zlib": "io/stream",
     "csv.h": "table/read",
     "unicode/": "table/cells",
+    "nlohmann/": "export",
+    "protozero/": "export",
 }
 
 

@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).parents[1] / "python" / "gramian"
 # "gramian" stands for the package's own __init__.py, which gathers the public names.
 LAYERS = (
     "_core _engine kernels _base _estimators _tuning _tables _plotting _mercer _learning _files "
-    "_old_modules _explaining gramian dask"
+    "_old_modules _explaining _exporting gramian dask onnx"
 ).split()
 
 

@@ -7,6 +7,7 @@
 #include "gramian/error.h"
 #include "gramian/expansion.h"
 #include "gramian/explain.h"
+#include "gramian/export.h"
 #include "gramian/feature_maps.h"
 #include "gramian/incremental.h"
 #include "gramian/kernel.h"

@@ -60,6 +60,7 @@ void bind_training(nb::module_& module);
 void bind_incremental(nb::module_& module);
 void bind_tuning(nb::module_& module);
 void bind_cluster(nb::module_& module);
+void bind_export(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_machines(nb::module_& module);
 void bind_linear(nb::module_& module);

@@ -39,6 +39,7 @@ NB_MODULE(_core, module) {
   bind_tuning(module);
   bind_cluster(module);
   bind_files(module);
+  bind_export(module);
   bind_incremental(module);
   bind_machines(module);
   bind_linear(module);

@@ -16,6 +16,7 @@ from gramian._estimators.ridge import KernelRidge
 from gramian._estimators.transformers import Nystroem, RandomFourierFeatures, SpectrumRepair
 from gramian._explaining.explanation import Explanation
 from gramian._explaining.models import explain
+from gramian._exporting import export
 from gramian._files import load, load_libsvm_model, save, save_libsvm_model
 from gramian._learning import learn_kernel
 from gramian._mercer import MercerReport, check_kernel
@@ -52,6 +53,7 @@ __all__ = [
     "TunedSVR",
     "check_kernel",
     "explain",
+    "export",
     "kernels",
     "learn_kernel",
     "load",
@@ -63,7 +65,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    # Dask is optional, and slow to import.
-    if name == "dask":
-        return importlib.import_module("gramian.dask")
+    # Dask and skl2onnx are optional, and slow to import.
+    if name in ("dask", "onnx"):
+        return importlib.import_module(f"gramian.{name}")
     raise AttributeError(f"module 'gramian' has no attribute {name!r}")

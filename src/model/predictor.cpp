@@ -11,9 +11,6 @@
 namespace gramian {
 namespace {
 
-/// Large enough to survive printing with three decimals.
-constexpr double least_lead = 0.002;
-
 const Expansion& expansion_of(const Model& model) { return model.expansion(); }
 const Expansion& expansion_of(const PerceptronModel& model) { return model.decide; }
 const Expansion& expansion_of(const RidgeModel& model) { return model.predict; }

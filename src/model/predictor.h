@@ -54,6 +54,9 @@ struct Predictor {
   [[nodiscard]] const Expansion& expansion() const;
 };
 
+/// The lead that favour_decided() gives. It is large enough to survive printing with three decimals.
+constexpr double least_lead = 0.002;
+
 /// Makes each row's decided class its most probable, by moving as little probability to it as that
 /// takes. Sigmoids know less than the machine about rare classes and small tables, so letting them
 /// overrule it would lose accuracy.

@@ -19,10 +19,9 @@ double inlier_probability(std::span<const double> marks, double decision) {
 }
 
 double pair_probability(const ModelData& model, std::size_t pair, double decision) {
-  constexpr double least = 1e-7;
   return std::clamp(
-      platt_probability(decision, model.probability_a[pair], model.probability_b[pair]), least,
-      1 - least);
+      platt_probability(decision, model.probability_a[pair], model.probability_b[pair]), least_pair_probability,
+      1 - least_pair_probability);
 }
 
 /// Solves q x = 1 by conjugate gradients, given the lower half of q. Scaled by its diagonal, q is

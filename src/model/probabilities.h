@@ -7,6 +7,9 @@
 
 namespace gramian {
 
+/// Neither class of a pair is ever less probable than this.
+constexpr double least_pair_probability = 1e-7;
+
 /// 1 / (1 + exp(a · decision + b)), without overflow.
 double platt_probability(double decision, double a, double b);
 

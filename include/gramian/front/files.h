@@ -76,6 +76,9 @@ class AtomicFile {
 
   /// Unbuffered, so best called with large pieces.
   void write(std::string_view text);
+  /// Does all of commit() but the renaming. To replace several files together, prepare them all
+  /// before the first is committed.
+  void prepare();
   void commit();
 
  private:

@@ -164,7 +164,8 @@ void AtomicFile::write(std::string_view text) {
   write_all(descriptor_, text, name_);
 }
 
-void AtomicFile::commit() {
+void AtomicFile::prepare() {
+  if (descriptor_ < 0) return;
   const auto close_file = [this] {
     if (::close(std::exchange(descriptor_, -1)) != 0) cannot_write(name_, errno);
   };
@@ -177,6 +178,11 @@ void AtomicFile::commit() {
     });
   }
   close_file();
+}
+
+void AtomicFile::commit() {
+  prepare();
+  if (target_.empty()) return;
   if (::rename(temporary_.c_str(), target_.c_str()) != 0) cannot_write(name_, errno);
   temporary_.clear();
   deferral_.reset();
