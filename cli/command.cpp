@@ -340,7 +340,8 @@ void add_plot(CLI::App& app, Command& command) {
 void add_export(CLI::App& app, Command& command) {
   add_model(app, command, "A model from `fit`, Python, C++ or svm-train");
   Flags(app, "Options")
-      .value("-o,--output", "FILE", "NAME.c writes C99, with NAME.h beside it; NAME.onnx writes ONNX",
+      .value("-o,--output", "FILE",
+             "NAME.c writes C99, with NAME.h beside it; NAME.onnx writes ONNX",
              store(command.output))
       ->required();
   Flags flags(app, "For a LIBSVM model");

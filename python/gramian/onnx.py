@@ -103,6 +103,11 @@ def _parse(scope: Any, model: BaseEstimator, inputs: list[Any], custom_parsers: 
     return operator.outputs
 
 
+def _scores_both_classes(model: Any) -> bool:
+    """skl2onnx gives each of two classes a score, but one score only for LinearSVC."""
+    return len(model.classes_) == 2 and not isinstance(model, gramian.LinearSVC)
+
+
 def _set_shapes(operator: Any) -> None:
     model = operator.raw_operator
     results = _engine_model(model).graph.output
@@ -110,7 +115,8 @@ def _set_shapes(operator: Any) -> None:
     if is_classifier(model):
         is_text = results[0].type.tensor_type.elem_type == _TYPES.STRING
         labels = data_types.StringTensorType if is_text else data_types.Int64TensorType
-        types = [labels([rows]), numbers([rows, max(_width(results[-1]), 2)])]
+        width = 2 if _scores_both_classes(model) else _width(results[-1])
+        types = [labels([rows]), numbers([rows, width])]
     elif is_outlier_detector(model):
         types = [data_types.Int64TensorType([rows, 1]), numbers([rows, 1])]
     else:
@@ -145,7 +151,9 @@ def _connect_columns(operator: Any, wanted: list[onnx.ValueInfoProto], builder: 
         needed, found = value.type.tensor_type.elem_type, _element_type(variable)
         allowed = (_TYPES.STRING, _TYPES.INT32, _TYPES.INT64)
         if found not in allowed if needed == _TYPES.STRING else found == _TYPES.STRING:
-            what = "strings or integers" if needed == _TYPES.STRING else "numbers, and dates as days"
+            what = (
+                "strings or integers" if needed == _TYPES.STRING else "numbers, and dates as days"
+            )
             raise ValueError(f"In ONNX, the column {name!r} must be given as {what}.")
         column = builder.node("Gather", [variable.full_name, builder.integers([place])], axis=1)
         builder.node("Cast", [column], value.name, to=needed)
@@ -179,9 +187,10 @@ def _results(model: Any, graph: onnx.GraphProto, container: Any, builder: _Build
         return [names[0], names[2]]
     if len(model.classes_) > 2:
         return names[:2]
-    # skl2onnx gives each of two classes a score.
-    second = builder.column(names[1])
-    return [names[0], builder.node("Concat", [builder.node("Neg", [second]), second], axis=1)]
+    scores = builder.column(names[1])
+    if _scores_both_classes(model):
+        scores = builder.node("Concat", [builder.node("Neg", [scores]), scores], axis=1)
+    return [names[0], scores]
 
 
 def _alias(estimator: type) -> str:

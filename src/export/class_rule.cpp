@@ -75,7 +75,8 @@ SourceFunction towards_second(const Predictor& machine) {
   if (svm == nullptr) return {};
   if (!is_one_class_machine(machine)) return {0, -1};
   // As in Predictor::evaluate(), rows on the boundary of a table's detector are normal.
-  return machine.sigmoids.empty() ? SourceFunction{} : SourceFunction{0, -1, -svm->data().tolerance};
+  return machine.sigmoids.empty() ? SourceFunction{}
+                                  : SourceFunction{0, -1, -svm->data().tolerance};
 }
 
 void set_functions(const Predictor& machine, OrderedClasses& classes) {

@@ -93,7 +93,8 @@ PortableInputs portable_inputs(const TableModel& model) {
     }
   }
   inputs.count = inputs.columns.size();
-  if (encoder.indexed) add_indexed_features(*encoder.indexed, model.first_index().value_or(1), inputs);
+  if (encoder.indexed)
+    add_indexed_features(*encoder.indexed, model.first_index().value_or(1), inputs);
   return inputs;
 }
 

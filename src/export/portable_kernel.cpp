@@ -84,7 +84,8 @@ void require_portable(const Kernel& kernel) {
         node.function_name));
   }
   if (node.op == KernelOp::precomputed) {
-    throw InputError("a precomputed kernel cannot be exported, since the model has no formula for it");
+    throw InputError(
+        "a precomputed kernel cannot be exported, since the model has no formula for it");
   }
   for (const Kernel& operand : node.operands) require_portable(operand);
 }
@@ -93,7 +94,8 @@ std::size_t features_named_by(const Kernel& kernel) {
   const KernelNode& node = kernel.node();
   if (node.op == KernelOp::columns) {
     const ColumnScope columns = narrowed(std::nullopt, node);
-    return columns && !columns->empty() ? static_cast<std::size_t>(std::ranges::max(*columns)) + 1 : 0;
+    return columns && !columns->empty() ? static_cast<std::size_t>(std::ranges::max(*columns)) + 1
+                                        : 0;
   }
   std::size_t features = node.weights.size();
   for (const Kernel& operand : node.operands) {

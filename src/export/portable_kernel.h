@@ -14,7 +14,7 @@ struct PortableMeasure {
   MeasureKind kind = MeasureKind::dot;
   ColumnScope columns = {};
   std::vector<double> weights = {};  ///< One for each term. None means that all are 1.
-  std::size_t length = 0;  ///< For `inverse_lengths`: a place in PortableKernel::lengths.
+  std::size_t length = 0;            ///< For `inverse_lengths`: a place in PortableKernel::lengths.
 
   [[nodiscard]] std::size_t terms(std::size_t features) const {
     return columns ? columns->size() : features;

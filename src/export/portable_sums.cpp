@@ -121,7 +121,8 @@ void add_weight_vectors(const Rows& centres, std::span<const SignedRun> runs,
     for (; run != runs.end() && run->function == f; ++run) {
       for (std::size_t c = run->first; c < run->end(); ++c) {
         const double coefficient = run->sign * run->coefficients[c - run->first];
-        for (const auto [column, value] : centres.entries(c)) weights[column] += coefficient * value;
+        for (const auto [column, value] : centres.entries(c))
+          weights[column] += coefficient * value;
       }
     }
     list.add(Rows::dense(std::move(weights), sums.features).entries(0));

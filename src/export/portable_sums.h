@@ -16,7 +16,8 @@ struct CoefficientBlock {
   std::size_t first_centre = 0;
   std::size_t centres = 0;
   std::vector<std::size_t> functions = {};
-  std::vector<double> coefficients = {};  ///< A row for each centre, with a column for each function.
+  std::vector<double> coefficients =
+      {};  ///< A row for each centre, with a column for each function.
 };
 
 struct PortableCell {

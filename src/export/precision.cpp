@@ -44,29 +44,16 @@ std::vector<double> centre_sizes(const PortableSums& sums, const PortableMeasure
   return sizes;
 }
 
-/// What a function's coefficients do to errors, in units of the largest kernel value.
-struct ErrorGrowth {
-  double squares = 0;          ///< Σ coefficient², by which the kernel's errors add up.
-  double partial_squares = 0;  ///< The squares of the largest partial sums, each of which is rounded.
-  double positive = 0;
-  double negative = 0;
-
-  void add(double coefficient) {
-    if (coefficient == 0) return;
-    squares += coefficient * coefficient;
-    (coefficient > 0 ? positive : negative) += std::abs(coefficient);
-    partial_squares += std::pow(std::max(positive, negative), 2);
-  }
-};
-
-std::vector<ErrorGrowth> error_growth(const PortableCell& cell) {
-  std::vector<ErrorGrowth> growth(cell.offsets.size());
+/// Σ coefficient² for each function. Roundings are independent of each other, so the errors of a
+/// function's terms add as squares do.
+std::vector<double> squared_coefficients(const PortableCell& cell) {
+  std::vector<double> squares(cell.offsets.size());
   for (const CoefficientBlock& block : cell.blocks) {
     for (std::size_t k = 0; k < block.coefficients.size(); ++k) {
-      growth[block.functions[k % block.functions.size()]].add(block.coefficients[k]);
+      squares[block.functions[k % block.functions.size()]] += std::pow(block.coefficients[k], 2);
     }
   }
-  return growth;
+  return squares;
 }
 
 bool takes_distance(const Step& step) {
@@ -74,10 +61,12 @@ bool takes_distance(const Step& step) {
 }
 
 bool is_in_float_range(double value) {
-  return value == 0 || (std::abs(value) < largest_in_float && std::abs(value) > 1 / largest_in_float);
+  return value == 0 ||
+         (std::abs(value) < largest_in_float && std::abs(value) > 1 / largest_in_float);
 }
 
-/// The size of the kernel's values and their error in roundings, or nothing if float lacks the range.
+/// The size of the kernel's values and their error in roundings, or nothing if float lacks the
+/// range.
 std::optional<ValueEstimate> estimate_in_float(const PortableSums& sums, const Formula& formula) {
   const std::vector<double> origin(sums.features);
   std::vector<ValueEstimate> values;
@@ -85,7 +74,8 @@ std::optional<ValueEstimate> estimate_in_float(const PortableSums& sums, const F
   for (const PortableMeasure& measure : formula.measures) {
     const std::vector<double> all = centre_sizes(sums, measure, origin);
     const double size = room_for_new_rows * std::ranges::max(all);
-    if (!is_in_float_range(size) || !std::ranges::all_of(measure.weights, is_in_float_range)) return {};
+    if (!is_in_float_range(size) || !std::ranges::all_of(measure.weights, is_in_float_range))
+      return {};
     sizes.push_back(size);
     values.push_back({size, size * (1 + std::sqrt(measure.terms(sums.features)))});
   }
@@ -125,7 +115,7 @@ double error_gain(const PortableModel& model) {
 bool can_expand_distances(const PortableSums& sums, std::span<const double> origin) {
   double squares = 1;
   for (const PortableCell& cell : sums.cells) {
-    for (const ErrorGrowth& growth : error_growth(cell)) squares = std::max(squares, growth.squares);
+    squares = std::max(squares, std::ranges::max(squared_coefficients(cell)));
   }
   const Formula& formula = sums.kernel.formula;
   return std::ranges::none_of(formula.steps, [&](const Step& step) {
@@ -152,13 +142,12 @@ bool does_float_suffice(const PortableModel& model, std::span<const double> spre
   const std::optional<ValueEstimate> kernel = estimate_in_float(sums, sums.kernel.formula);
   if (!kernel) return false;
   const PortableCell& cell = sums.cells[0];
-  const std::vector<ErrorGrowth> growth = error_growth(cell);
+  const std::vector<double> squares = squared_coefficients(cell);
   const double gain = error_gain(model);
   for (std::size_t f = 0; f < sums.functions; ++f) {
-    // Roundings are independent of each other, so their errors add as squares do.
-    const double in_terms = (kernel->error + kernel->magnitude) * std::sqrt(growth[f].squares);
-    const double in_sum = kernel->magnitude * std::sqrt(growth[f].partial_squares);
-    const double error = float_rounding * (in_terms + in_sum + 2 * std::abs(cell.offsets[f]));
+    // A term is rounded in its coefficient, in the product, and once in the compensated sum.
+    const double in_terms = (kernel->error + 3 * kernel->magnitude) * std::sqrt(squares[f]);
+    const double error = float_rounding * (in_terms + 2 * std::abs(cell.offsets[f]));
     if (!(error <= allowed_function_error * std::min(1 / gain, spreads[f]))) return false;
   }
   return true;

@@ -52,10 +52,12 @@ Matrix inputs_for(const Matrix& features, const PortableInputs& inputs) {
       feature = std::clamp(feature, -largest_encoded_number, largest_encoded_number);
       values(row, number.input) = number.centre + number.scale * feature;
     }
-    for (const auto [input, feature] : inputs.unit_vector) values(row, input) = features(row, feature);
+    for (const auto [input, feature] : inputs.unit_vector)
+      values(row, input) = features(row, feature);
     for (const OneHot& one_hot : inputs.one_hots) {
-      const auto own = row_of(features, row)
-                           .subspan(one_hot.feature, inputs.columns[one_hot.input].categories.size());
+      const auto own =
+          row_of(features, row)
+              .subspan(one_hot.feature, inputs.columns[one_hot.input].categories.size());
       values(row, one_hot.input) = static_cast<double>(std::ranges::max_element(own) - own.begin());
     }
     for (std::size_t k = 0; k < inputs.columns.size(); ++k) {
@@ -132,8 +134,8 @@ Matrix log_odds_of(const Matrix& probabilities, const ClassRule& rule) {
   return odds;
 }
 
-void answer_with_classes(const ExportSource& source, const OrderedClasses& classes, const Rows& rows,
-                         const Matrix& functions, SampleAnswers& answers) {
+void answer_with_classes(const ExportSource& source, const OrderedClasses& classes,
+                         const Rows& rows, const Matrix& functions, SampleAnswers& answers) {
   const ClassRule& rule = classes.rule;
   const bool has_probabilities = rule.probability_rule != ProbabilityRule::none;
   Predictions made;

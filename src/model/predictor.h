@@ -54,7 +54,8 @@ struct Predictor {
   [[nodiscard]] const Expansion& expansion() const;
 };
 
-/// The lead that favour_decided() gives. It is large enough to survive printing with three decimals.
+/// The lead that favour_decided() gives. It is large enough to survive printing with three
+/// decimals.
 constexpr double least_lead = 0.002;
 
 /// Makes each row's decided class its most probable, by moving as little probability to it as that

@@ -20,8 +20,8 @@ double inlier_probability(std::span<const double> marks, double decision) {
 
 double pair_probability(const ModelData& model, std::size_t pair, double decision) {
   return std::clamp(
-      platt_probability(decision, model.probability_a[pair], model.probability_b[pair]), least_pair_probability,
-      1 - least_pair_probability);
+      platt_probability(decision, model.probability_a[pair], model.probability_b[pair]),
+      least_pair_probability, 1 - least_pair_probability);
 }
 
 /// Solves q x = 1 by conjugate gradients, given the lower half of q. Scaled by its diagonal, q is

@@ -48,6 +48,7 @@ def write_libsvm_data():
 SHELL_PAGES = {
     "guide/tables.md": write_tables,
     "guide/uncertainty.md": write_tables,
+    "guide/export.md": write_tables,
     "guide/libsvm.md": write_libsvm_data,
 }
 

@@ -8,8 +8,11 @@ namespace {
 
 void add_c_labels(const ExportedLabels& labels, CText& c) {
   std::vector<std::string> texts;
-  std::visit([&](const auto& all) { for (const auto& label : all) texts.push_back(fmt::format("{}", label)); },
-             labels);
+  std::visit(
+      [&](const auto& all) {
+        for (const auto& label : all) texts.push_back(fmt::format("{}", label));
+      },
+      labels);
   c.add_strings("", c.expand("@name@_classes"), texts);
 }
 
@@ -78,7 +81,8 @@ void add_c_softmax(const ClassRule& rule, CText& c) {
 /// Adds couple(values, p), as write_probabilities() has it.
 void add_c_coupling(const ClassRule& rule, CText& c) {
   std::vector<double> sigmoids;
-  for (const Sigmoid sigmoid : rule.sigmoids) sigmoids.insert(sigmoids.end(), {sigmoid.a, sigmoid.b});
+  for (const Sigmoid sigmoid : rule.sigmoids)
+    sigmoids.insert(sigmoids.end(), {sigmoid.a, sigmoid.b});
   c.add("\n");
   c.add_numbers("sigmoids", sigmoids, c.real());
   c.add(R"(
@@ -100,7 +104,8 @@ static void couple(const real *values, double *p) {
 )");
     return;
   }
-  c.add(R"(
+  c.add(
+      R"(
 /* The place of row i and column j, with j <= i, in the lower half of a matrix. */
 static size_t lower(size_t i, size_t j) { return i * (i + 1) / 2 + j; }
 
@@ -133,12 +138,13 @@ static void couple(const real *values, double *p) {
   for (size_t i = 0; i < CLASSES; ++i) p[i] /= total;
 }
 )",
-        {{"value", rule.layout == ScoreLayout::by_pair ? "values[pair]" : "values[i] - values[j]"}});
+      {{"value", rule.layout == ScoreLayout::by_pair ? "values[pair]" : "values[i] - values[j]"}});
 }
 
 void add_c_sigmoids(const ClassRule& rule, CText& c) {
   add_c_coupling(rule, c);
-  c.add("\nstatic void find_probabilities(const real *values, double *p) {\n  couple(values, p);\n");
+  c.add(
+      "\nstatic void find_probabilities(const real *values, double *p) {\n  couple(values, p);\n");
   if (rule.favours_decided) {
     c.add(R"(  /* The decided class is made the most probable, by moving as little as that takes. */
   const size_t decided = decide(values);
@@ -234,7 +240,8 @@ void add_c_regressor(const ValueRule& rule, CText& c) {
   const TargetScale& scale = rule.scale;
   c.add("\nstatic float output_of(real function) {\n");
   if (rule.amplitude) {
-    c.add("  return (float)(@size@ * cos((double)function));\n", {{"size", c_number(*rule.amplitude)}});
+    c.add("  return (float)(@size@ * cos((double)function));\n",
+          {{"size", c_number(*rule.amplitude)}});
   } else if (scale.centre == 0 && scale.scale == 1 && !scale.squaring) {
     c.add("  return (float)function;\n");
   } else {

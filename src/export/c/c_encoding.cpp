@@ -100,8 +100,8 @@ std::string add_c_stages(const PortableInputs& inputs, CText& c) {
   const auto of_one_hot = [&inputs](const OneHot& one_hot) {
     const std::vector<std::string>& all = inputs.columns[one_hot.input].categories;
     const auto missing = std::ranges::find(all, "");
-    return fmt::format(", {}, {}, {}", all.size(), missing == all.end() ? -1 : missing - all.begin(),
-                       c_number(one_hot.unseen));
+    return fmt::format(", {}, {}, {}", all.size(),
+                       missing == all.end() ? -1 : missing - all.begin(), c_number(one_hot.unseen));
   };
   add_c_stage("one_hot", "\n  size_t count;\n  double code_if_missing, unseen;", inputs.one_hots,
               of_one_hot, R"(

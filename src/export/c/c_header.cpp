@@ -10,7 +10,8 @@ std::string constant_part(std::string_view text, std::size_t number) {
   constexpr std::size_t longest = 40;
   const std::string words = c_words(c_words(text).substr(0, longest));
   if (words.empty()) return std::to_string(number);
-  const bool is_negative = text.starts_with('-') && text.size() > 1 && text[1] >= '0' && text[1] <= '9';
+  const bool is_negative =
+      text.starts_with('-') && text.size() > 1 && text[1] >= '0' && text[1] <= '9';
   return (is_negative ? "MINUS_" : "") + in_capitals(words);
 }
 
@@ -44,7 +45,8 @@ void add_column_constants(const std::vector<InputColumn>& columns, CText& c) {
     for (std::size_t code = 0; code < categories.size(); ++code) {
       const std::string& text = categories[code];
       c.add("  @NAME@_CODE_@part@ = @code@, /* @text@ */\n",
-            {{"part", codes.take(parts[k] + '_' + (text.empty() ? "MISSING" : constant_part(text, code)))},
+            {{"part",
+              codes.take(parts[k] + '_' + (text.empty() ? "MISSING" : constant_part(text, code)))},
              {"code", std::to_string(code)},
              {"text", text.empty() ? "the same as NAN" : c_string(text)}});
     }

@@ -45,7 +45,8 @@ class CFormula {
       if (measure.kind == MeasureKind::inverse_lengths) continue;
       if (has_weights(measure)) {
         c_.add_numbers(array("weights", m),
-                       is_sparse() ? measure.weight_by_feature(features_) : measure.weights, c_.real());
+                       is_sparse() ? measure.weight_by_feature(features_) : measure.weights,
+                       c_.real());
       }
       if (measure.columns && !measure.columns->empty() && !is_sparse()) {
         c_.add_indices(array("columns", m),
@@ -98,10 +99,11 @@ class CFormula {
   void add_measure(std::size_t m) {
     const PortableMeasure& measure = formula_.measures[m];
     if (measure.kind == MeasureKind::inverse_lengths) {
-      c_.add(against_ == Against::itself
-                 ? "  const real v@m@ = row->inverse_lengths[@n@] * row->inverse_lengths[@n@];\n"
-                 : "  const real v@m@ = row->inverse_lengths[@n@] * (real)inverse_lengths_@n@[c];\n",
-             {{"m", std::to_string(m)}, {"n", std::to_string(measure.length)}});
+      c_.add(
+          against_ == Against::itself
+              ? "  const real v@m@ = row->inverse_lengths[@n@] * row->inverse_lengths[@n@];\n"
+              : "  const real v@m@ = row->inverse_lengths[@n@] * (real)inverse_lengths_@n@[c];\n",
+          {{"m", std::to_string(m)}, {"n", std::to_string(measure.length)}});
     } else if (is_sparse()) {
       add_sparse_measure(m);
     } else {
@@ -130,7 +132,7 @@ class CFormula {
   void add_sparse_measure(std::size_t m) {
     c_.add(is_distance(formula_.measures[m].kind) ? R"(  real v@m@ = row->from_origin[@m@];
   for (size_t k = entry_starts[c]; k < entry_starts[c + 1]; ++k) {
-    const size_t j = entry_columns[k];
+    const size_t j = entry_features[k];
     const real x = (real)row->x[j];
     v@m@ += @weight@(@term@(x, (real)entry_values[k]) - @term@(x, 0));
   }
@@ -138,7 +140,7 @@ class CFormula {
 )"
                                                   : R"(  real v@m@ = 0;
   for (size_t k = entry_starts[c]; k < entry_starts[c + 1]; ++k) {
-    const size_t j = entry_columns[k];
+    const size_t j = entry_features[k];
     v@m@ += @weight@@term@((real)row->x[j], (real)entry_values[k]);
   }
 )",
@@ -220,12 +222,13 @@ static real matern(real square, int degree) {
 }
 
 void add_c_centres(const PortableSums& sums, CText& c) {
-  c.add(sums.are_weights ? "\n/* Each function has one centre, which is its weight vector. */\n" : "\n");
+  c.add(sums.are_weights ? "\n/* Each function has one centre, which is its weight vector. */\n"
+                         : "\n");
   if (sums.is_sparse) {
     const SparseArrays arrays = sparse_arrays(sums.centres);
     c.add("/* Centre c is 0 but for the entries from entry_starts[c] up to the next start. */\n");
     c.add_indices("entry_starts", arrays.starts);
-    c.add_indices("entry_columns", arrays.columns);
+    c.add_indices("entry_features", arrays.columns);
     c.add_numbers("entry_values", arrays.values, c.real());
   } else {
     c.add_numbers("centres", dense_centres(sums), c.real());
@@ -249,8 +252,10 @@ void add_c_kernel(const PortableSums& sums, CText& c) {
   add_c_helpers(kernel, c);
 
   const bool starts_at_origin =
-      sums.is_sparse && std::ranges::any_of(kernel.formula.measures, is_distance, &PortableMeasure::kind);
-  c.add("\n/* A row, and what the kernel needs of it alone. */\nstruct row {\n  const feature *x;\n");
+      sums.is_sparse &&
+      std::ranges::any_of(kernel.formula.measures, is_distance, &PortableMeasure::kind);
+  c.add(
+      "\n/* A row, and what the kernel needs of it alone. */\nstruct row {\n  const feature *x;\n");
   if (!kernel.lengths.empty()) {
     c.add("  real inverse_lengths[@n@];\n", {{"n", std::to_string(kernel.lengths.size())}});
   }
@@ -261,7 +266,8 @@ void add_c_kernel(const PortableSums& sums, CText& c) {
 
   std::string lengths;
   for (std::size_t n = 0; n < kernel.lengths.size(); ++n) {
-    CFormula self(kernel.lengths[n].self, Against::itself, fmt::format("length_{}_", n), sums.features, c);
+    CFormula self(kernel.lengths[n].self, Against::itself, fmt::format("length_{}_", n),
+                  sums.features, c);
     self.add_arrays();
     c.add("static real inverse_length_@n@(const struct row *row) {\n", {{"n", std::to_string(n)}});
     const std::string square = self.add_statements();

@@ -7,7 +7,8 @@ namespace {
 std::string add_expected_classes(const SampleAnswers& samples, const ClassRule& rule, CText& c) {
   std::vector<std::string> classes;
   for (const double place : samples.predictions.values) {
-    classes.push_back(std::to_string(rule.is_one_class && place == 0 ? -1 : static_cast<int>(place)));
+    classes.push_back(
+        std::to_string(rule.is_one_class && place == 0 ? -1 : static_cast<int>(place)));
   }
   c.add_array("int", "expected_labels", classes);
   c.add_numbers("expected_values", samples.decision_values.values, CReal::single);
@@ -27,7 +28,8 @@ std::string add_expected_classes(const SampleAnswers& samples, const ClassRule& 
 std::string add_expected_values(const SampleAnswers& samples, const ValueRule& rule, CText& c) {
   c.add_numbers("expected_values", samples.predictions.values, CReal::single);
   return std::string("    float values[FUNCTIONS];\n") +
-         (rule.is_flat ? "    values[0] = @name@_predict(row);\n" : "    @name@_predict(row, values);\n") +
+         (rule.is_flat ? "    values[0] = @name@_predict(row);\n"
+                       : "    @name@_predict(row, values);\n") +
          "    wrong += count_wrong(values, expected_values, r, FUNCTIONS);\n";
 }
 
@@ -36,7 +38,9 @@ std::string add_expected_values(const SampleAnswers& samples, const ValueRule& r
 void add_c_self_test(const PortableModel& model, CText& c) {
   const SampleAnswers& samples = model.samples;
   const CReal input = model.inputs.needs_double() ? CReal::twice : CReal::single;
-  c.add("\n#ifdef @NAME@_SELF_TEST\n\n/* Made-up rows, and the answers that gramian gave for them. */\n");
+  c.add(
+      "\n#ifdef @NAME@_SELF_TEST\n\n/* Made-up rows, and the answers that gramian gave for them. "
+      "*/\n");
   std::vector<std::string> inputs;
   for (const double value : samples.inputs.values) {
     inputs.push_back(value == 0 ? "0" : c_number(value, input));

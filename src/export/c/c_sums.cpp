@@ -52,7 +52,10 @@ std::string_view add_c_coefficients(const PortableSums& sums, CText& c) {
     c.add("#define CENTRES @count@\n", {{"count", std::to_string(sums.centres.size())}});
     return R"(  for (size_t c = 0; c < CENTRES; ++c) {
     const real k = kernel(&row, c);
-    for (size_t f = 0; f < FUNCTIONS; ++f) values[f] += (real)coefficients[c * FUNCTIONS + f] * k;
+    for (size_t f = 0; f < FUNCTIONS; ++f) {
+      const real term = (real)coefficients[c * FUNCTIONS + f] * k;
+      @add_term@
+    }
   }
 )";
   }
@@ -70,8 +73,10 @@ struct block {
     size_t next = block->first_coefficient;
     for (size_t c = 0; c < block->centres; ++c) {
       const real k = kernel(&row, block->first_centre + c);
-      for (size_t f = 0; f < block->functions; ++f) {
-        values[block_functions[block->first_function + f]] += (real)coefficients[next++] * k;
+      for (size_t n = 0; n < block->functions; ++n) {
+        const size_t f = block_functions[block->first_function + n];
+        const real term = (real)coefficients[next++] * k;
+        @add_term@
       }
     }
   }
@@ -87,21 +92,38 @@ void add_c_sums(const PortableSums& sums, CText& c) {
   for (const PortableCell& cell : sums.cells) append(cell.offsets, offsets);
   c.add("\n");
   c.add_numbers("offsets", offsets, c.real());
-  const std::string_view loop =
-      sums.are_weights
-          ? "  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] += kernel(&row, cell * FUNCTIONS + f);\n"
-          : add_c_coefficients(sums, c);
+  const std::string_view loop = sums.are_weights
+                                    ? "  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] += "
+                                      "kernel(&row, cell * FUNCTIONS + f);\n"
+                                    : add_c_coefficients(sums, c);
+  const bool is_compensated = c.real() == CReal::single;
+  if (is_compensated) {
+    c.add(R"(
+/* Kahan's summation keeps what each rounding loses. Plain float would lose too much in a long sum. */
+static void add(real term, real *sum, real *lost) {
+  const real corrected = term + *lost;
+  const real total = *sum + corrected;
+  *lost = corrected - (total - *sum);
+  *sum = total;
+}
+)");
+  }
+  c.define("add_term", is_compensated ? "add(term, &values[f], &lost[f]);" : "values[f] += term;");
   c.add(R"(
 /* Each function is a sum of coefficient * K(x, centre), plus an offset. */
 static void sum_functions(const feature *x, real *values) {
   const size_t cell = @cell@;
   struct row row;
   start_row(&row, x);
-  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] = 0;
-@loop@  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] += (real)offsets[cell * FUNCTIONS + f];
-}
+  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] = (real)offsets[cell * FUNCTIONS + f];
+@lost@@loop@}
 )",
-        {{"cell", has_cells ? "cell_of(x)" : "0"}, {"loop", std::string(loop)}});
+        {{"cell", has_cells ? "cell_of(x)" : "0"},
+         {"lost",
+          is_compensated
+              ? "  real lost[FUNCTIONS];\n  for (size_t f = 0; f < FUNCTIONS; ++f) lost[f] = 0;\n"
+              : ""},
+         {"loop", c.expand(loop)}});
 }
 
 }  // namespace gramian

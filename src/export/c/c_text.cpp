@@ -25,7 +25,8 @@ std::string c_number(double value, CReal real) {
   if (std::isinf(is_single ? static_cast<float>(value) : value)) {
     return fmt::format("{}HUGE_VAL{}", value < 0 ? "-" : "", is_single ? "F" : "");
   }
-  std::string text = is_single ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+  std::string text =
+      is_single ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
   return is_single ? text + 'f' : text;
 }
@@ -77,7 +78,8 @@ std::string UniqueNames::take(const std::string& wanted) {
 
 CText::CText(const std::string& name, CReal real)
     : real_(real),
-      fields_({{"name", name}, {"NAME", in_capitals(name)}, {"f", real == CReal::single ? "f" : ""}}) {}
+      fields_(
+          {{"name", name}, {"NAME", in_capitals(name)}, {"f", real == CReal::single ? "f" : ""}}) {}
 
 std::string CText::expand(std::string_view pattern, const Fields& fields) const {
   std::string text;

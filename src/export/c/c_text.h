@@ -57,7 +57,9 @@ class CText {
   /// they may hold the user's text.
   [[nodiscard]] std::string expand(std::string_view pattern, const Fields& fields = {}) const;
 
-  void add(std::string_view pattern, const Fields& fields = {}) { text_ += expand(pattern, fields); }
+  void add(std::string_view pattern, const Fields& fields = {}) {
+    text_ += expand(pattern, fields);
+  }
 
   /// Each adds a constant array, of at least one item.
   void add_array(std::string_view type, std::string_view name, std::span<const std::string> items);

@@ -11,15 +11,20 @@ namespace {
 class OnnxClassifier {
  public:
   OnnxClassifier(const ClassRule& rule, Tensor functions, OnnxGraph& graph)
-      : rule_(rule), classes_(as_int64(rule.classes())), functions_(std::move(functions)), graph_(graph) {}
+      : rule_(rule),
+        classes_(as_int64(rule.classes())),
+        functions_(std::move(functions)),
+        graph_(graph) {}
 
   Tensors answers() {
-    Tensor decisions = rule_.decision_form == DecisionForm::one_against_rest ? against_rest() : functions_;
+    Tensor decisions =
+        rule_.decision_form == DecisionForm::one_against_rest ? against_rest() : functions_;
     Tensor decided = rule_.threshold && !rule_.favours_decided ? "" : decide(decisions);
     if (rule_.probability_rule == ProbabilityRule::none) {
       return {graph_.cast(decided, OnnxType::float64), decisions};
     }
-    Tensor probabilities = rule_.probability_rule == ProbabilityRule::softmax ? softmax() : coupled();
+    Tensor probabilities =
+        rule_.probability_rule == ProbabilityRule::softmax ? softmax() : coupled();
     if (rule_.favours_decided) probabilities = favouring(decided, probabilities);
     if (rule_.decision_form == DecisionForm::log_odds) decisions = log_odds(probabilities);
     if (const auto& threshold = rule_.threshold) {
@@ -75,7 +80,8 @@ class OnnxClassifier {
     const Tensor scores = counts_votes ? votes("Greater") : decisions;
     // ArgMax takes the first of equals.
     const Tensor order = graph_.integers({rule_.tie_order.begin(), rule_.tie_order.end()});
-    return graph_.gather(order, graph_.op("ArgMax", {graph_.gather(scores, order, 1)}, {{"axis", 1}}));
+    return graph_.gather(order,
+                         graph_.op("ArgMax", {graph_.gather(scores, order, 1)}, {{"axis", 1}}));
   }
 
   Tensor softmax() {
@@ -106,17 +112,19 @@ class OnnxClassifier {
       a.push_back(sigmoid.a);
       b.push_back(sigmoid.b);
     }
-    const Tensor exponent = graph_.op("Add", {graph_.op("Mul", {pair_values(), graph_.numbers(a)}), graph_.numbers(b)});
+    const Tensor exponent =
+        graph_.op("Add", {graph_.op("Mul", {pair_values(), graph_.numbers(a)}), graph_.numbers(b)});
     const Tensor inverse = graph_.affine(graph_.op("Exp", {exponent}), 1, 1);
-    return graph_.op("Clip", {graph_.op("Div", {graph_.number(1), inverse}),
-                              graph_.number(least_pair_probability),
-                              graph_.number(1 - least_pair_probability)});
+    return graph_.op(
+        "Clip", {graph_.op("Div", {graph_.number(1), inverse}),
+                 graph_.number(least_pair_probability), graph_.number(1 - least_pair_probability)});
   }
 
   /// Solves Q p = 1 for each row by Gauss-Jordan elimination, since ONNX has no operator for it. Q
   /// is positive definite, so no rows need be exchanged.
   Tensor solve_for_ones(const Tensor& q, const Tensor& identity) {
-    const Tensor system = graph_.op("Pad", {q, graph_.integers({0, 0, 0, 0, 0, 1}), graph_.number(1)});
+    const Tensor system =
+        graph_.op("Pad", {q, graph_.integers({0, 0, 0, 0, 0, 1}), graph_.number(1)});
     OnnxGraph body = graph_.body();
     const Tensor k = body.unsqueeze(body.input("", OnnxType::int64, Shape{}), 0);
     const Tensor goes_on = body.input("", OnnxType::truth, Shape{});
@@ -124,11 +132,14 @@ class OnnxClassifier {
     const Tensor row = body.gather(so_far, k, 1);
     const Tensor unit_row = body.op("Div", {row, body.gather(row, k, 2)});
     // Row k loses one multiple fewer than its entry, and so becomes the unit row.
-    const Tensor multiples = body.op("Sub", {body.gather(so_far, k, 2), body.gather(identity, k, 1)});
+    const Tensor multiples =
+        body.op("Sub", {body.gather(so_far, k, 2), body.gather(identity, k, 1)});
     body.output(goes_on, "", OnnxType::truth, Shape{});
-    body.output(body.op("Sub", {so_far, body.op("Mul", {multiples, unit_row})}), "", OnnxType::float64);
+    body.output(body.op("Sub", {so_far, body.op("Mul", {multiples, unit_row})}), "",
+                OnnxType::float64);
     const Tensor always = graph_.cast(graph_.integer(1), OnnxType::truth);
-    const Tensor solved = graph_.op("Loop", {graph_.integer(classes_), always, system}, {{"body", &body}});
+    const Tensor solved =
+        graph_.op("Loop", {graph_.integer(classes_), always, system}, {{"body", &body}});
     return graph_.gather(solved, graph_.integer(classes_), 2);
   }
 
@@ -156,8 +167,10 @@ class OnnxClassifier {
     const Tensor is_decided = graph_.indicator("Equal", decided, class_places());
     const Tensor others = graph_.op("Mul", {p, graph_.affine(is_decided, -1, 1)});
     const Tensor rival = at(others, graph_.op("ArgMax", {others}, {{"axis", 1}}));
-    const Tensor lead = graph_.op("Min", {graph_.op("Sub", {at(p, decided), rival}), graph_.number(least_lead)});
-    const Tensor moved = graph_.op("Div", {graph_.affine(lead, -1, least_lead), graph_.affine(lead, -1, 1)});
+    const Tensor lead =
+        graph_.op("Min", {graph_.op("Sub", {at(p, decided), rival}), graph_.number(least_lead)});
+    const Tensor moved =
+        graph_.op("Div", {graph_.affine(lead, -1, least_lead), graph_.affine(lead, -1, 1)});
     return graph_.op("Add", {p, graph_.op("Mul", {moved, graph_.op("Sub", {is_decided, p})})});
   }
 
@@ -165,9 +178,11 @@ class OnnxClassifier {
     const Tensor least = graph_.number(std::numeric_limits<double>::min());
     const Tensor logs = graph_.op("Log", {graph_.op("Max", {p, least})});
     if (classes_ == 2) {
-      return graph_.affine(graph_.op("Sub", {column(logs, 1), column(logs, 0)}), 1, rule_.log_odds_shift());
+      return graph_.affine(graph_.op("Sub", {column(logs, 1), column(logs, 0)}), 1,
+                           rule_.log_odds_shift());
     }
-    return graph_.op("Sub", {logs, graph_.affine(graph_.sum(logs, 1, true), 1 / static_cast<double>(classes_))});
+    return graph_.op(
+        "Sub", {logs, graph_.affine(graph_.sum(logs, 1, true), 1 / static_cast<double>(classes_))});
   }
 
   const ClassRule& rule_;
@@ -179,14 +194,17 @@ class OnnxClassifier {
 Tensor values_of(const ValueRule& rule, const Tensor& functions, OnnxGraph& graph) {
   if (rule.amplitude) {
     // Older runtimes have no Cos for doubles.
-    return graph.affine(graph.op("Sin", {graph.affine(functions, 1, std::numbers::pi / 2)}), *rule.amplitude);
+    return graph.affine(graph.op("Sin", {graph.affine(functions, 1, std::numbers::pi / 2)}),
+                        *rule.amplitude);
   }
   Tensor values = graph.affine(functions, rule.scale.scale, rule.scale.centre);
   const std::optional<Squaring>& squaring = rule.scale.squaring;
   if (!squaring) return values;
   const Tensor zero = graph.number(0);
   const Tensor root = graph.op("Max", {values, zero});
-  return graph.op("Max", {graph.affine(graph.op("Mul", {root, root}), squaring->factor, squaring->offset), zero});
+  return graph.op(
+      "Max",
+      {graph.affine(graph.op("Mul", {root, root}), squaring->factor, squaring->offset), zero});
 }
 
 }  // namespace

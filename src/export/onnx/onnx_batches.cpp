@@ -13,11 +13,13 @@ constexpr std::size_t most_numbers_without_batches = 256;
 }  // namespace
 
 Tensors in_batches(const Tensor& x, std::size_t numbers_per_row, const Shape& widths,
-                   const std::function<Tensors(const Tensor&, OnnxGraph&)>& work, OnnxGraph& graph) {
+                   const std::function<Tensors(const Tensor&, OnnxGraph&)>& work,
+                   OnnxGraph& graph) {
   if (numbers_per_row <= most_numbers_without_batches) return work(x, graph);
   OnnxGraph body = graph.body();
-  for (const Tensor& result : work(body.input("", OnnxType::float64), body)) {
-    body.output(result, "", OnnxType::float64);
+  const Tensors of_batch = work(body.input("", OnnxType::float64), body);
+  for (std::size_t k = 0; k < of_batch.size(); ++k) {
+    body.output(of_batch[k], "", OnnxType::float64, Shape{any_size, widths[k]});
   }
   // Scan needs at least one batch, and batches of one size. So rows of zeros are added.
   const auto most_rows = as_int64(std::max<std::size_t>(numbers_per_batch / numbers_per_row, 1));

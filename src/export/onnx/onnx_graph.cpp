@@ -13,12 +13,36 @@ namespace gramian {
 namespace {
 
 // The field numbers of onnx.proto.
-enum class ModelField : protozero::pbf_tag_type { ir_version = 1, producer_name = 2, doc_string = 6, graph = 7, opset_import = 8 };
+enum class ModelField : protozero::pbf_tag_type {
+  ir_version = 1,
+  producer_name = 2,
+  doc_string = 6,
+  graph = 7,
+  opset_import = 8
+};
 enum class OpsetField : protozero::pbf_tag_type { domain = 1, version = 2 };
-enum class GraphField : protozero::pbf_tag_type { node = 1, name = 2, initializer = 5, input = 11, output = 12 };
-enum class NodeField : protozero::pbf_tag_type { input = 1, output = 2, name = 3, op_type = 4, attribute = 5 };
+enum class GraphField : protozero::pbf_tag_type {
+  node = 1,
+  name = 2,
+  initializer = 5,
+  input = 11,
+  output = 12
+};
+enum class NodeField : protozero::pbf_tag_type {
+  input = 1,
+  output = 2,
+  name = 3,
+  op_type = 4,
+  attribute = 5
+};
 enum class AttributeField : protozero::pbf_tag_type { name = 1, integer = 3, graph = 6, type = 20 };
-enum class TensorField : protozero::pbf_tag_type { dims = 1, data_type = 2, string_data = 6, name = 8, raw_data = 9 };
+enum class TensorField : protozero::pbf_tag_type {
+  dims = 1,
+  data_type = 2,
+  string_data = 6,
+  name = 8,
+  raw_data = 9
+};
 enum class ValueInfoField : protozero::pbf_tag_type { name = 1, type = 2 };
 enum class TypeField : protozero::pbf_tag_type { tensor_type = 1 };
 enum class TensorTypeField : protozero::pbf_tag_type { elem_type = 1, shape = 2 };
@@ -47,7 +71,7 @@ std::string shape_bytes(const Shape& shape) {
     protozero::pbf_builder<DimensionField> builder(dimension);
     if (size == any_rows) {
       builder.add_string(DimensionField::parameter, "rows");
-    } else {
+    } else if (size != any_size) {
       builder.add_int64(DimensionField::value, size);
     }
     append_message(bytes, ShapeField::dim, dimension);
@@ -133,7 +157,8 @@ void OnnxGraph::add_node(std::string_view type, const Tensors& inputs, const Ten
   append_message(fields_, GraphField::node, node);
 }
 
-Tensors OnnxGraph::op_with_outputs(std::string_view type, const Tensors& inputs, std::size_t outputs,
+Tensors OnnxGraph::op_with_outputs(std::string_view type, const Tensors& inputs,
+                                   std::size_t outputs,
                                    const std::vector<OnnxAttribute>& attributes) {
   Tensors results(outputs);
   for (Tensor& result : results) result = made_up_name(type);
@@ -223,7 +248,8 @@ Tensor OnnxGraph::concat(const Tensors& parts, std::int64_t axis) {
   return parts.size() == 1 ? parts[0] : op("Concat", parts, {{"axis", axis}});
 }
 
-Tensor OnnxGraph::slice(const Tensor& x, const Tensor& first, const Tensor& end, std::int64_t axis) {
+Tensor OnnxGraph::slice(const Tensor& x, const Tensor& first, const Tensor& end,
+                        std::int64_t axis) {
   return op("Slice", {x, first, end, integers({axis})});
 }
 
@@ -232,7 +258,9 @@ Tensor OnnxGraph::row_count(const Tensor& x) {
   return gather(shape, integers({0}));
 }
 
-Tensor OnnxGraph::with_zero_column(const Tensor& x) { return op("Pad", {x, integers({0, 0, 0, 1})}); }
+Tensor OnnxGraph::with_zero_column(const Tensor& x) {
+  return op("Pad", {x, integers({0, 0, 0, 1})});
+}
 
 void OnnxGraph::require_opset(std::int64_t version) {
   shared_->opset = std::max(shared_->opset, version);

@@ -27,6 +27,8 @@ using Shape = std::vector<std::int64_t>;
 
 /// In the shape of an input or an output: the number of rows, which may be any.
 constexpr std::int64_t any_rows = -1;
+/// A size that is not known, and need not equal another.
+constexpr std::int64_t any_size = -2;
 
 class OnnxGraph;
 

@@ -15,7 +15,8 @@ class OnnxEncoder {
   OnnxEncoder(const PortableInputs& inputs, OnnxType number_type, OnnxGraph& graph)
       : inputs_(inputs), graph_(graph) {
     if (inputs.columns.empty()) {
-      const Tensor all = graph.input("features", number_type, Shape{any_rows, as_int64(inputs.count)});
+      const Tensor all =
+          graph.input("features", number_type, Shape{any_rows, as_int64(inputs.count)});
       numbers_ = graph.cast(all, OnnxType::float64);
       return;
     }
@@ -32,7 +33,8 @@ class OnnxEncoder {
       const InputColumn& column = inputs.columns[k];
       places_.push_back(as_int64(numbers.size()));
       if (column.type == ColumnType::category) continue;
-      numbers.push_back(without_missing_numbers(column, graph.cast(columns_[k], OnnxType::float64)));
+      numbers.push_back(
+          without_missing_numbers(column, graph.cast(columns_[k], OnnxType::float64)));
     }
     if (!numbers.empty()) numbers_ = graph.concat(numbers, 1);
   }
@@ -58,8 +60,9 @@ class OnnxEncoder {
     for (const double number : column.missing_numbers) {
       // The number is recognised whether or not it has passed through a float.
       const Tensor as_float = graph_.number(static_cast<float>(number));
-      const Tensor is_missing = graph_.op("Or", {graph_.op("Equal", {values, graph_.number(number)}),
-                                                 graph_.op("Equal", {values, as_float})});
+      const Tensor is_missing =
+          graph_.op("Or", {graph_.op("Equal", {values, graph_.number(number)}),
+                           graph_.op("Equal", {values, as_float})});
       values = graph_.op("Where", {is_missing, graph_.number(std::nan("")), values});
     }
     return values;
@@ -93,10 +96,13 @@ class OnnxEncoder {
   void add_scaled_numbers() {
     const std::vector<ScaledNumber>& items = inputs_.numbers;
     const Tensor given = values_for(items);
-    const Tensor filled = graph_.op("Where", {graph_.op("IsNaN", {given}), each(items, &ScaledNumber::fill), given});
+    const Tensor filled =
+        graph_.op("Where", {graph_.op("IsNaN", {given}), each(items, &ScaledNumber::fill), given});
     const Tensor centred = graph_.op("Sub", {filled, each(items, &ScaledNumber::centre)});
     const Tensor scaled = graph_.op("Div", {centred, each(items, &ScaledNumber::scale)});
-    add(graph_.op("Clip", {scaled, graph_.number(-largest_encoded_number), graph_.number(largest_encoded_number)}), items);
+    add(graph_.op("Clip", {scaled, graph_.number(-largest_encoded_number),
+                           graph_.number(largest_encoded_number)}),
+        items);
   }
 
   void add_cycles() {
@@ -105,15 +111,19 @@ class OnnxEncoder {
     const Tensor is_missing = graph_.op("IsNaN", {days});
     // The cosine is a shifted sine, since older runtimes have no Cos for doubles.
     for (const std::size_t offset : {0, 1}) {
-      const Tensor angle = graph_.affine(turns, 2 * std::numbers::pi, offset == 0 ? std::numbers::pi / 2 : 0);
-      add(graph_.op("Where", {is_missing, graph_.number(0), graph_.op("Sin", {angle})}), inputs_.cycles, offset);
+      const Tensor angle =
+          graph_.affine(turns, 2 * std::numbers::pi, offset == 0 ? std::numbers::pi / 2 : 0);
+      add(graph_.op("Where", {is_missing, graph_.number(0), graph_.op("Sin", {angle})}),
+          inputs_.cycles, offset);
     }
   }
 
   void add_unit_vector() {
     const Tensor values = values_for(inputs_.unit_vector);
-    const Tensor length = graph_.op("Sqrt", {graph_.sum(graph_.op("Mul", {values, values}), 1, true)});
-    const Tensor divisor = graph_.op("Add", {length, graph_.indicator("Equal", length, graph_.number(0))});
+    const Tensor length =
+        graph_.op("Sqrt", {graph_.sum(graph_.op("Mul", {values, values}), 1, true)});
+    const Tensor divisor =
+        graph_.op("Add", {length, graph_.indicator("Equal", length, graph_.number(0))});
     add(graph_.op("Div", {values, divisor}), inputs_.unit_vector);
   }
 
@@ -122,7 +132,8 @@ class OnnxEncoder {
     graph_.require_opset(opset_for_categories);
     Tensor part = graph_.indicator("Equal", columns_[one_hot.input], graph_.texts(categories));
     if (one_hot.unseen > 0) {
-      const Tensor if_unseen = graph_.affine(graph_.sum(part, 1, true), -one_hot.unseen, one_hot.unseen);
+      const Tensor if_unseen =
+          graph_.affine(graph_.sum(part, 1, true), -one_hot.unseen, one_hot.unseen);
       part = graph_.op("Add", {part, if_unseen});
     }
     parts_.push_back(part);
@@ -146,7 +157,8 @@ Tensor pulled_in(const std::vector<Warp>& warps, const Tensor& x, OnnxGraph& gra
     centres.push_back(warp.centre);
     widths.push_back(2 * warp.scale);
   }
-  const Tensor t = graph.op("Div", {graph.op("Sub", {x, graph.numbers(centres)}), graph.numbers(widths)});
+  const Tensor t =
+      graph.op("Div", {graph.op("Sub", {x, graph.numbers(centres)}), graph.numbers(widths)});
   const Tensor root = graph.op("Sqrt", {graph.affine(graph.op("Mul", {t, t}), 1, 1)});
   const Tensor size = graph.op("Log", {graph.op("Add", {graph.op("Abs", {t}), root})});
   return graph.affine(graph.op("Mul", {graph.op("Sign", {t}), size}), 2);
@@ -163,7 +175,8 @@ Tensor warped(const std::vector<Warp>& warps, const Tensor& x, OnnxGraph& graph)
     first_heights.push_back(warp.knots.empty() ? 0 : warp.heights[0]);
   }
   const Tensor pulled = pulled_in(warps, x, graph);
-  Tensor total = graph.op("Add", {graph.op("Mul", {x, graph.numbers(is_plain)}), graph.numbers(first_heights)});
+  Tensor total = graph.op(
+      "Add", {graph.op("Mul", {x, graph.numbers(is_plain)}), graph.numbers(first_heights)});
   for (std::size_t k = 0; k + 1 < most_knots; ++k) {
     std::vector<double> knots(warps.size());
     std::vector<double> bends(warps.size());

@@ -8,7 +8,8 @@
 namespace gramian {
 namespace {
 
-/// A matrix product is far faster than gathering entries, so zeros are kept up to this many numbers.
+/// A matrix product is far faster than gathering entries, so zeros are kept up to this many
+/// numbers.
 constexpr std::size_t most_numbers_kept_dense = std::size_t{1} << 22;
 
 /// The terms of a measure, for tensors that broadcast against each other.
@@ -26,7 +27,8 @@ Tensor measure_terms(MeasureKind kind, const Tensor& x, const Tensor& z, OnnxGra
 
 /// The features that a measure takes, and their weights. One that takes none gets a weight of 0.
 PortableMeasure with_some_feature(PortableMeasure measure) {
-  if (measure.columns && measure.columns->empty()) return {measure.kind, std::vector<Index>{0}, {0.0}};
+  if (measure.columns && measure.columns->empty())
+    return {measure.kind, std::vector<Index>{0}, {0.0}};
   return measure;
 }
 
@@ -106,8 +108,9 @@ Tensors inverse_lengths_of(const PortableKernel& kernel, const Tensor& x, OnnxGr
     }
     const Tensor square = result_of(length.self, measures, graph);
     const Tensor zero = graph.number(0);
-    lengths.push_back(graph.op("Where", {graph.op("Greater", {square, zero}),
-                                         graph.op("Div", {graph.number(1), graph.op("Sqrt", {square})}), zero}));
+    lengths.push_back(
+        graph.op("Where", {graph.op("Greater", {square, zero}),
+                           graph.op("Div", {graph.number(1), graph.op("Sqrt", {square})}), zero}));
   }
   return lengths;
 }
@@ -142,8 +145,9 @@ OnnxKernel::OnnxKernel(const PortableSums& sums, const std::optional<CentreRange
       const Tensor lengths = graph.numbers(sums.kernel.lengths[measure.length].of_centres);
       centres_.push_back({in_range(lengths, graph)});
     } else {
-      centres_.push_back(is_sparse_ ? Centres{}
-                                    : dense_constants(with_some_feature(measure), centres, origin, graph));
+      centres_.push_back(is_sparse_
+                             ? Centres{}
+                             : dense_constants(with_some_feature(measure), centres, origin, graph));
     }
   }
 }
@@ -200,7 +204,8 @@ std::size_t OnnxKernel::numbers_per_row() const {
   if (is_sparse_) {
     const std::vector<std::size_t> starts = sparse_arrays(sums_.centres).starts;
     for (const PortableCell& cell : sums_.cells) {
-      numbers = std::max(numbers, starts[cell.first_centre + cell.centres] - starts[cell.first_centre]);
+      numbers =
+          std::max(numbers, starts[cell.first_centre + cell.centres] - starts[cell.first_centre]);
     }
     return std::max(numbers, sums_.features);
   }
@@ -217,13 +222,16 @@ Tensor OnnxKernel::dense_measure(std::size_t number, const Tensor& x, OnnxGraph&
   const PortableMeasure measure = with_some_feature(sums_.kernel.formula.measures[number]);
   const Centres& centres = centres_[number];
   const Tensor own = features_of(measure, x, graph);
-  if (measure.kind == MeasureKind::dot) return graph.op("Gemm", {own, centres.values}, {{"transB", 1}});
+  if (measure.kind == MeasureKind::dot)
+    return graph.op("Gemm", {own, centres.values}, {{"transB", 1}});
   if (centres.origin.empty()) {
-    const Tensor terms = measure_terms(measure.kind, graph.unsqueeze(own, 1), centres.values, graph);
+    const Tensor terms =
+        measure_terms(measure.kind, graph.unsqueeze(own, 1), centres.values, graph);
     return graph.sum(weighted(measure, terms, graph), 2);
   }
   const Tensor moved = graph.op("Sub", {own, centres.origin});
-  const Tensor square = graph.sum(weighted(measure, graph.op("Mul", {moved, moved}), graph), 1, true);
+  const Tensor square =
+      graph.sum(weighted(measure, graph.op("Mul", {moved, moved}), graph), 1, true);
   const Tensor rest = graph.op("Gemm", {moved, centres.values, centres.squares}, {{"transB", 1}});
   return graph.op("Max", {graph.op("Add", {rest, square}), graph.number(0)});
 }
@@ -232,7 +240,8 @@ Tensor OnnxKernel::dense_measure(std::size_t number, const Tensor& x, OnnxGraph&
 Tensor OnnxKernel::sparse_measure(const PortableMeasure& measure, const Tensor& x,
                                   OnnxGraph& graph) const {
   const bool has_weights = measure.columns || !measure.weights.empty();
-  const Tensor weights = has_weights ? graph.numbers(measure.weight_by_feature(sums_.features)) : "";
+  const Tensor weights =
+      has_weights ? graph.numbers(measure.weight_by_feature(sums_.features)) : "";
   const Tensor zero = graph.number(0);
   const Tensor own = graph.gather(x, entry_columns_, 1);
   Tensor terms = measure_terms(measure.kind, own, entry_values_, graph);
@@ -262,7 +271,8 @@ Tensor OnnxKernel::operator()(const Tensor& x, OnnxGraph& graph) const {
     if (measure.kind == MeasureKind::inverse_lengths) {
       measures.push_back(graph.op("Mul", {lengths[measure.length], centres_[m].values}));
     } else {
-      measures.push_back(is_sparse_ ? sparse_measure(measure, x, graph) : dense_measure(m, x, graph));
+      measures.push_back(is_sparse_ ? sparse_measure(measure, x, graph)
+                                    : dense_measure(m, x, graph));
     }
   }
   return result_of(formula, measures, graph);

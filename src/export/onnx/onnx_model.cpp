@@ -16,12 +16,13 @@ void add_label_output(const ExportedLabels& labels, const Tensor& places, OnnxGr
   } else {
     const auto& numbers = std::get<std::vector<double>>(labels);
     const OnnxType type = are_floats(numbers) ? OnnxType::float32 : OnnxType::float64;
-    graph.output(graph.cast(graph.gather(graph.numbers(numbers), chosen), type), "label", type, shape);
+    graph.output(graph.cast(graph.gather(graph.numbers(numbers), chosen), type), "label", type,
+                 shape);
   }
 }
 
-void add_number_output(const Tensor& matrix, const std::string& name, std::int64_t width, bool is_flat,
-                       OnnxType type, OnnxGraph& graph) {
+void add_number_output(const Tensor& matrix, const std::string& name, std::int64_t width,
+                       bool is_flat, OnnxType type, OnnxGraph& graph) {
   graph.output(graph.cast(is_flat ? graph.reshape(matrix, {-1}) : matrix, type), name, type,
                is_flat ? Shape{any_rows} : Shape{any_rows, width});
 }
@@ -38,7 +39,8 @@ std::string write_onnx(const PortableModel& model, const OnnxOptions& options) {
   std::size_t numbers_per_row = 0;
   if (rule != nullptr) {
     widths = {1, as_int64(model.decision_values())};
-    if (rule->probability_rule != ProbabilityRule::none) widths.push_back(as_int64(rule->classes()));
+    if (rule->probability_rule != ProbabilityRule::none)
+      widths.push_back(as_int64(rule->classes()));
     const bool has_pairs = rule->layout == ScoreLayout::by_pair || !rule->sigmoids.empty();
     if (has_pairs) numbers_per_row = rule->classes() * rule->classes();
   }
@@ -48,11 +50,13 @@ std::string write_onnx(const PortableModel& model, const OnnxOptions& options) {
   const Tensors answers = in_batches(x, numbers_per_row, widths, work, graph);
 
   if (rule == nullptr) {
-    add_number_output(answers[0], "value", widths[0], std::get<ValueRule>(model.rule).is_flat, type, graph);
+    add_number_output(answers[0], "value", widths[0], std::get<ValueRule>(model.rule).is_flat, type,
+                      graph);
   } else {
     add_label_output(rule->labels, answers[0], graph);
     add_number_output(answers[1], "decision_values", widths[1], rule->classes() == 2, type, graph);
-    if (answers.size() > 2) add_number_output(answers[2], "probabilities", widths[2], false, type, graph);
+    if (answers.size() > 2)
+      add_number_output(answers[2], "probabilities", widths[2], false, type, graph);
   }
   return graph.model_bytes("Kernel: " + model.kernel_text);
 }

@@ -76,7 +76,8 @@ Tensor cells_of(const CellTree& tree, const Tensor& x, OnnxGraph& graph) {
   Tensor node = graph.op("Expand", {graph.integer(0), graph.row_count(x)});
   for (std::size_t depth = std::ranges::max(depths); depth > 0; --depth) {
     const Tensor split = graph.op("Min", {node, last_split});
-    const Tensor own = graph.op("GatherElements", {x, graph.gather(all_columns, split)}, {{"axis", 1}});
+    const Tensor own =
+        graph.op("GatherElements", {x, graph.gather(all_columns, split)}, {{"axis", 1}});
     const Tensor height = graph.sum(graph.op("Mul", {own, graph.gather(all_values, split)}), 1);
     const Tensor is_above = graph.op("Greater", {height, graph.gather(thresholds, split)});
     const Tensor twice = graph.op("Add", {node, node});
@@ -86,7 +87,8 @@ Tensor cells_of(const CellTree& tree, const Tensor& x, OnnxGraph& graph) {
 }
 
 /// The functions of one cell, without their offsets.
-Tensor sums_in_cell(const PortableSums& sums, const Tensor& cell, const Tensor& x, OnnxGraph& graph) {
+Tensor sums_in_cell(const PortableSums& sums, const Tensor& cell, const Tensor& x,
+                    OnnxGraph& graph) {
   std::vector<std::int64_t> firsts;
   std::vector<std::int64_t> ends;
   for (const PortableCell& each : sums.cells) {
@@ -123,7 +125,8 @@ Tensor sums_by_cell(const PortableSums& sums, const Tensor& x, OnnxGraph& graph)
   const Tensor own = sums_in_cell(sums, cell, body.gather(x, rows), body);
   const Tensor values = body.op("Add", {own, body.gather(so_far, rows)});
   body.output(goes_on, "", OnnxType::truth, Shape{});
-  body.output(body.op("ScatterND", {so_far, body.unsqueeze(rows, 1), values}), "", OnnxType::float64);
+  body.output(body.op("ScatterND", {so_far, body.unsqueeze(rows, 1), values}), "",
+              OnnxType::float64);
   const Tensor always = graph.cast(graph.integer(1), OnnxType::truth);
   return graph.op("Loop", {graph.op("Size", {present}), always, start}, {{"body", &body}});
 }
@@ -140,7 +143,8 @@ Tensor add_onnx_sums(const PortableSums& sums, const Tensor& x, OnnxGraph& graph
     if (cell.blocks.size() > 1) return {sum_blocks(cell, values, inner)};
     return {inner.op("MatMul", {values, coefficient_matrix(sums, inner)})};
   };
-  const Tensor values = in_batches(x, kernel.numbers_per_row(), {as_int64(sums.functions)}, work, graph)[0];
+  const Tensor values =
+      in_batches(x, kernel.numbers_per_row(), {as_int64(sums.functions)}, work, graph)[0];
   return graph.op("Add", {values, graph.numbers(cell.offsets)});
 }
 
