@@ -77,7 +77,7 @@ std::vector<std::size_t> block_bounds(std::span<const SignedRun> runs, std::size
     stored += run.coefficients.size();
   }
   std::ranges::sort(bounds);
-  bounds.erase(std::ranges::unique(bounds).begin(), bounds.end());
+  bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
   if (2 * centres * functions <= 3 * stored) return {0, centres};
   return bounds;
 }
@@ -93,7 +93,8 @@ std::vector<CoefficientBlock> blocks_of(std::span<const SignedRun> runs, const P
   for (std::size_t b = 0; b < runs_in.size(); ++b) {
     CoefficientBlock block = {cell.first_centre + bounds[b], bounds[b + 1] - bounds[b]};
     for (const SignedRun* run : runs_in[b]) block.functions.push_back(run->function);
-    block.functions.erase(std::ranges::unique(block.functions).begin(), block.functions.end());
+    block.functions.erase(std::unique(block.functions.begin(), block.functions.end()),
+                          block.functions.end());
     // Neither format has room for an empty array.
     if (block.functions.empty()) block.functions = {0};
     const std::size_t width = block.functions.size();
