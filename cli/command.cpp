@@ -6,11 +6,15 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <filesystem>
 #include <limits>
+#include <span>
 
 #include "flag_values.h"
 #include "gramian/front/files.h"
+#include "gramian/front/fit_request.h"
 #include "gramian/front/text.h"
+#include "terminal.h"
 
 namespace gramian::cli {
 namespace {
@@ -53,6 +57,14 @@ is each class's mean log odds against all the classes.
 
 Example:
   gramian explain my.model new.csv --keep id > reasons.csv)";
+
+constexpr const char* compress_notes =
+    R"(Without --vectors or --max-loss, a tenth of the vectors is kept. DATA should be
+like the rows to be predicted, and may be the training file. With the target, the
+scores are accuracy or R², and intervals and sets are calibrated again.
+
+Example:
+  gramian compress my.model my.csv --max-loss 0.005 -o small.model)";
 
 constexpr const char* check_notes = R"(A table is encoded and scaled as `fit` would do it.
 The exit status is 3 if the kernel is refuted.
@@ -310,6 +322,26 @@ void add_eval(CLI::App& app, Command& command) {
   app.footer("DATA must have the target column. Rows that the model was trained on flatter it.");
 }
 
+void add_compress(CLI::App& app, Command& command) {
+  add_model(app, command, "A model from `fit`, Python, C++ or svm-train");
+  add_data(app, command);
+  Flags flags(app, "Options");
+  flags.value("-o,--output", "FILE", "Where to save the compressed model", store(command.output));
+  flags.value("--vectors", "N", "The most vectors to keep, over all classes",
+              [&](const std::string& word) {
+                command.compression.vectors =
+                    parse_whole_number(word, 1, std::numeric_limits<Index>::max());
+              });
+  flags.value("--max-loss", "L", "Keep the fewest that lose at most this much score, such as 0.005",
+              [&](const std::string& word) { command.compression.max_loss = read_loss(word); });
+  Flags numbers(app, "For a model that is not from `fit`");
+  numbers.value("-t,--target", "COLUMN", "The target; the other columns are the features, in order",
+                store(command.request.target));
+  numbers.toggle("--zero-based", "LIBSVM text gives the first feature the index 0, and not 1",
+                 [&] { command.zero_based = true; });
+  app.footer(compress_notes);
+}
+
 void add_info(CLI::App& app, Command& command) {
   add_model(app, command, "A model from `fit`, Python, C++ or svm-train");
 }
@@ -370,6 +402,7 @@ void add_commands(CLI::App& program, Command& command) {
   add("predict", "Write a prediction for each row, as CSV", add_predict, run_predict);
   add("explain", "Write each column's share in each prediction, as CSV", add_explain, run_explain);
   add("eval", "Score a model on rows whose target is known", add_eval, run_eval);
+  add("compress", "Make a smaller and faster model of fewer vectors", add_compress, run_compress);
   add("info", "Describe a model file", add_info, run_info);
   add("check", "Test a kernel or a matrix for Mercer's condition", add_check, run_check);
   add("plot", "Draw a model among the rows of a table, as SVG", add_plot, run_plot);
@@ -380,6 +413,38 @@ void add_commands(CLI::App& program, Command& command) {
   const auto chosen = program.get_subcommands();
   throw UsageError(fmt::format("{}\nRun `gramian {}--help` for the usage.", cause,
                                chosen.empty() ? "" : chosen[0]->get_name() + ' '));
+}
+
+bool names_approximation(std::string_view word) {
+  try {
+    read_approximation(word.substr(0, word.find(':')));
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// The parser takes a value that is set apart from --approximate for DATA, and then blames the
+/// real DATA or a missing file.
+void refuse_detached_approximation(const CLI::App& program, std::span<char*> words) {
+  if (!program.got_subcommand("fit")) return;
+  for (std::size_t k = 1; k < words.size(); ++k) {
+    std::error_code ignored;
+    if (std::string_view(words[k - 1]) != "--approximate" || !names_approximation(words[k]) ||
+        std::filesystem::exists(words[k], ignored))
+      continue;
+    refuse(program, fmt::format("the value of --approximate must follow an equals sign: "
+                                "--approximate={}",
+                                printable(words[k])));
+  }
+}
+
+void check_fit_flags(const CLI::App& program, const FitRequest& request) {
+  try {
+    check_without_table(request);
+  } catch (const InputError& error) {
+    refuse(program, error.what());
+  }
 }
 
 }  // namespace
@@ -395,6 +460,7 @@ std::optional<Command> read_command(int argc, char** argv) {
   add_commands(program, command);
   // Set last, or the commands would inherit it.
   program.footer(program_notes);
+  const std::span words(argv, static_cast<std::size_t>(argc));
   try {
     program.parse(argc, argv);
   } catch (const CLI::CallForVersion& version) {
@@ -404,10 +470,14 @@ std::optional<Command> read_command(int argc, char** argv) {
     write_standard_output(program.help());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    refuse_detached_approximation(program, words);
     refuse(program, error.what());
   }
+  refuse_detached_approximation(program, words);
+  if (command.run == run_fit) check_fit_flags(program, command.request);
   if (command.run == nullptr) {
-    refuse(program, "name a command: fit, predict, explain, eval, info, check, plot or export");
+    refuse(program,
+           "name a command: fit, predict, explain, eval, compress, info, check, plot or export");
   }
   if (takes_data(command.run) && program.get_subcommands()[0]->count("DATA") == 0) {
     if (::isatty(STDIN_FILENO) != 0) refuse(program, "DATA is required");

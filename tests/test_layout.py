@@ -8,7 +8,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # The layers of each library, from the bottom up.
 LIBRARIES = {
-    "core": "base data kernel gram solver linalg model evaluate analysis learn tune cluster",
+    "core": (
+        "base data kernel gram solver linalg model evaluate analysis learn tune compress cluster"
+    ),
     "files": "io/stream io/libsvm store",
     "tables": "table/cells table/read table/encode table/fit table/explain report export",
 }
@@ -18,6 +20,7 @@ LAYERS = " ".join(LIBRARIES.values()).split()
 PUBLIC_LAYERS = {
     "train.h": "learn",
     "incremental.h": "learn",
+    "compress.h": "compress",
     "front/cluster.h": "cluster",
     "front/files.h": "io/stream",
     "front/text.h": "io/stream",
@@ -30,6 +33,7 @@ PUBLIC_LAYERS = {
     "text_cells.h": "table/cells",
     "table_reader.h": "table/cells",
     "table.h": "table/cells",
+    "front/fit_request.h": "table/fit",
     "front/pictures.h": "report",
     "front/report.h": "report",
     "export.h": "export",

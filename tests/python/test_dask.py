@@ -257,7 +257,8 @@ def test_rows_that_change_when_computed_again_are_noticed(client):
     fickle = chunked(X).map_blocks(lambda block: block + np.random.default_rng().normal(0, 1e-3))
     model = SVC()
     with (
-        at_update(5, lambda: kill_workers(client)),
+        # A worker that was spared might have the first copy of the lost rows.
+        at_update(5, lambda: kill_workers(client, 2)),
         pytest.raises(RuntimeError, match="came out differently"),
     ):
         gramian.dask.fit(model, fickle, y, client)
@@ -480,6 +481,11 @@ def test_prediction_is_lazy_and_by_partitions(model, classes, method):
     )
     np.testing.assert_allclose(lazy.compute(scheduler="sync"), expected, atol=1e-9)
     assert sorted(seen) == [20, 60, 60, 60]
+
+
+def test_a_client_in_the_place_of_y_is_refused(client):
+    with pytest.raises(TypeError, match="client=client"):
+        gramian.dask.fit(OneClassSVM(), table(50)[0], client)
 
 
 def test_prediction_refuses_at_once():
