@@ -42,7 +42,6 @@ struct Command {
   std::optional<double> confidence_level;
   bool verbatim = false;
   std::size_t features = 0;  ///< The width of a LIBSVM model's rows, or 0 if it is not given.
-  bool zero_based = false;
 };
 
 /// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
