@@ -41,6 +41,7 @@ struct Command {
   bool p_values = false;
   std::optional<double> confidence_level;
   bool verbatim = false;
+  std::size_t features = 0;  ///< The width of a LIBSVM model's rows, or 0 if it is not given.
 };
 
 /// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
@@ -54,6 +55,7 @@ ExitStatus run_compress(const Command& command);
 ExitStatus run_info(const Command& command);
 ExitStatus run_check(const Command& command);
 ExitStatus run_plot(const Command& command);
+ExitStatus run_export(const Command& command);
 
 }  // namespace gramian::cli
 

@@ -12,7 +12,7 @@ LIBRARIES = {
         "base data kernel gram solver linalg model evaluate analysis learn tune compress cluster"
     ),
     "files": "io/stream io/libsvm store",
-    "tables": "table/cells table/read table/encode table/fit table/explain report",
+    "tables": "table/cells table/read table/encode table/fit table/explain report export",
 }
 LAYERS = " ".join(LIBRARIES.values()).split()
 # A public header counts as a part of the lowest layer that may include it. The others are open to
@@ -36,7 +36,9 @@ PUBLIC_LAYERS = {
     "front/fit_request.h": "table/fit",
     "front/pictures.h": "report",
     "front/report.h": "report",
-    "gramian.h": "report",
+    "export.h": "export",
+    "front/export.h": "export",
+    "gramian.h": "export",
 }
 # The first layer that may use each of the libraries that the core does without.
 OUTSIDE_LIBRARIES = {
@@ -44,6 +46,8 @@ OUTSIDE_LIBRARIES = {
     "zlib": "io/stream",
     "csv.h": "table/read",
     "unicode/": "table/cells",
+    "nlohmann/": "export",
+    "protozero/": "export",
 }
 
 

@@ -49,6 +49,7 @@ SHELL_PAGES = {
     "guide/tables.md": write_tables,
     "guide/uncertainty.md": write_tables,
     "guide/compress.md": write_tables,
+    "guide/export.md": write_tables,
     "guide/libsvm.md": write_libsvm_data,
 }
 
