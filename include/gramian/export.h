@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "gramian/compress.h"
 #include "gramian/linear.h"
 #include "gramian/logistic.h"
 #include "gramian/model.h"
@@ -25,6 +26,7 @@ void export_model(const RidgeModel& model, const std::filesystem::path& path);
 void export_model(const LogisticModel& model, const std::filesystem::path& path);
 void export_model(const PerceptronModel& model, const std::filesystem::path& path);
 void export_model(const LinearModel& model, const std::filesystem::path& path);
+void export_model(const CompressedModel& model, const std::filesystem::path& path);
 void export_model(const TableModel& model, const std::filesystem::path& path);
 
 }  // namespace gramian

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, is_classifier, is_outlier_detector
 import gramian
 from gramian import _core
 from gramian._base.persistence import StoredEstimator
+from gramian._estimators.compressed import COMPRESSED_ESTIMATORS
 from gramian._exporting import sections_to_export
 from gramian._tables.base import TableEstimator
 
@@ -198,8 +199,10 @@ def _alias(estimator: type) -> str:
 
 
 def _register() -> None:
-    for name in gramian.__all__:
-        estimator = getattr(gramian, name)
+    for estimator in (
+        *(getattr(gramian, name) for name in gramian.__all__),
+        *COMPRESSED_ESTIMATORS,
+    ):
         if isinstance(estimator, type) and issubclass(estimator, StoredEstimator):
             update_registered_converter(
                 estimator,

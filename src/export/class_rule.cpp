@@ -7,15 +7,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "compress/teacher.h"
 #include "gramian/error.h"
 
 namespace gramian {
 namespace {
-
-bool is_one_class_machine(const Predictor& machine) {
-  const auto* svm = std::get_if<Model>(&machine.model);
-  return svm != nullptr && svm->data().formulation == Formulation::one_class;
-}
 
 ExportedLabels labels_of_numbers(const std::vector<double>& numbers) {
   const auto is_whole = [](double x) { return x == std::round(x) && std::abs(x) < 0x1p63; };
@@ -73,7 +69,7 @@ std::vector<SourceFunction> pairs_in_order(std::span<const std::size_t> order) {
 SourceFunction towards_second(const Predictor& machine) {
   const auto* svm = std::get_if<Model>(&machine.model);
   if (svm == nullptr) return {};
-  if (!is_one_class_machine(machine)) return {0, -1};
+  if (!is_one_class(machine)) return {0, -1};
   // As in Predictor::evaluate(), rows on the boundary of a table's detector are normal.
   return machine.sigmoids.empty() ? SourceFunction{}
                                   : SourceFunction{0, -1, -svm->data().tolerance};
@@ -82,7 +78,7 @@ SourceFunction towards_second(const Predictor& machine) {
 void set_functions(const Predictor& machine, OrderedClasses& classes) {
   const std::vector<std::size_t>& order = classes.order;
   ClassRule& rule = classes.rule;
-  const bool votes = machine.kind() == MachineKind::svm && !is_one_class_machine(machine);
+  const bool votes = machine.kind() == MachineKind::svm && !is_one_class(machine);
   rule.tie_order.resize(order.size());
   for (std::size_t c = 0; c < order.size(); ++c) rule.tie_order[order[c]] = c;
   if (order.size() == 2) {
@@ -145,12 +141,12 @@ void set_table_rules(const TableModel& table, OrderedClasses& classes) {
 }  // namespace
 
 bool classifies(const Predictor& machine) {
-  return !machine.classes.empty() || is_one_class_machine(machine);
+  return !machine.classes.empty() || is_one_class(machine);
 }
 
 OrderedClasses ordered_classes(const ExportSource& source) {
   const Predictor& machine = source.machine;
-  const bool is_bare_one_class = is_one_class_machine(machine) && machine.sigmoids.empty();
+  const bool is_bare_one_class = is_one_class(machine) && machine.sigmoids.empty();
   const std::vector<double> labels = is_bare_one_class ? std::vector{-1.0, 1.0} : machine.classes;
   if (labels.size() < 2) throw InputError("a model of only one class cannot be exported");
   OrderedClasses classes = {.rule = {}, .order = users_order(source, labels)};

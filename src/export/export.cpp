@@ -28,6 +28,7 @@ ExportSource stored_machine(const Sections& sections) {
   if (machine == "logistic") return source_of(get_logistic_model(sections));
   if (machine == "perceptron") return source_of(get_perceptron_model(sections));
   if (machine == "linear") return source_of(get_linear_model(sections));
+  if (machine == "compressed") return source_of(get_compressed_model(sections));
   if (machine == "pca") return transformer_source({RidgeModel{get_pca_model(sections).transform}});
   if (machine == "kernel_projection") {
     const auto [kernel, landmarks, directions] = get_kernel_projection(sections);
@@ -100,6 +101,9 @@ void export_model(const PerceptronModel& model, const std::filesystem::path& pat
   export_source(source_of(model), path);
 }
 void export_model(const LinearModel& model, const std::filesystem::path& path) {
+  export_source(source_of(model), path);
+}
+void export_model(const CompressedModel& model, const std::filesystem::path& path) {
   export_source(source_of(model), path);
 }
 void export_model(const TableModel& model, const std::filesystem::path& path) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "compress/compression.h"
 #include "data/arrays.h"
 #include "data/row_storage.h"
 #include "gramian/error.h"
@@ -33,6 +34,8 @@ ExportSource source_of(const LinearModel& model) {
   machine.classes = model.classes;
   return {std::move(machine)};
 }
+
+ExportSource source_of(const CompressedModel& model) { return {model.data().machine}; }
 
 ExportSource source_of(const TableModel& model) { return {model.data().machine, model}; }
 

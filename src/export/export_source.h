@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "export/portable_model.h"
+#include "gramian/compress.h"
 #include "gramian/linear.h"
 
 namespace gramian {
@@ -35,6 +36,7 @@ ExportSource source_of(const RidgeModel& model);
 ExportSource source_of(const LogisticModel& model);
 ExportSource source_of(const PerceptronModel& model);
 ExportSource source_of(const LinearModel& model);
+ExportSource source_of(const CompressedModel& model);
 ExportSource source_of(const TableModel& model);
 
 /// The functions directions[f] · K(centres, x), as a machine that predicts them.

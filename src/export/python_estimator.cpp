@@ -137,7 +137,9 @@ void follow_settings(const Json& parameters, const Json& attributes, ExportSourc
 }  // namespace
 
 void follow_python_estimator(const Sections& sections, ExportSource& source) {
-  if (!sections.contains("python.class")) return;
+  // A file from gramian compress has the attributes of its original, but names no class.
+  const bool is_compressed = section<std::string>(sections, "machine") == "compressed";
+  if (!sections.contains(is_compressed ? "python.attributes" : "python.class")) return;
   const auto read = [&](const char* name) {
     return Json::parse(section<std::string>(sections, name));
   };
@@ -152,9 +154,11 @@ void follow_python_estimator(const Sections& sections, ExportSource& source) {
         }
         return object;
       };
-      follow_settings(dictionary("parameters"), dictionary("attributes"), source);
+      follow_settings(is_compressed ? Json::object() : dictionary("parameters"),
+                      dictionary("attributes"), source);
     } else {
-      follow_settings(read("python.parameters"), read("python.attributes"), source);
+      follow_settings(is_compressed ? Json::object() : read("python.parameters"),
+                      read("python.attributes"), source);
     }
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("the stored estimator cannot be read: {}", error.what()));

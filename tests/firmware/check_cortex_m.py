@@ -31,7 +31,9 @@ def passes_self_test(source, board):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("board", BOARDS)
-@pytest.mark.parametrize("name", ["six_classes", "large_c", "one_class", "svr", "sparse", "table"])
+@pytest.mark.parametrize(
+    "name", ["six_classes", "large_c", "one_class", "svr", "sparse", "table", "compressed_six"]
+)
 def test_a_model_passes_its_self_test_in_32_kb(name, board, tmp_path):
     gramian.export(MODELS[name]()[0], tmp_path / "model.c")
     assert passes_self_test(tmp_path / "model.c", board)

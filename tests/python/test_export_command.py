@@ -53,6 +53,17 @@ def test_a_saved_estimator_exports_as_it_does_in_python(name):
     assert Path("copy.onnx").read_bytes() == Path("model.onnx").read_bytes()
 
 
+@pytest.mark.parametrize("name", ["tuned_svc", "two_classes", "pairs"])
+def test_a_model_that_the_program_has_compressed_keeps_its_labels(name):
+    model, X = MODELS[name]()
+    gramian.save(model, "large.model")
+    np.savetxt("rows.csv", X, delimiter=",", header="a,b,c,d,e", comments="")
+    run("gramian compress large.model rows.csv --vectors 5 -o my.model")
+    small = gramian.load("my.model")
+    assert small.classes_.tolist() == model.classes_.tolist()
+    assert_exports_agree(small, X)
+
+
 @pytest.mark.parametrize(("classes", "zero_based"), [(2, False), (7, True)])
 def test_a_libsvm_model_keeps_its_votes_though_its_labels_are_sorted(classes, zero_based):
     X, y = blobs(classes, 140)

@@ -59,7 +59,9 @@ def test_the_outputs_are_those_of_scikit_learns_own_estimator(name, arguments, t
         assert np.mean(first == expected) > 0.98
 
 
-@pytest.mark.parametrize("name", ["twenty_classes", "cells", "logistic", "tuned_svc", "perceptron"])
+@pytest.mark.parametrize(
+    "name", ["twenty_classes", "cells", "logistic", "tuned_svc", "perceptron", "compressed_six"]
+)
 @pytest.mark.parametrize("opset", [13, None])
 def test_a_classifier_gives_probabilities_or_else_scores(name, opset):
     model, rows = MODELS[name]()

@@ -110,6 +110,11 @@ def kernel_cases():
     }
 
 
+def compressed(case, vectors=6):
+    model, X = case
+    return gramian.compress(model, X, n_vectors=vectors), X
+
+
 def classifier(**parameters):
     return gramian.TableClassifier(**{"C": 1, "gamma": 0.3, "folds": 2} | parameters)
 
@@ -150,6 +155,14 @@ MODELS = kernel_cases() | {
     "linear_cells": lambda: fitted(SVC(approximate="cells:60", kernel="linear"), rows=300),
     "ridge_cells": lambda: fitted(Ridge(kernel="rbf", approximate="cells:50"), 2, wavy, 300),
     "logistic_cells": lambda: fitted(Logistic(approximate="cells:60"), 3, rows=300),
+    "compressed_two": lambda: compressed(MODELS["two_classes"]()),
+    "compressed_six": lambda: compressed(MODELS["six_classes"]()),
+    "compressed_pairs": lambda: compressed(MODELS["pairs"]()),
+    "compressed_and_kept": lambda: compressed(MODELS["pairs"](), 1000),
+    "compressed_ridge": lambda: compressed(MODELS["ridge_of_two"]()),
+    "compressed_one_class": lambda: compressed(MODELS["one_class"]()),
+    "table_compressed": lambda: compressed(MODELS["table_of_three"]()),
+    "table_compressed_threshold": lambda: compressed(MODELS["table_threshold"]()),
     "sparse": lambda: wide(SVC(kernel=MIXED), 60),
     "sparse_and_wide": lambda: wide(Logistic(kernel=MIXED), 72_000),
     "sparse_cells": lambda: wide(Logistic(gamma=1, approximate="cells:50"), 48_000, 110),

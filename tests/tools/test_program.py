@@ -252,7 +252,7 @@ def test_libsvm_text_needs_no_target(gramian, two_classes):
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.gramian")), ids=lambda path: path.name)
 def test_info_describes_every_stored_model(gramian, path):
     summary = json.loads(gramian("info", path, "--json").stdout)
-    assert summary["machine"] in {"svm", "ridge", "pca", "perceptron", "linear", "logistic"}
+    assert summary["machine"] in "svm ridge pca perceptron linear logistic compressed".split()
     key = "machine" if summary["machine"] == "linear" else "kernel"
     # A learned kernel is printed with rounded weights.
     shown = "laplacian(gamma=1, weights=[" if "learned" in path.name else summary[key]
