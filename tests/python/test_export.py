@@ -32,6 +32,19 @@ GROUPS = {
     "tables": [name for name in MODELS if name.startswith("table")],
     "machines": [name for name in MODELS if not name.startswith(("kernel_", "table"))],
 }
+# The code takes the form that suits the model. These patterns must occur in it.
+FORMS = {
+    "two_classes": "typedef float real",
+    "large_c": "typedef double real",
+    "small_c": "typedef double real",
+    "far_from_zero": "typedef double real",
+    "linear_pairs": r"centres\[140\]",  # 28 pairs of 5 weights.
+    "sparse_and_wide": "entry_features",
+    "cells": "cell_of",
+    "table_times": r"(?s)cycles\[.*const double \*features",
+    "table_squared": "(?s)warp.*square root of the target",
+}
+assert FORMS.keys() <= MODELS.keys()
 
 
 def export_case(name, folder):
@@ -51,6 +64,9 @@ def test_exports_agree_with_the_library(group, tmp_path, subtests):
     for name, case in cases.items():
         with subtests.test(name, run_by="onnxruntime"):
             assert_agree(onnx_answers(case.graph, case.X), case.expected)
+        if name in FORMS:
+            with subtests.test(name, form=FORMS[name]):
+                assert re.search(FORMS[name], case.source.read_text())
     for compiler in "gcc", "clang":
         library = compile_c(compiler, [case.source for case in cases.values()], tmp_path)
         for name, case in cases.items():
@@ -61,24 +77,6 @@ def test_exports_agree_with_the_library(group, tmp_path, subtests):
                 assert compiled.function("self_test")() == 0
                 if classes is not None and classes.dtype.kind in "iUO":
                     assert compiled.texts("classes", len(classes)) == [str(c) for c in classes]
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("two_classes", "typedef float real"),
-        ("large_c", "typedef double real"),
-        ("small_c", "typedef double real"),
-        ("far_from_zero", "typedef double real"),
-        ("linear_pairs", r"centres\[140\]"),  # 28 pairs of 5 weights.
-        ("sparse_and_wide", "entry_features"),
-        ("cells", "cell_of"),
-        ("table_times", r"(?s)cycles\[.*const double \*features"),
-        ("table_squared", "(?s)warp.*square root of the target"),
-    ],
-)
-def test_the_code_takes_the_form_that_suits_the_model(name, expected, tmp_path):
-    assert re.search(expected, export_case(name, tmp_path).source.read_text())
 
 
 def test_each_support_vector_has_a_coefficient_only_for_its_own_pairs(tmp_path):
