@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 namespace gramian {
@@ -14,6 +15,8 @@ constexpr double double_rounding = 0x1p-53;
 constexpr double allowed_function_error = 2.5e-4;
 /// Values and their squares keep all their digits in float between this and its inverse.
 constexpr double largest_in_float = 1e15;
+/// Two offsets that are closer than this share of their size count as tied in float.
+constexpr double least_relative_gap = 1024 * float_rounding;
 /// New rows may be this many times as long as the longest centre.
 constexpr double room_for_new_rows = 2;
 
@@ -110,6 +113,17 @@ double error_gain(const PortableModel& model) {
   return gain;
 }
 
+/// A row far from all centres gets little more than the offsets. If those tie, its class depends on
+/// terms so small that float would lose them.
+bool do_offsets_tie(const ClassRule& rule, std::vector<double> offsets) {
+  constexpr double least_offset = 1 / largest_in_float;
+  if (rule.layout != ScoreLayout::by_class) {
+    return std::ranges::any_of(offsets, [](double x) { return std::abs(x) < least_offset; });
+  }
+  std::ranges::sort(offsets, std::greater());
+  return offsets[0] - offsets[1] < least_offset + least_relative_gap * std::abs(offsets[0]);
+}
+
 }  // namespace
 
 bool can_expand_distances(const PortableSums& sums, std::span<const double> origin) {
@@ -142,6 +156,8 @@ bool does_float_suffice(const PortableModel& model, std::span<const double> spre
   const std::optional<ValueEstimate> kernel = estimate_in_float(sums, sums.kernel.formula);
   if (!kernel) return false;
   const PortableCell& cell = sums.cells[0];
+  const ClassRule* rule = model.class_rule();
+  if (rule != nullptr && do_offsets_tie(*rule, cell.offsets)) return false;
   const std::vector<double> squares = squared_coefficients(cell);
   const double gain = error_gain(model);
   for (std::size_t f = 0; f < sums.functions; ++f) {

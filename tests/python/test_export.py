@@ -38,6 +38,8 @@ FORMS = {
     "large_c": "typedef double real",
     "small_c": "typedef double real",
     "far_from_zero": "typedef double real",
+    "tied_offsets": "typedef double real",
+    "zero_offsets": "typedef double real",
     "linear_pairs": r"centres\[140\]",  # 28 pairs of 5 weights.
     "sparse_and_wide": "entry_features",
     "cells": "cell_of",

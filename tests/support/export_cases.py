@@ -31,6 +31,17 @@ def fitted(model, classes=2, labels=None, rows=90, move=lambda X: X):
     return model.fit(X, y), new
 
 
+def with_far_rows(case):
+    model, X = case
+    return model, (1.5 * X).astype(np.float32).astype(float)
+
+
+def on_corners(model):
+    """Each corner of a square is a class, so the offsets are 0."""
+    new = np.random.default_rng(0).uniform(-3, 4, (500, 2)).astype(np.float32).astype(float)
+    return model.fit([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 1, 2, 3]), new
+
+
 def wavy(X, _):
     return np.sin(2 * X[:, 0]) + X[:, 1]
 
@@ -147,6 +158,10 @@ MODELS = kernel_cases() | {
     "logistic": lambda: fitted(Logistic()),
     "logistic_of_four": lambda: fitted(Logistic(C=100), 4),
     "perceptron": lambda: fitted(gramian.KernelPerceptron(random_state=0), 3),
+    "tied_offsets": lambda: with_far_rows(
+        fitted(gramian.KernelPerceptron(gamma=10, random_state=0), 3)
+    ),
+    "zero_offsets": lambda: on_corners(SVC(gamma=10)),
     "tuned_svc": lambda: fitted(gramian.TunedSVC(C=[1, 4], gamma=[1], cv=2), 3, list("bca")),
     "tuned_svr": lambda: fitted(gramian.TunedSVR(C=[1], gamma=[1], cv=2), labels=wavy),
     "low_rank": lambda: fitted(SVC(approximate="low_rank:20", probability=True), 3, rows=300),

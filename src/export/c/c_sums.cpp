@@ -109,14 +109,16 @@ static void add(real term, real *sum, real *lost) {
 )");
   }
   c.define("add_term", is_compensated ? "add(term, &values[f], &lost[f]);" : "values[f] += term;");
+  // The offset comes last, since small terms would be lost if each were added to it alone.
   c.add(R"(
 /* Each function is a sum of coefficient * K(x, centre), plus an offset. */
 static void sum_functions(const feature *x, real *values) {
   const size_t cell = @cell@;
   struct row row;
   start_row(&row, x);
-  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] = (real)offsets[cell * FUNCTIONS + f];
-@lost@@loop@}
+  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] = 0;
+@lost@@loop@  for (size_t f = 0; f < FUNCTIONS; ++f) values[f] += (real)offsets[cell * FUNCTIONS + f];
+}
 )",
         {{"cell", has_cells ? "cell_of(x)" : "0"},
          {"lost",
