@@ -14,7 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 import gramian
-from export_cases import HOSTILE, MODELS, blobs, classifier, fitted, table
+from export_cases import HOSTILE, MODELS, blobs, classifier, fitted, on_table, table
 from exported import (
     CModel,
     assert_agree,
@@ -173,12 +173,13 @@ def test_the_self_test_notices_a_changed_model(tmp_path):
 
 
 def test_any_stem_gives_names_that_c_takes(tmp_path):
-    model, _ = fitted(gramian.LinearSVC())
+    model, _ = on_table(classifier(approximate="cells:50"), rows=150)
     names = {"my-model.v2": "my_model_v2", "2nd try": "model_2nd_try", "é": "model", "int": "int"}
+    names["normal"] = "normal"  # The arrays of the cells start with this word too.
     for stem in names:
         gramian.export(model, tmp_path / f"{stem}.h")
     library = compile_c("gcc", [tmp_path / f"{stem}.c" for stem in names], tmp_path)
-    assert [getattr(library, f"{name}_self_test")() for name in names.values()] == [0] * 4
+    assert [getattr(library, f"{name}_self_test")() for name in names.values()] == [0] * 5
 
 
 def test_a_table_of_unnamed_columns_has_inputs_by_position(tmp_path):

@@ -12,7 +12,7 @@ void add_c_tree(const CellTree& tree, CText& c) {
   const SparseArrays normals = sparse_arrays(tree.normals);
   c.add("\n#define SPLITS @count@\n", {{"count", std::to_string(tree.splits())}});
   c.add_indices("normal_starts", normals.starts);
-  c.add_indices("normal_columns", normals.columns);
+  c.add_indices("normal_features", normals.columns);
   c.add_numbers("normal_values", normals.values, CReal::twice);
   c.add_numbers("thresholds", tree.thresholds, CReal::twice);
   c.add_indices("children", std::vector<std::size_t>(tree.children.begin(), tree.children.end()));
@@ -23,7 +23,7 @@ static size_t cell_of(const feature *x) {
   while (node < SPLITS) {
     double height = 0;
     for (size_t k = normal_starts[node]; k < normal_starts[node + 1]; ++k) {
-      height += (double)normal_values[k] * (double)x[normal_columns[k]];
+      height += (double)normal_values[k] * (double)x[normal_features[k]];
     }
     node = children[2 * node + (height > (double)thresholds[node] ? 1 : 0)];
   }
