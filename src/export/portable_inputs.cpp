@@ -14,10 +14,19 @@
 namespace gramian {
 namespace {
 
-/// A float has 24 bits. Beyond this many units of a feature, its rounding passes 1/2000 of a unit.
+/// A float that is this many times a column's scale is rounded by up to 1/2000 of that scale.
 constexpr double most_units_in_float = 8192;
 
-bool is_too_fine_for_float(const ColumnCoding& coding) {
+/// Times of day would have given the column a daily cycle, if it spans two days.
+bool holds_whole_days(const ColumnCoding& coding) {
+  const double first = coding.number.low;
+  const double last = coding.number.high;
+  return first == std::floor(first) && last == std::floor(last) && last - first >= 2 &&
+         !coding.is_cycles_only && std::ranges::count(coding.periods, 1.0) == 0;
+}
+
+bool is_too_fine_for_float(ColumnType type, const ColumnCoding& coding) {
+  if (type == ColumnType::date && holds_whole_days(coding)) return false;
   double unit = coding.is_cycles_only ? HUGE_VAL : coding.number.scale;
   for (const double period : coding.periods) unit = std::min(unit, period / (2 * std::numbers::pi));
   const double size = std::max(std::abs(coding.number.low), std::abs(coding.number.high));
@@ -30,7 +39,7 @@ void add_numeric_column(const ColumnSpec& spec, const ColumnCoding& coding, std:
                         PortableInputs& inputs) {
   const std::size_t input = inputs.columns.size();
   InputColumn column = {spec.name, spec.type};
-  column.needs_double = is_too_fine_for_float(coding);
+  column.needs_double = is_too_fine_for_float(spec.type, coding);
   for (const std::string& text : spec.rules.missing) {
     const std::optional<double> number = parse_bare_number(text);
     if (number && spec.type == ColumnType::number) column.missing_numbers.push_back(*number);

@@ -43,6 +43,7 @@ FORMS = {
     "linear_pairs": r"centres\[140\]",  # 28 pairs of 5 weights.
     "sparse_and_wide": "entry_features",
     "cells": "cell_of",
+    "table": r"(?s)cycles\[.*const float \*features",
     "table_times": r"(?s)cycles\[.*const double \*features",
     "table_squared": "(?s)warp.*square root of the target",
 }
