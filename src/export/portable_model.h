@@ -1,4 +1,4 @@
-// The description of a model that the writers of C and of ONNX both read, and read alone.
+// The description of a model for the writers of C and of ONNX, which read nothing else.
 
 #ifndef GRAMIAN_EXPORT_PORTABLE_MODEL_H
 #define GRAMIAN_EXPORT_PORTABLE_MODEL_H

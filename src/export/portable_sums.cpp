@@ -14,7 +14,7 @@
 namespace gramian {
 namespace {
 
-/// An entry without its zeros needs an index too, and more arithmetic.
+/// In dense entries. A sparse entry needs an index too, and more arithmetic.
 constexpr std::size_t cost_of_sparse_entry = 4;
 /// As doubles, more would pass ONNX's limit of 2 GB, and no compiler would take them.
 constexpr std::size_t most_dense_entries = std::size_t{1} << 28;

@@ -86,7 +86,7 @@ void add_c_coupling(const ClassRule& rule, CText& c) {
   c.add("\n");
   c.add_numbers("sigmoids", sigmoids, c.real());
   c.add(R"(
-/* Platt's probability of a pair's first class, given the value that speaks for that class. */
+/* Platt's probability of a pair's first class, given the value that favours that class. */
 static double pair_probability(size_t pair, real value) {
   const double least = @least@;
   const double p =
@@ -146,7 +146,8 @@ void add_c_sigmoids(const ClassRule& rule, CText& c) {
   c.add(
       "\nstatic void find_probabilities(const real *values, double *p) {\n  couple(values, p);\n");
   if (rule.favours_decided) {
-    c.add(R"(  /* The decided class is made the most probable, by moving as little as that takes. */
+    c.add(
+        R"(  /* Moves just enough probability to the decided class to make it the most probable. */
   const size_t decided = decide(values);
   double rival = 0;
   for (size_t i = 0; i < CLASSES; ++i) rival = i != decided && p[i] > rival ? p[i] : rival;
@@ -156,7 +157,7 @@ void add_c_sigmoids(const ClassRule& rule, CText& c) {
   for (size_t i = 0; i < CLASSES; ++i) p[i] *= 1 - moved;
   p[decided] += moved;
 )",
-          {{"lead", c_number(least_lead)}});
+        {{"lead", c_number(least_lead)}});
   }
   c.add("}\n");
 }

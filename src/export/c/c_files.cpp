@@ -37,10 +37,11 @@ void add_c_preamble(const PortableModel& model, const std::string& stem, CText& 
 
 /* The kernel and the sums are computed in this type. */
 typedef @real@ real;
+/* The kernel reads a row's features in this type. */
 typedef @feature@ feature;
 
-#define WIDTH @width@
-#define FUNCTIONS @functions@
+#define WIDTH @width@ /* The number of features that the kernel reads. */
+#define FUNCTIONS @functions@ /* The number of sums over the centres. */
 )",
         {{"stem", stem},
          {"real", std::string(c_type(c.real()))},

@@ -54,7 +54,7 @@ void add_column_constants(const std::vector<InputColumn>& columns, CText& c) {
   }
   if (!has_categories) return;
   c.add(R"(
-/* The code of the column's category that is spelled just so, in UTF-8, or else -1. */
+/* The code of the column's category with exactly this text in UTF-8, or else -1. */
 int @name@_category_code(int column, const char *text);
 )");
 }
@@ -96,8 +96,9 @@ void @name@_predict_proba(const @input@ *features, float *probabilities);
 
 void declare_regressor(const PortableModel& model, const ValueRule& rule, CText& c) {
   c.add("#define @NAME@_OUTPUTS @count@\n\n", {{"count", std::to_string(model.sums.functions)}});
-  c.add(rule.is_flat ? "float @name@_predict(const @input@ *features);\n"
-                     : R"(/* Writes @NAME@_OUTPUTS values. */
+  c.add(rule.is_flat
+            ? "/* Returns the predicted value. */\nfloat @name@_predict(const @input@ *features);\n"
+            : R"(/* Writes @NAME@_OUTPUTS values. */
 void @name@_predict(const @input@ *features, float *values);
 )");
 }
@@ -108,9 +109,11 @@ void add_c_header(const PortableModel& model, CText& c) {
   c.add(R"(/* A model exported by gramian, in C99. Link it with libm.
  *
  * Kernel: @kernel@
- * It has @count@ @what@, and computes in @real@.
+ * @what@: @count@
+ * Arithmetic: @real@
  *
  * Each function takes one row of @NAME@_FEATURES numbers. None allocates memory or keeps any state.
+ * Do not compile the source with -ffast-math, which ignores NAN and reorders sums.
  */
 
 #ifndef GRAMIAN_EXPORTED_@NAME@_H
@@ -124,7 +127,7 @@ extern "C" {
 )",
         {{"kernel", c_string(model.kernel_text)},
          {"count", std::to_string(model.sums.centres.size())},
-         {"what", model.sums.are_weights ? "vector(s) of weights" : "centre(s)"},
+         {"what", model.sums.are_weights ? "Weight vectors" : "Centres"},
          {"real", std::string(c_type(c.real()))},
          {"features", std::to_string(model.inputs.count)}});
   if (const ClassRule* rule = model.class_rule()) {

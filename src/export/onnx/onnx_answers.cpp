@@ -91,7 +91,7 @@ class OnnxClassifier {
     return graph_.op("Softmax", {scores}, {{"axis", 1}});
   }
 
-  /// For each pair, the value that speaks for its first class.
+  /// For each pair, the value that favours its first class.
   Tensor pair_values() {
     if (rule_.layout == ScoreLayout::by_pair) return functions_;
     if (rule_.layout == ScoreLayout::one) return graph_.op("Neg", {functions_});
@@ -131,7 +131,7 @@ class OnnxClassifier {
     const Tensor so_far = body.input("", OnnxType::float64);
     const Tensor row = body.gather(so_far, k, 1);
     const Tensor unit_row = body.op("Div", {row, body.gather(row, k, 2)});
-    // Row k loses one multiple fewer than its entry, and so becomes the unit row.
+    // Every other row gets a 0 in column k. Row k's multiple is 1 less, so it keeps a 1 there.
     const Tensor multiples =
         body.op("Sub", {body.gather(so_far, k, 2), body.gather(identity, k, 1)});
     body.output(goes_on, "", OnnxType::truth, Shape{});

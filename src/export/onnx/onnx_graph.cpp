@@ -59,7 +59,7 @@ static_assert(std::endian::native == std::endian::little, "ONNX's raw data is li
 template <class Field>
 void append_message(std::string& outer, Field field, const std::string& message) {
   if (outer.size() + message.size() > INT32_MAX) {
-    throw InputError("the model is too large for ONNX, whose files end at 2 GB; compress it");
+    throw InputError("the model is too large for ONNX, whose files hold at most 2 GB; compress it");
   }
   protozero::pbf_builder<Field>(outer).add_message(field, message);
 }

@@ -58,7 +58,6 @@ Tensor cells_of(const CellTree& tree, const Tensor& x, OnnxGraph& graph) {
     width = std::max(width, normals.starts[k / 2 + 1] - normals.starts[k / 2]);
   }
   for (std::size_t k = children.size(); k < 2 * nodes; ++k) children.push_back(as_int64(k / 2));
-  // The rows of cells are those of the last split, whose answer they ignore.
   std::vector<std::int64_t> columns(tree.splits() * width);
   std::vector<double> values(columns.size());
   for (std::size_t split = 0; split < tree.splits(); ++split) {
@@ -75,6 +74,7 @@ Tensor cells_of(const CellTree& tree, const Tensor& x, OnnxGraph& graph) {
   const Tensor last_split = graph.integer(as_int64(tree.splits() - 1));
   Tensor node = graph.op("Expand", {graph.integer(0), graph.row_count(x)});
   for (std::size_t depth = std::ranges::max(depths); depth > 0; --depth) {
+    // A row that has reached its cell looks up the last split, and stays whatever that says.
     const Tensor split = graph.op("Min", {node, last_split});
     const Tensor own =
         graph.op("GatherElements", {x, graph.gather(all_columns, split)}, {{"axis", 1}});
