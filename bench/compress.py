@@ -15,11 +15,11 @@ WORKLOADS = ("a9a", "ijcnn1", "cod-rna", "letter", "fashion")
 
 
 def score_and_seconds(model: BaseEstimator, data: Arrays) -> tuple[float, float]:
-    """The test score in percent, and the median time to find it."""
-    times = []
+    """The test score in percent, and the median time to predict the test rows."""
+    score, times = 100 * model.score(data.test_rows, data.test_targets), []
     for _ in range(3):
         start = time.perf_counter()
-        score = 100 * model.score(data.test_rows, data.test_targets)
+        model.predict(data.test_rows)
         times.append(time.perf_counter() - start)
     return score, median(times)
 

@@ -69,7 +69,7 @@ const Compression& CompressedModel::compression() const { return data_->compress
 const std::vector<Warning>& CompressedModel::warnings() const { return data_->warnings; }
 
 std::vector<double> CompressedModel::predict(const Rows& rows, const Context& context) const {
-  return data_->machine.evaluate(rows, {}, context).labels;
+  return labels_of(data_->machine, rows, context);
 }
 
 Matrix CompressedModel::decision_values(const Rows& rows, const Context& context) const {

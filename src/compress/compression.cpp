@@ -32,6 +32,17 @@ constexpr std::size_t enough_held_out_rows = 4000;
 /// does not.
 constexpr double size_resolution = 1.25;
 
+/// A student within both of these is as good as its teacher, for all that the scores can tell.
+constexpr double negligible_loss = 0.002;
+constexpr double near_agreement = 0.985;
+
+bool is_mostly_zeros(const Rows& rows) {
+  std::size_t nonzeros = 0;
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    rows.storage().for_each_nonzero(row, [&nonzeros](std::size_t, double) { ++nonzeros; });
+  return 4 * nonzeros < rows.size() * rows.columns();
+}
+
 void check_job(const CompressionJob& job, const CompressOptions& options) {
   if (is_precomputed(job.machine.kernel()))
     throw InputError("a model with a precomputed kernel has no vectors to compress");
@@ -148,7 +159,7 @@ class Compressor {
       return finish(machine, teacher, scorer);
     }
     const Student student =
-        distil(teacher, scorer, std::min({most, size - 1, most_student_vectors}));
+        best_student(teacher, scorer, std::min({most, size - 1, most_student_vectors}));
     if (const double loss = scorer.original_score() - scorer.score(student.machine);
         !is_allowed(loss)) {
       const bool keeps = size <= options_.vectors.value_or(size);
@@ -159,8 +170,9 @@ class Compressor {
     }
     if (!stand_in) return finish(student.machine, student.machine, scorer);
     // The stand-in has served to choose and to score. The result imitates the machine itself.
-    const Lesson lesson = make_lesson(machine, job_.rows, overlap_.other_centres,
-                                      student.functions.centres().size(), random_, runtime_);
+    const Lesson lesson =
+        make_lesson(machine, job_.rows, overlap_.other_centres, student.functions.centres().size(),
+                    student.has_moved, random_, runtime_);
     const Student last = taught(student.functions, lesson, Schooling::further, random_);
     return finish(last.machine, student.machine, scorer);
   }
@@ -169,6 +181,7 @@ class Compressor {
   struct Student {
     Expansion functions;  ///< On the scale of a lesson.
     Predictor machine;
+    bool has_moved = false;
   };
 
   void warn(std::string message) { warnings_.push_back({Warning::Kind::data, std::move(message)}); }
@@ -207,15 +220,29 @@ class Compressor {
     // A stand-in need not give probabilities, so the original is always the one to calibrate by.
     Predictor machine =
         student_machine(functions, lesson.factor, job_.machine, original_scorer_.rows(), runtime_);
-    return {std::move(functions), std::move(machine)};
+    return {std::move(functions), std::move(machine), lesson.moves_centres()};
   }
 
-  Student distil(const Predictor& teacher, const HeldOutScorer& scorer, std::size_t most) {
+  /// A centre that moves becomes dense, and so slower. Among sparse rows the centres therefore stay
+  /// where they are, if that loses next to nothing.
+  Student best_student(const Predictor& teacher, const HeldOutScorer& scorer, std::size_t most) {
+    const bool can_move = can_move_centres(teacher.kernel(), job_.rows);
+    if (can_move && !options_.max_loss && is_mostly_zeros(scorer.rows())) {
+      Student unmoved = distil(teacher, scorer, most, false);
+      if (scorer.original_score() - scorer.score(unmoved.machine) <= negligible_loss &&
+          scorer.agreement(unmoved.machine) >= near_agreement)
+        return unmoved;
+    }
+    return distil(teacher, scorer, most, can_move);
+  }
+
+  Student distil(const Predictor& teacher, const HeldOutScorer& scorer, std::size_t most,
+                 bool moves) {
     // A search mostly ends far below its largest size, so its lesson is made for a smaller one.
     const Lesson lesson =
         make_lesson(teacher, job_.rows.select(split_.train),
                     overlap_of(teacher, job_.rows, runtime_).other_centres,
-                    options_.max_loss ? divide_up(most, 4) : most, random_, runtime_);
+                    options_.max_loss ? divide_up(most, 4) : most, moves, random_, runtime_);
     const auto student_of = [&](std::size_t size) {
       std::mt19937_64 random(options_.seed + size);
       const Expansion first = choose_centres(lesson, size, random, runtime_);

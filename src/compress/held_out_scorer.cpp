@@ -41,9 +41,9 @@ std::string HeldOutScorer::metric() const {
 
 ModelFigures HeldOutScorer::figures(const Predictor& machine, double score) const {
   // The first prediction packs the centres, which is done only once.
-  std::ignore = machine.evaluate(rows_, {}, context_);
+  std::ignore = labels_of(machine, rows_, context_);
   const auto start = std::chrono::steady_clock::now();
-  std::ignore = machine.evaluate(rows_, {}, context_);
+  std::ignore = labels_of(machine, rows_, context_);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   return {machine.centres().size(), bytes_of(machine.expansion()),
           taken.count() / static_cast<double>(rows_.size()), score};
@@ -54,7 +54,7 @@ bool HeldOutScorer::is_for_numbers() const {
 }
 
 std::vector<double> HeldOutScorer::answers(const Predictor& machine) const {
-  return job_.answer ? job_.answer(machine, rows_) : machine.evaluate(rows_, {}, context_).labels;
+  return job_.answer ? job_.answer(machine, rows_) : labels_of(machine, rows_, context_);
 }
 
 double HeldOutScorer::compare(const std::vector<double>& wanted,

@@ -94,13 +94,17 @@ Rows at_most(std::size_t count, const Rows& rows, std::mt19937_64& random) {
 
 }  // namespace
 
+bool can_move_centres(const Kernel& kernel, const Rows& rows) {
+  return !rows.is_text() && has_slopes(kernel) && repays_dense_centres(rows);
+}
+
 Lesson make_lesson(const Predictor& teacher, const Rows& rows, const Rows& centres,
-                   std::size_t vectors, std::mt19937_64& random, const Runtime& runtime) {
+                   std::size_t vectors, bool moves, std::mt19937_64& random,
+                   const Runtime& runtime) {
   Lesson lesson;
   lesson.kernel = teacher.kernel();
   lesson.is_for_classes = is_classifier(teacher);
   if (is_one_class(teacher)) lesson.fixed_offset = teacher.expansion().offsets()[0];
-  const bool moves = !rows.is_text() && has_slopes(lesson.kernel) && repays_dense_centres(rows);
   const std::size_t width = moves ? rows.columns() : rows.storage().stored_values() / rows.size();
   const std::size_t most =
       std::max(2 * vectors,

@@ -31,10 +31,15 @@ struct Lesson {
   [[nodiscard]] bool moves_centres() const { return spacing.size() > 0; }
 };
 
+/// Whether the kernel has slopes, and the rows are not so wide and empty that dense centres would
+/// be no gain.
+bool can_move_centres(const Kernel& kernel, const Rows& rows);
+
 /// `centres` are those of the teacher's centres that are to join the rows. A lesson for a student
-/// of more vectors has more mixed rows.
+/// of more vectors has more mixed rows. `moves` requires can_move_centres().
 Lesson make_lesson(const Predictor& teacher, const Rows& rows, const Rows& centres,
-                   std::size_t vectors, std::mt19937_64& random, const Runtime& runtime);
+                   std::size_t vectors, bool moves, std::mt19937_64& random,
+                   const Runtime& runtime);
 
 }  // namespace gramian
 

@@ -8,6 +8,7 @@
 #include "data/row_storage.h"
 #include "model/cell_sums.h"
 #include "model/evaluator.h"
+#include "model/votes.h"
 
 namespace gramian {
 namespace {
@@ -73,6 +74,20 @@ Matrix teacher_scores(const Predictor& teacher, const Rows& rows, const Runtime&
   };
   functions.evaluator().evaluate(rows, {teacher_error_bound, is_close}, keep, runtime);
   return scores;
+}
+
+std::vector<double> labels_of(const Predictor& machine, const Rows& rows, const Context& context) {
+  if (!is_classifier(machine) || machine.kind() == MachineKind::svm)
+    return machine.evaluate(rows, {}, context).labels;
+  std::vector<double> labels(rows.size());
+  const auto keep = [&](std::size_t row, std::span<const double> scores) {
+    labels[row] = machine.classes[leading_class(scores)];
+  };
+  // The best class of most rows leads by more than this.
+  constexpr double usual_lead = 1;
+  machine.expansion().evaluator().evaluate(rows, {usual_lead, is_leader_certain}, keep,
+                                           Runtime(context));
+  return labels;
 }
 
 std::size_t bytes_of(const Expansion& functions) {

@@ -19,6 +19,10 @@ bool gives_probabilities(const Predictor& machine);
 /// computed in float.
 Matrix teacher_scores(const Predictor& teacher, const Rows& rows, const Runtime& runtime);
 
+/// The labels of Predictor::evaluate(). A classifier computes a row in float wherever that is sure
+/// to give the same class.
+std::vector<double> labels_of(const Predictor& machine, const Rows& rows, const Context& context);
+
 /// The size of the centres and their coefficients, in double precision.
 std::size_t bytes_of(const Expansion& functions);
 

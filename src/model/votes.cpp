@@ -57,13 +57,24 @@ bool is_vote_certain(std::span<const double> decisions, std::span<const double> 
   return place_of_largest(worst) == leader;
 }
 
+std::size_t leading_class(std::span<const double> scores) {
+  if (scores.size() == 1) return scores[0] > 0 ? 1 : 0;
+  return static_cast<std::size_t>(std::ranges::max_element(scores) - scores.begin());
+}
+
+bool is_leader_certain(std::span<const double> scores, std::span<const double> errors) {
+  if (scores.size() == 1) return are_signs_certain(scores, errors);
+  const std::size_t leader = leading_class(scores);
+  for (std::size_t c = 0; c < scores.size(); ++c) {
+    if (c != leader && !(scores[leader] - errors[leader] > scores[c] + errors[c])) return false;
+  }
+  return true;
+}
+
 std::vector<Index> leading_classes(const Matrix& scores) {
   std::vector<Index> classes(scores.rows);
-  for (std::size_t row = 0; row < scores.rows; ++row) {
-    const auto own = row_of(scores, row);
-    classes[row] = static_cast<Index>(std::ranges::max_element(own) - own.begin());
-    if (own.size() == 1 && own[0] > 0) classes[row] = 1;
-  }
+  for (std::size_t row = 0; row < scores.rows; ++row)
+    classes[row] = static_cast<Index>(leading_class(row_of(scores, row)));
   return classes;
 }
 

@@ -18,8 +18,14 @@ bool is_vote_certain(std::span<const double> decisions, std::span<const double> 
 /// Whether no such errors could change the sign of any decision value.
 bool are_signs_certain(std::span<const double> decisions, std::span<const double> errors);
 
-/// For each row, the class with the highest score. Two classes have only one score, which is
-/// positive for the second.
+/// The class with the highest score. Two classes have only one score, which is positive for the
+/// second.
+std::size_t leading_class(std::span<const double> scores);
+
+/// Whether that class leads wherever within `errors` the true scores lie.
+bool is_leader_certain(std::span<const double> scores, std::span<const double> errors);
+
+/// leading_class() for each row.
 std::vector<Index> leading_classes(const Matrix& scores);
 
 }  // namespace gramian

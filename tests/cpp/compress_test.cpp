@@ -8,6 +8,7 @@
 #include "data/arrays.h"
 #include "evaluate/metrics.h"
 #include "gramian/gramian.h"
+#include "model/votes.h"
 
 namespace gramian::test {
 namespace {
@@ -160,6 +161,28 @@ TEST(Compress, CentresThatCannotMoveAreChosenAmongTheRows) {
   EXPECT_EQ(small.expansion().kernel().str(), kernel.str());
   EXPECT_THAT(as_matrix(small.expansion().centres()).values,
               ::testing::IsSubsetOf(as_matrix(data.rows).values));
+}
+
+TEST(Compress, SparseCentresStaySparseWhereThatLosesNothing) {
+  // The rows are a few patterns of one feature each, so a few of them span every function.
+  constexpr std::size_t patterns = 8;
+  std::vector<double> values;
+  Dataset data;
+  for (std::size_t row = 0; row < 400; ++row) {
+    for (std::size_t j = 0; j < patterns; ++j)
+      values.push_back(j == row % patterns ? 1 + 1e-4 * static_cast<double>(row) : 0);
+    data.targets.push_back(row % patterns < 3 ? 1 : 0);
+  }
+  data.rows = Rows::dense(std::move(values), patterns);
+  const Model model = train(data, {.c = 0.03});
+  const Rows centres = compress(model, {data.rows}, {.vectors = 10}).expansion().centres();
+  for (std::size_t c = 0; c < centres.size(); ++c) EXPECT_EQ(centres.entries(c).size(), 1U);
+}
+
+TEST(Compress, ALeadIsCertainOnlyBeyondBothErrors) {
+  EXPECT_TRUE(is_leader_certain(std::vector{1.0, 3.0, 2.0}, std::vector{0.4, 0.4, 0.4}));
+  EXPECT_FALSE(is_leader_certain(std::vector{1.0, 3.0, 2.0}, std::vector{1.7, 0.4, 0.4}));
+  EXPECT_FALSE(is_leader_certain(std::vector{-0.3}, std::vector{0.4}));
 }
 
 TEST(Compress, ADetectorStillFlagsFarRowsAndAsManyNearOnes) {
