@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/buffer.h"
+#include "compress/class_check.h"
 #include "compress/descent.h"
 #include "compress/held_out_scorer.h"
 #include "compress/least_squares.h"
@@ -35,6 +36,9 @@ constexpr double size_resolution = 1.25;
 /// A student within both of these is as good as its teacher, for all that the scores can tell.
 constexpr double negligible_loss = 0.002;
 constexpr double near_agreement = 0.985;
+
+/// A student should keep this share of the rows that its teacher puts in each class.
+constexpr double least_share_of_a_class = 0.8;
 
 bool is_mostly_zeros(const Rows& rows) {
   std::size_t nonzeros = 0;
@@ -138,13 +142,19 @@ class Compressor {
         split_(split_for_scoring(job, options.seed, runtime_)),
         // This also checks that the rows suit the machine, before anything else is done with them.
         original_scorer_(job, split_.test, job.machine, context),
-        overlap_(overlap_of(job.machine, job.rows, runtime_)) {}
+        overlap_(overlap_of(job.machine, job.rows, runtime_)),
+        classes_(job, job.machine, context) {}
 
   CompressedMachine run() && {
     const Predictor& machine = job_.machine;
     const std::size_t size = machine.centres().size();
     const std::size_t most = options_.vectors.value_or(
         std::clamp<std::size_t>(size / (options_.max_loss ? 2 : 10), 1, most_student_vectors));
+    if (classes_.has_one_answer()) {
+      warn(
+          "the model gives all these rows the same label, so the compressed model may never give "
+          "another; are they scaled as its training rows were?");
+    }
     const std::optional<Predictor> stand_in = train_stand_in();
     const Predictor& teacher = stand_in ? *stand_in : machine;
     const HeldOutScorer scorer =
@@ -191,6 +201,12 @@ class Compressor {
     return !options_.max_loss || loss <= *options_.max_loss + 1e-12;
   }
 
+  /// Whoever allows a large loss allows it for each class too.
+  [[nodiscard]] bool keeps_enough(KeptClass weakest) const {
+    return weakest.share() >=
+           std::min(least_share_of_a_class, 1 - 2 * options_.max_loss.value_or(0));
+  }
+
   /// A machine like the original that has not seen the held-out rows, if the original has.
   std::optional<Predictor> train_stand_in() {
     if (!overlap_.is_training_data) return {};
@@ -230,7 +246,8 @@ class Compressor {
     if (can_move && !options_.max_loss && is_mostly_zeros(scorer.rows())) {
       Student unmoved = distil(teacher, scorer, most, false);
       if (scorer.original_score() - scorer.score(unmoved.machine) <= negligible_loss &&
-          scorer.agreement(unmoved.machine) >= near_agreement)
+          scorer.agreement(unmoved.machine) >= near_agreement &&
+          keeps_enough(classes_.weakest(unmoved.machine)))
         return unmoved;
     }
     return distil(teacher, scorer, most, can_move);
@@ -252,13 +269,20 @@ class Compressor {
     std::map<std::size_t, Student> tried;
     const std::size_t size = smallest_size(most, [&](std::size_t trial) {
       const Student& student = tried.emplace(trial, student_of(trial)).first->second;
-      return is_allowed(scorer.original_score() - scorer.score(student.machine));
+      return is_allowed(scorer.original_score() - scorer.score(student.machine)) &&
+             keeps_enough(classes_.weakest(student.machine));
     });
     return tried.at(size);
   }
 
   CompressedMachine finish(const Predictor& result, const Predictor& scored,
                            const HeldOutScorer& scorer) {
+    if (const KeptClass weakest = classes_.weakest(result); !keeps_enough(weakest)) {
+      warn(
+          fmt::format("of {} rows to which the original gives one label, the compressed model "
+                      "gives it to only {}; more vectors would keep more of them",
+                      weakest.rows, weakest.kept));
+    }
     Compression compression = {scorer.figures(job_.machine, scorer.original_score()),
                                scorer.figures(result, scorer.score(scored)), scorer.metric(),
                                scorer.agreement(scored), split_.test.size()};
@@ -273,11 +297,17 @@ class Compressor {
   const Split split_;
   const HeldOutScorer original_scorer_;
   const Overlap overlap_;
+  const ClassCheck classes_;
   bool has_seen_held_out_ = false;
   std::vector<Warning> warnings_;
 };
 
 }  // namespace
+
+std::vector<double> CompressionJob::answers_of(const Predictor& any, const Rows& some,
+                                               const Context& context) const {
+  return answer ? answer(any, some) : labels_of(any, some, context);
+}
 
 CompressedMachine compress_machine(const CompressionJob& job, const CompressOptions& options,
                                    const Context& context) {

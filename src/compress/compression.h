@@ -29,6 +29,10 @@ struct CompressionJob {
   std::function<std::vector<double>(const Predictor&, const Rows&)> answer = {};
   /// Trains a machine as `machine` was trained, on some of the rows. May be empty.
   std::function<Predictor(std::span<const Index>)> train_alike = {};
+
+  /// Calls `answer`, or gives its default.
+  [[nodiscard]] std::vector<double> answers_of(const Predictor& any, const Rows& some,
+                                               const Context& context) const;
 };
 
 struct CompressedMachine {

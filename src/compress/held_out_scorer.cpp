@@ -54,7 +54,7 @@ bool HeldOutScorer::is_for_numbers() const {
 }
 
 std::vector<double> HeldOutScorer::answers(const Predictor& machine) const {
-  return job_.answer ? job_.answer(machine, rows_) : labels_of(machine, rows_, context_);
+  return job_.answers_of(machine, rows_, context_);
 }
 
 double HeldOutScorer::compare(const std::vector<double>& wanted,

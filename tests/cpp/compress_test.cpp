@@ -151,6 +151,34 @@ TEST(Compress, TheSearchStopsAtASmallModelWithinTheLoss) {
   EXPECT_LE(done.after.vectors, 4U);
 }
 
+// A constant would be within this loss, since the three small clusters hold 3% of the rows.
+TEST(Compress, ARareClassIsKeptOrItsLossIsTold) {
+  Dataset data = noisy_rings(1000, 1);
+  const Matrix points = as_matrix(data.rows);
+  for (std::size_t row = 0; row < points.rows; ++row) {
+    const double x = points(row, 0);
+    const double y = points(row, 1);
+    data.targets[row] =
+        std::min({std::hypot(x - 0.6, y), std::hypot(x + 0.6, y), std::hypot(x, y - 0.6)}) < 0.11
+            ? 1
+            : 0;
+  }
+  const Model model = train(data, {.kernel = Kernel::rbf(10), .c = 100});
+  const auto rare_rows = [&](const auto& machine) {
+    return std::ranges::count(machine.predict(data.rows), 1);
+  };
+  const CompressedModel searched = compress(model, {data.rows}, {.max_loss = 0.08});
+  EXPECT_GE(5 * rare_rows(searched), 4 * rare_rows(model));
+  EXPECT_TRUE(searched.warnings().empty());
+  EXPECT_THAT(compress(model, {data.rows}, {.vectors = 1}).warnings().at(0).message,
+              HasSubstr("gives it to only"));
+
+  Matrix unscaled = points;
+  for (double& value : unscaled.values) value = 100 * value + 500;
+  const CompressedModel blind = compress(model, {Rows::dense(unscaled.values, 2)}, {.vectors = 1});
+  EXPECT_THAT(blind.warnings().at(0).message, HasSubstr("the same label"));
+}
+
 TEST(Compress, CentresThatCannotMoveAreChosenAmongTheRows) {
   const Dataset data = noisy_rings(400, 1);
   const Kernel kernel = normalize(Kernel::poly(4));

@@ -204,6 +204,16 @@ def test_its_probabilities_are_near_the_true_ones(offset):
     assert log_loss(labels, predicted) < 1.15 * log_loss(labels, true_chance)
 
 
+def test_a_number_that_was_seldom_missing_does_not_hide_the_other_columns():
+    random = np.random.default_rng(0)
+    y = np.arange(300) % 3
+    X = 3 * y[:, None] + random.normal(size=(300, 4))
+    X[:2] = np.nan
+    model = TableClassifier(machine="learned").fit(X, y)
+    X[:, 0] = np.nan
+    assert model.score(X[2:], y[2:]) > 0.9
+
+
 def test_without_a_signal_it_predicts_the_shares_of_the_classes():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(500, 5)), random.random(500) < 0.2

@@ -101,8 +101,11 @@ void KernelFamily::add_number(std::size_t feature, std::vector<double> sample) {
   if (low == high) return;
   const auto is_between = [low = low, high = high](double x) { return low < x && x < high; };
   // A warp can do no more than a weight for a feature that has only two values.
-  const bool is_warped = is_flexible_ && std::ranges::any_of(sample, is_between);
-  Warp warp = Warp::for_values(std::move(sample), is_warped ? warp_segments : 0);
+  const bool is_flag = std::ranges::none_of(sample, is_between);
+  Warp warp = Warp::for_values(std::move(sample), is_flexible_ && !is_flag ? warp_segments : 0);
+  // The deviation of a rare flag is tiny. On that scale a row that has the flag would be far from
+  // all others, and its other features would count for nothing.
+  if (is_flag) warp.scale = high / 2 - low / 2;
   if (!std::isfinite(warp.scale)) throw InputError("the features are too large to scale");
   // The weight of a feature that varies less than this could overflow.
   if (warp.scale > 1e-100) add_column({.first_feature = feature, .warp = std::move(warp)});
