@@ -93,8 +93,8 @@ void bind_table_model(nb::module_& module) {
   nb::class_<Table>(module, "Table")
       .def("__init__", [](Table* self) { new (self) Table{.source = "X"}; })
       .def("add_cells",
-           [](Table& table, std::string name, std::vector<std::string> cells) {
-             table.columns.push_back({std::move(name), std::move(cells)});
+           [](Table& table, std::string name, const std::vector<std::string>& cells) {
+             table.columns.push_back({std::move(name), cells});
            })
       .def("add_numbers",
            [](Table& table, std::string name, const InputArray<double>& numbers) {

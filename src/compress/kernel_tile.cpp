@@ -221,8 +221,8 @@ Narrowing KernelTile::differentiate(Eigen::MatrixXf& centre_slopes) {
   const std::vector<Step>& steps = batch_->steps_;
   std::vector<char> has_slopes(seen_centres_.size() + steps.size());
   has_slopes[batch_->result_] = 1;
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    if (has_slopes[step->out] != 0) step_back(*step, has_slopes);
+  for (std::size_t k = steps.size(); k-- > 0;) {
+    if (has_slopes[steps[k].out] != 0) step_back(steps[k], has_slopes);
   }
   centre_slopes.setZero();
   Narrowing narrowing_slopes = Narrowing::Zero();

@@ -58,7 +58,7 @@ Expansion get_expansion(const Sections& sections, const std::string& prefix,
   const std::string mark = prefix + ".approximation";
   const std::string method = sections.contains(mark) ? section<std::string>(sections, mark) : "";
   if (method == name_of(ApproximateMethod::cells)) return get_cells(sections, prefix, kernel);
-  const Expansion whole =
+  Expansion whole =
       get_functions(sections, prefix, kernel, get_rows(sections, prefix + ".centres"));
   if (method == name_of(ApproximateMethod::low_rank)) return as_low_rank(whole);
   if (!method.empty()) throw_missing_section(mark);

@@ -43,7 +43,8 @@ Rows rows_of_normals(std::span<const std::vector<Rows::Entry>> normals, std::siz
 
 /// How many of the sorted values lie before the gap that is nearest to their middle.
 std::size_t gap_near_middle(const std::vector<double>& sorted) {
-  const auto [first, last] = std::ranges::equal_range(sorted, sorted[sorted.size() / 2]);
+  const auto [first, last] =
+      std::equal_range(sorted.begin(), sorted.end(), sorted[sorted.size() / 2]);
   const bool is_first_nearer = first - sorted.begin() >= sorted.end() - last;
   return static_cast<std::size_t>((is_first_nearer ? first : last) - sorted.begin());
 }
