@@ -327,7 +327,7 @@ void add_compress(CLI::App& app, Command& command) {
   add_data(app, command);
   Flags flags(app, "Options");
   flags.value("-o,--output", "FILE", "Where to save the compressed model", store(command.output));
-  flags.value("--vectors", "N", "The most vectors to keep, over all classes",
+  flags.value("--n-vectors,--vectors", "N", "The most vectors to keep, over all classes",
               [&](const std::string& word) {
                 command.compression.vectors =
                     parse_whole_number(word, 1, std::numeric_limits<Index>::max());

@@ -7,6 +7,7 @@
 #include "files.h"
 #include "gramian/front/process.h"
 #include "gramian/front/sections.h"
+#include "gramian/front/text.h"
 #include "gramian/libsvm_format.h"
 #include "numeric_data.h"
 #include "results.h"
@@ -66,10 +67,14 @@ class CompressCommand {
   }
 
   void operator()(const TableModel& model) {
-    if (!command_.request.target.empty() || command_.zero_based) {
+    if (command_.zero_based)
       throw UsageError(
-          "a model from `gramian fit` knows its target and its features, so it takes neither "
-          "--target nor --zero-based");
+          "a model from `gramian fit` knows its features, so it takes no --zero-based");
+    const std::string& target = command_.request.target;
+    if (!target.empty() && target != model.target()) {
+      throw UsageError(
+          fmt::format("{} is not the target that the model was fitted for; leave out --target",
+                      quote_word(target)));
     }
     const Table table = read(model.reading_options(command_.reading));
     ProgressBar progress("compressing");
@@ -132,6 +137,14 @@ class CompressCommand {
 ExitStatus run_compress(const Command& command) {
   if (is_standard_output(command.output))
     throw UsageError("the model needs a file, since the standard output has the scores");
+  const std::filesystem::path suffix =
+      std::filesystem::path(command.output.value_or("")).extension();
+  if (suffix == ".onnx" || suffix == ".c" || suffix == ".h") {
+    throw UsageError(fmt::format(
+        "compress writes a gramian model, and no C or ONNX; save it with -o small.model, and then "
+        "run `gramian export small.model -o {}`",
+        printable(*command.output)));
+  }
   check_outputs(command);
   const Original original = open_original(command);
   std::visit(CompressCommand(command, original.names), original.model);

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from numbers import Integral, Real
 from typing import Any
 
@@ -100,6 +101,12 @@ def compress(
     ((8, 2), True)
     """
     options = _options(n_vectors, max_loss, random_state)
+    names_a_column = isinstance(y, str) and isinstance(model, TableEstimator | TableModel)
+    if y is not None and not names_a_column and np.ndim(y) == 0:
+        raise ValueError(
+            f"y must have a target for each row, but is {y!r}. Give a size by its name, as in "
+            "n_vectors=50 or max_loss=0.005."
+        )
     if isinstance(model, TunedMachine):
         model = model._best()
     if isinstance(model, TableEstimator | TableModel):
@@ -134,6 +141,8 @@ def _options(n_vectors: Any, max_loss: Any, random_state: Any) -> _core.Compress
 
 
 def _advice(model: object) -> str:
+    if isinstance(model, str | os.PathLike):
+        return "Read a saved model with gramian.load first."
     if isinstance(model, LinearMachine):
         return "It has only a weight for each feature, and no vectors."
     if hasattr(model, "steps"):

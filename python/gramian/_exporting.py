@@ -10,6 +10,7 @@ from gramian import _core
 from gramian._base import json_values
 from gramian._base.persistence import StoredEstimator
 from gramian._engine.types import Array
+from gramian._tables.messages import Messages
 from gramian._tables.model import TableModel
 from gramian._tuning.machine import TunedMachine
 
@@ -40,9 +41,16 @@ def export(model: StoredEstimator | TableModel, path: str | os.PathLike[str]) ->
         For another suffix, for a string, callable or precomputed kernel, and for a column of text
         or of sequences.
     OSError
-        If a file cannot be written.
+        If a file cannot be written, or if the other file of C exists and gramian did not write it.
     """
-    _core.export_sections(sections_to_export(model), path)
+    sections = sections_to_export(model)
+    with engine_messages(model):
+        _core.export_sections(sections, path)
+
+
+def engine_messages(model: object) -> Messages:
+    """Encloses an export, so that its errors name Python's parameters and not flags."""
+    return Messages(getattr(model, "_numbered", False))
 
 
 def sections_to_export(model: object) -> _core.Sections:
@@ -52,10 +60,7 @@ def sections_to_export(model: object) -> _core.Sections:
     if isinstance(model, TunedMachine):
         model = model._best()
     if not isinstance(model, StoredEstimator):
-        raise TypeError(
-            f"gramian.export takes gramian's own models, not a {type(model).__name__}. To convert "
-            "a pipeline or a search that holds one, import gramian.onnx and call skl2onnx.to_onnx."
-        )
+        raise TypeError(_why_not_exported(model))
     check_is_fitted(model)
     _refuse_callable_kernel(model)
     known = vars(model)
@@ -67,6 +72,24 @@ def sections_to_export(model: object) -> _core.Sections:
     parameters = {name: known[name] for name in _PARAMETERS if name in known}
     sections.put_text("python.parameters", json_values.dumps(parameters))
     return sections
+
+
+def _why_not_exported(model: object) -> str:
+    if isinstance(model, str | bytes | os.PathLike):
+        return (
+            "gramian.export takes the model first, and then the path to write. For a saved model, "
+            "call gramian.export(gramian.load(saved), path)."
+        )
+    if isinstance(model, type):
+        return f"gramian.export takes a fitted model, and not the class {model.__name__}."
+    package = type(model).__module__.partition(".")[0]
+    refusal = f"gramian.export takes gramian's own models, not {package}'s {type(model).__name__}."
+    if any(hasattr(model, name) for name in ("steps", "estimator", "estimators")):
+        return (
+            f"{refusal} To convert a pipeline, a search or an ensemble that holds one, import "
+            "gramian.onnx and call skl2onnx.to_onnx."
+        )
+    return f"{refusal} Fit one of those, such as gramian.SVC."
 
 
 def _refuse_callable_kernel(model: StoredEstimator) -> None:

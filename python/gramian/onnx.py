@@ -3,6 +3,7 @@
 The converters copy the graph that the engine writes for ``gramian.export`` into the larger model.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import gramian
 from gramian import _core
 from gramian._base.persistence import StoredEstimator
 from gramian._estimators.compressed import COMPRESSED_ESTIMATORS
-from gramian._exporting import sections_to_export
+from gramian._exporting import engine_messages, sections_to_export
 from gramian._tables.base import TableEstimator
 
 try:
@@ -72,7 +73,10 @@ class _Builder:
 
 
 def _engine_model(estimator: BaseEstimator, prefix: str = "") -> onnx.ModelProto:
-    return onnx.load_from_string(_core.onnx_part(sections_to_export(estimator), prefix))
+    sections = sections_to_export(estimator)
+    with engine_messages(estimator):
+        part = _core.onnx_part(sections, prefix)
+    return onnx.load_from_string(part)
 
 
 def _width(value: onnx.ValueInfoProto) -> int:
@@ -137,18 +141,56 @@ def _connect_numbers(operator: Any, wanted: onnx.ValueInfoProto, builder: _Build
     builder.node("Concat", parts, wanted.name, axis=1)
 
 
-def _connect_columns(operator: Any, wanted: list[onnx.ValueInfoProto], builder: _Builder) -> None:
-    """The inputs hold the columns in the order of training, whether in one tensor or in many."""
-    model = operator.raw_operator
-    given = [(v, place) for v in operator.inputs for place in range(v.type.shape[-1] or 1)]
-    if len(given) != model.n_features_in_:
+def _letters_and_digits(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _places_by_name(columns: list[str], inputs: list[str | None]) -> dict[str, int]:
+    """The place of each column that an input is named after, even with altered punctuation."""
+    places = {name: inputs.index(name) for name in columns if name in inputs}
+    left = {name: _letters_and_digits(name) for name in columns if name not in places}
+    free = [_letters_and_digits(n) if n and n not in places else None for n in inputs]
+    for name, key in left.items():
+        if key not in free:
+            continue
+        if free.count(key) > 1 or list(left.values()).count(key) > 1:
+            raise ValueError(
+                f"The names of the inputs do not tell which is the column {name!r}. Give each "
+                "input exactly its column's name."
+            )
+        places[name] = free.index(key)
+    return places
+
+
+def _column_places(model: Any, used: list[str], inputs: list[str | None]) -> dict[str, int]:
+    """`inputs` has a name for each given column, or None if it is a part of a wider tensor."""
+    named = {} if model._numbered else _places_by_name(model._names, inputs)
+    absent = [name for name in used if name not in named]
+    if not absent:
+        return named
+    in_order = {name: place for place, name in enumerate(model._names)}
+    if named and not (None in inputs and named.items() <= in_order.items()):
+        raise ValueError(
+            f"No input is named after the column {absent[0]!r}, though other inputs have the names "
+            f"of columns. {type(model).__name__} was fitted on {model._names}."
+        )
+    if len(inputs) != model.n_features_in_:
         raise ValueError(
             f"{type(model).__name__} was fitted on {model.n_features_in_} columns, but is given "
-            f"{len(given)}."
+            f"{len(inputs)}."
         )
+    return in_order
+
+
+def _connect_columns(operator: Any, wanted: list[onnx.ValueInfoProto], builder: _Builder) -> None:
+    """The columns may come in one tensor or in many."""
+    model = operator.raw_operator
+    given = [(v, place) for v in operator.inputs for place in range(v.type.shape[-1] or 1)]
     used = [name for name, kind in model._model.columns() if kind != "ignored"]
+    names = [v.raw_name if (v.type.shape[-1] or 1) == 1 else None for v, _ in given]
+    places = _column_places(model, used, names)
     for name, value in zip(used, wanted, strict=True):
-        variable, place = given[model._names.index(name)]
+        variable, place = given[places[name]]
         needed, found = value.type.tensor_type.elem_type, _element_type(variable)
         allowed = (_TYPES.STRING, _TYPES.INT32, _TYPES.INT64)
         if found not in allowed if needed == _TYPES.STRING else found == _TYPES.STRING:

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "export/c/c_files.h"
 #include "export/describe.h"
 #include "export/onnx/onnx_model.h"
@@ -49,6 +51,19 @@ ExportSource stored_source(const Sections& sections) {
   return source;
 }
 
+/// The user has named only one of the two files of C, and may not know that the other is written.
+void protect_companion(const std::filesystem::path& companion, const std::filesystem::path& named) {
+  std::error_code ignored;  // Writing will report a path that cannot be reached.
+  if (!std::filesystem::is_regular_file(companion, ignored)) return;
+  std::string start(c_file_mark.size(), '\0');
+  std::ifstream(companion).read(start.data(), std::ssize(start));
+  if (start == c_file_mark) return;
+  throw FileError(fmt::format(
+      "exporting to {} would also replace {}, which gramian did not write; choose another name, "
+      "or move that file",
+      quote_word(named.filename().string()), quote_word(companion.filename().string())));
+}
+
 /// No file is replaced until all are on the disk.
 void replace_together(std::span<const std::filesystem::path> paths,
                       std::span<const std::string> contents) {
@@ -76,6 +91,9 @@ std::vector<std::filesystem::path> exported_files(const std::filesystem::path& p
 
 void export_source(const ExportSource& source, const std::filesystem::path& path) {
   const std::vector<std::filesystem::path> paths = exported_files(path);
+  for (const std::filesystem::path& file : paths) {
+    if (file.extension() != path.extension()) protect_companion(file, path);
+  }
   const PortableModel model = describe_for_export(source);
   std::vector<std::string> contents;
   if (path.extension() == ".onnx") {

@@ -1,6 +1,7 @@
 #include "export/portable_inputs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -71,6 +72,23 @@ void add_indexed_features(const IndexedCoding& coding, Index first_index, Portab
   }
 }
 
+/// Names all such columns at once, since each attempt costs the user a fit.
+void refuse_text_columns(const Encoder& encoder) {
+  std::vector<std::string> columns;
+  std::vector<std::string> flags;
+  for (std::size_t k = 0; k < encoder.columns.size(); ++k) {
+    const ColumnSpec& spec = encoder.columns[k];
+    const bool is_text = spec.type == ColumnType::text || spec.type == ColumnType::sequence;
+    if (!is_text || encoder.width(k) == 0) continue;
+    columns.push_back(fmt::format("the {} column {}", name_of(spec.type), quote_cell(spec.name)));
+    flags.push_back("--ignore " + quote_cell(spec.name));
+  }
+  if (columns.empty()) return;
+  throw InputError(fmt::format(
+      "{} cannot be exported, since only numbers, dates and categories can; fit again with {}",
+      fmt::join(columns, " and "), fmt::join(flags, " and ")));
+}
+
 }  // namespace
 
 bool PortableInputs::needs_double() const {
@@ -79,6 +97,7 @@ bool PortableInputs::needs_double() const {
 
 PortableInputs portable_inputs(const TableModel& model) {
   const Encoder& encoder = model.data().encoder;
+  refuse_text_columns(encoder);
   PortableInputs inputs = {.is_encoded = true};
   if (std::ranges::any_of(encoder.warps, [](const Warp& warp) { return !warp.knots.empty(); })) {
     inputs.warps = encoder.warps;
@@ -88,12 +107,6 @@ PortableInputs portable_inputs(const TableModel& model) {
     const ColumnSpec& spec = encoder.columns[k];
     const ColumnCoding& coding = encoder.codings[k];
     if (encoder.width(k) == 0) continue;
-    if (spec.type == ColumnType::text || spec.type == ColumnType::sequence) {
-      throw InputError(fmt::format(
-          "the {} column {} cannot be exported; only numbers, dates and categories can. Train "
-          "with that column ignored",
-          name_of(spec.type), quote_cell(spec.name)));
-    }
     if (spec.type == ColumnType::category) {
       inputs.one_hots.push_back({inputs.columns.size(), feature, coding.unseen});
       inputs.columns.push_back({spec.name, spec.type, coding.terms});

@@ -274,6 +274,7 @@ def test_what_has_no_vectors_is_refused(model, error, message):
         ({"n_vectors": 0.1}, "n_vectors must be"),
         ({"max_loss": 5}, "max_loss must be"),
         ({"y": Y40[:30]}, "30 targets"),
+        ({"y": 50}, "n_vectors=50"),
         ({"y": Y40 + 7}, "No label"),
         ({"X": X40[:5]}, "at least 10 rows"),
         ({"X": X40[:, :1]}, "1 features"),

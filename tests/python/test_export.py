@@ -1,5 +1,6 @@
 """Exported models answer as the library does, under onnxruntime, gcc and clang."""
 
+import json
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
+from sklearn import svm
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
@@ -158,6 +160,9 @@ int main() {
   const bool right = TABLE_HOSTILE_COLUMN_A_B_2 == 5 && column == 6 &&
                      table_hostile_category_code(column, "int") == TABLE_HOSTILE_CODE_A_B_3_INT &&
                      table_hostile_category_code(column, "in") == -1 &&
+                     table_hostile_category_code(column, " int\\r\\n") ==
+                         TABLE_HOSTILE_CODE_A_B_3_INT &&
+                     table_hostile_category_code(column, "int x") == -1 &&
                      table_hostile_category_code(99, "int") == -1;
   return right ? 0 : 1;
 }""")
@@ -219,6 +224,7 @@ def test_what_cannot_be_exported_is_refused_by_name(fit, cause, name, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_wrong_arguments_are_refused(tmp_path):
     model, _ = fitted(gramian.SVC())
     with pytest.raises(ValueError, match=r"\.c for C99 or with \.onnx"):
@@ -229,14 +235,55 @@ def test_wrong_arguments_are_refused(tmp_path):
         gramian.export(gramian.SVC(), tmp_path / "model.c")
     with pytest.raises(TypeError, match=r"skl2onnx\.to_onnx"):
         gramian.export(make_pipeline(model), tmp_path / "model.c")
+    with pytest.raises(TypeError, match=r"sklearn's SVC\. Fit one"):
+        gramian.export(svm.SVC(), tmp_path / "model.c")
+    for second in model, tmp_path / "model.c":
+        with pytest.raises(TypeError, match=r"model first.*gramian\.load"):
+            gramian.export("svc.model", second)
+    with pytest.raises(ValueError, match=r"again with column_types=\{'notes': 'ignored'\}"):
+        gramian.export(with_notes(), tmp_path / "model.c")
     assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(("kept", "blocked"), [("model.c", "model.h"), ("model.h", "model.c")])
 def test_neither_file_is_replaced_if_one_cannot_be(kept, blocked, tmp_path):
-    (tmp_path / kept).write_text("old")
+    (tmp_path / kept).write_text(old := "/* A model exported by gramian, long ago. */")
     (tmp_path / blocked).mkdir()
     with pytest.raises(OSError, match=blocked):
         gramian.export(fitted(gramian.SVC())[0], tmp_path / "model.c")
-    assert (tmp_path / kept).read_text() == "old"
+    assert (tmp_path / kept).read_text() == old
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.c", "model.h"]
+
+
+@pytest.mark.parametrize(("named", "other"), [("keep.c", "keep.h"), ("keep.h", "keep.c")])
+def test_the_file_that_was_not_named_is_replaced_only_if_gramian_wrote_it(named, other, tmp_path):
+    model, _ = fitted(gramian.SVC())
+    for _ in range(2):
+        gramian.export(model, tmp_path / named)
+    (tmp_path / other).write_text("int mine;")
+    with pytest.raises(OSError, match=f"{other}., which gramian did not write"):
+        gramian.export(model, tmp_path / named)
+    assert (tmp_path / other).read_text() == "int mine;"
+
+
+def test_flags_that_would_change_the_answers_stop_the_compiler(tmp_path):
+    def errors(name, flag):
+        command = ["gcc", "-E", flag, name]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+
+    gramian.export(fitted(gramian.SVC())[0], tmp_path / "plain.c")
+    gramian.export(classifier().fit(*blobs()), tmp_path / "table.c")
+    assert "-fno-fast-math" in errors("plain.c", "-Ofast")
+    assert "-fno-finite-math-only" in errors("table.c", "-ffinite-math-only")
+    assert errors("plain.c", "-ffinite-math-only") == ""
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_onnx_metadata_has_the_classes_and_the_categories(tmp_path):
+    X = pd.DataFrame({"grade": [" B ", 'A"', "é"] * 20, "size": np.arange(60.0) % 7})
+    model = classifier().fit(X, ["yes", "no"] * 30)
+    gramian.export(model, tmp_path / "model.onnx")
+    metadata = onnx_session(tmp_path / "model.onnx").get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["classes"]) == ["no", "yes"]
+    categories = json.loads(metadata["categories"])
+    assert {name: set(texts) for name, texts in categories.items()} == {"grade": {"B", 'A"', "é"}}

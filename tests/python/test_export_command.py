@@ -115,3 +115,15 @@ def test_mistakes_are_refused_and_nothing_is_written():
     assert "absent" in run("gramian export absent -o a.c", 1)
     assert list(Path().iterdir()) == [Path("model.h")]
     assert Path("model.h").read_bytes() == before
+
+
+def test_it_says_what_it_wrote():
+    gramian.save(MODELS["svr"]()[0], "my.model")
+    command = [BINARIES / "gramian", "export", "my.model", "-o", "a.c"]
+    said = subprocess.check_output(command, text=True)
+    source, header = Path("a.c").read_text(), Path("a.h").read_text()
+    real = "float" if "typedef float real;" in source else "double"
+    assert said == (
+        f"Wrote a.c ({len(source)} bytes) and a.h ({len(header)} bytes); "
+        f"the kernel is computed in {real}\n"
+    )

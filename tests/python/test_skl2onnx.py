@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 from skl2onnx import to_onnx
 from sklearn import svm
@@ -123,3 +124,21 @@ def test_what_cannot_be_converted_is_refused():
         run(gramian.SVC(kernel=lambda A, B: A @ B.T).fit(X, y))
     with pytest.raises(ValueError, match="takes 5 features, but is given 4"):
         run(gramian.SVC().fit(X, y), NEW[:, :4])
+
+
+def test_a_tables_columns_are_matched_by_name():
+    frame = pd.DataFrame(X[:, :3], columns=["a b", "2nd", "c"]).astype(np.float32)
+    model = classifier().fit(frame, y)
+    swapped = frame.iloc[:, ::-1]
+    for rows in swapped, swapped.set_axis(["c", "_2nd", "a_b"], axis=1), frame.add_prefix("other"):
+        converted = to_onnx(model, rows[:1], options={"zipmap": False})
+        session = onnx_session(converted.SerializeToString())
+        feed = {
+            wanted.name: rows[[name]].to_numpy()
+            for wanted, name in zip(session.get_inputs(), rows, strict=True)
+        }
+        assert_close(session.run(None, feed)[1], model.predict_proba(frame))
+    with pytest.raises(ValueError, match="No input is named after the column 'c'"):
+        to_onnx(model, swapped.rename(columns={"c": "d"})[:1])
+    with pytest.raises(ValueError, match="which is the column 'a b'"):
+        to_onnx(model, frame.set_axis(["a_b", "2nd", "ab"], axis=1)[:1])

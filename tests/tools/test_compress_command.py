@@ -55,8 +55,17 @@ def test_nothing_is_written_unasked(gramian):
     gramian("compress", "big", "my.csv", "-o", "-", status=2)
     for flags in ["--vectors", 0], ["--max-loss", 1], ["--target", "a"]:
         gramian("compress", "big", "my.csv", *flags, "-o", "small", status=2)
+    for name in "small.onnx", "small.c", "small.h":
+        assert "gramian export" in gramian("compress", "big", "my.csv", "-o", name, status=2).stderr
     assert Path("big").read_bytes() == before
     assert sorted(path.name for path in Path().iterdir()) == ["big", "my.csv"]
+
+
+@pytest.mark.usefixtures("table_model")
+def test_a_level_beyond_the_new_calibration_asks_for_more_rows_to_compress_on(gramian):
+    gramian("compress", "big", "my.csv", "-t", "side", "--n-vectors", 6, "-o", "small")
+    done = gramian("predict", "small", "my.csv", "--confidence", 0.995, status=1)
+    assert "compress the original on more rows" in done.stderr
 
 
 def test_a_libsvm_model_takes_libsvm_text_or_columns_of_numbers(gramian, tool, write_rows):

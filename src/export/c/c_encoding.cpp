@@ -22,14 +22,30 @@ void add_c_names(const PortableInputs& inputs, CText& c) {
   c.add_strings("static ", "categories", categories);
   c.add_indices("category_starts", starts);
   c.add(R"(
+static const char *after_spaces(const char *text) {
+  while (*text != '\0' && (unsigned char)*text <= ' ') ++text;
+  return text;
+}
+
+/* What is left of the text after the prefix, or NULL if it starts otherwise. */
+static const char *after_prefix(const char *text, const char *prefix) {
+  for (; *prefix != '\0'; ++prefix, ++text) {
+    if (*text != *prefix) return NULL;
+  }
+  return text;
+}
+
 int @name@_category_code(int column, const char *text) {
+  int code_if_trimmed = -1;
   if (column < 0 || column >= @NAME@_FEATURES) return -1;
   for (size_t k = category_starts[column]; k < category_starts[column + 1]; ++k) {
-    size_t n = 0;
-    while (text[n] != '\0' && text[n] == categories[k][n]) ++n;
-    if (text[n] == categories[k][n]) return (int)(k - category_starts[column]);
+    const int code = (int)(k - category_starts[column]);
+    const char *rest = after_prefix(text, categories[k]);
+    if (rest != NULL && *rest == '\0') return code;
+    rest = after_prefix(after_spaces(text), categories[k]);
+    if (rest != NULL && *after_spaces(rest) == '\0') code_if_trimmed = code;
   }
-  return -1;
+  return code_if_trimmed;
 }
 )");
 }

@@ -26,8 +26,19 @@ std::string c_name_for(const std::string& stem) {
 }
 
 void add_c_preamble(const PortableModel& model, const std::string& stem, CText& c) {
-  c.add(R"(/* A model exported by gramian. The header says how to use it. */
+  c.add(R"(@mark@. The header says how to use it. */
 
+#ifdef __FAST_MATH__
+#error "-ffast-math ignores NAN and reorders sums. Compile this file with -fno-fast-math."
+#endif
+)");
+  if (model.inputs.is_encoded) {
+    c.add(R"(#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "A missing value is NAN. Compile this file with -fno-finite-math-only."
+#endif
+)");
+  }
+  c.add(R"(
 #include "@stem@.h"
 
 #include <float.h>
@@ -65,6 +76,7 @@ void add_c_evaluate(const PortableInputs& inputs, CText& c) {
 CFiles write_c(const PortableModel& model, const std::string& stem) {
   CText source(c_name_for(stem), model.float_suffices ? CReal::single : CReal::twice);
   source.define("input", model.inputs.needs_double() ? "double" : "float");
+  source.define("mark", std::string(c_file_mark));
   CText header = source;
   add_c_header(model, header);
   add_c_preamble(model, stem, source);

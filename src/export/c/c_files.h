@@ -2,10 +2,14 @@
 #define GRAMIAN_EXPORT_C_C_FILES_H
 
 #include <string>
+#include <string_view>
 
 #include "export/portable_model.h"
 
 namespace gramian {
+
+/// Both files start with this, so a later export can tell them from a user's own.
+constexpr std::string_view c_file_mark = "/* A model exported by gramian";
 
 struct CFiles {
   std::string source;

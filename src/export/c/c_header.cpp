@@ -54,7 +54,8 @@ void add_column_constants(const std::vector<InputColumn>& columns, CText& c) {
   }
   if (!has_categories) return;
   c.add(R"(
-/* The code of the column's category with exactly this text in UTF-8, or else -1. */
+/* The code of the column's category with this text in UTF-8, or else -1. ASCII white space around
+ * the text is ignored, as it was in training. */
 int @name@_category_code(int column, const char *text);
 )");
 }
@@ -106,7 +107,7 @@ void @name@_predict(const @input@ *features, float *values);
 }  // namespace
 
 void add_c_header(const PortableModel& model, CText& c) {
-  c.add(R"(/* A model exported by gramian, in C99. Link it with libm.
+  c.add(R"(@mark@, in C99. Link it with libm.
  *
  * Kernel: @kernel@
  * @what@: @count@

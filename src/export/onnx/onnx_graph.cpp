@@ -18,8 +18,10 @@ enum class ModelField : protozero::pbf_tag_type {
   producer_name = 2,
   doc_string = 6,
   graph = 7,
-  opset_import = 8
+  opset_import = 8,
+  metadata_props = 14
 };
+enum class EntryField : protozero::pbf_tag_type { key = 1, value = 2 };
 enum class OpsetField : protozero::pbf_tag_type { domain = 1, version = 2 };
 enum class GraphField : protozero::pbf_tag_type {
   node = 1,
@@ -272,7 +274,8 @@ std::string OnnxGraph::graph_bytes() const {
   return bytes;
 }
 
-std::string OnnxGraph::model_bytes(std::string_view description) const {
+std::string OnnxGraph::model_bytes(std::string_view description,
+                                   const OnnxMetadata& metadata) const {
   std::string opset;
   protozero::pbf_builder<OpsetField> opset_builder(opset);
   opset_builder.add_string(OpsetField::domain, "");
@@ -284,6 +287,13 @@ std::string OnnxGraph::model_bytes(std::string_view description) const {
   builder.add_string(ModelField::producer_name, "gramian");
   builder.add_string(ModelField::doc_string, std::string(description));
   append_message(model, ModelField::opset_import, opset);
+  for (const auto& [key, value] : metadata) {
+    std::string entry;
+    protozero::pbf_builder<EntryField> entry_builder(entry);
+    entry_builder.add_string(EntryField::key, key);
+    entry_builder.add_string(EntryField::value, value);
+    append_message(model, ModelField::metadata_props, entry);
+  }
   append_message(model, ModelField::graph, graph_bytes());
   return model;
 }

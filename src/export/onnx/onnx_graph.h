@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -29,6 +30,9 @@ using Shape = std::vector<std::int64_t>;
 constexpr std::int64_t any_rows = -1;
 /// A size that is not known, and need not equal another.
 constexpr std::int64_t any_size = -2;
+
+/// Texts by their keys, for the programs that load a model.
+using OnnxMetadata = std::map<std::string, std::string>;
 
 class OnnxGraph;
 
@@ -86,7 +90,8 @@ class OnnxGraph {
 
   /// The bytes of a GraphProto, and of a ModelProto that holds it.
   [[nodiscard]] std::string graph_bytes() const;
-  [[nodiscard]] std::string model_bytes(std::string_view description) const;
+  [[nodiscard]] std::string model_bytes(std::string_view description,
+                                        const OnnxMetadata& metadata) const;
 
  private:
   /// What a graph has in common with its bodies.

@@ -1,5 +1,7 @@
 #include "export/onnx/onnx_model.h"
 
+#include <nlohmann/json.hpp>
+
 #include "export/onnx/onnx_parts.h"
 #include "export/precision.h"
 
@@ -25,6 +27,24 @@ void add_number_output(const Tensor& matrix, const std::string& name, std::int64
                        bool is_flat, OnnxType type, OnnxGraph& graph) {
   graph.output(graph.cast(is_flat ? graph.reshape(matrix, {-1}) : matrix, type), name, type,
                is_flat ? Shape{any_rows} : Shape{any_rows, width});
+}
+
+/// What a service cannot see from the inputs and the outputs, as JSON.
+OnnxMetadata metadata_of(const PortableModel& model) {
+  using nlohmann::json;
+  const auto text_of = [](const json& value) {
+    return value.dump(-1, ' ', false, json::error_handler_t::replace);
+  };
+  OnnxMetadata metadata;
+  if (const ClassRule* rule = model.class_rule(); rule != nullptr && !rule->is_one_class) {
+    metadata["classes"] = std::visit(text_of, rule->labels);
+  }
+  json categories;
+  for (const InputColumn& column : model.inputs.columns) {
+    if (column.type == ColumnType::category) categories[column.name] = column.categories;
+  }
+  if (!categories.empty()) metadata["categories"] = text_of(categories);
+  return metadata;
 }
 
 }  // namespace
@@ -58,7 +78,7 @@ std::string write_onnx(const PortableModel& model, const OnnxOptions& options) {
     if (answers.size() > 2)
       add_number_output(answers[2], "probabilities", widths[2], false, type, graph);
   }
-  return graph.model_bytes("Kernel: " + model.kernel_text);
+  return graph.model_bytes("Kernel: " + model.kernel_text, metadata_of(model));
 }
 
 }  // namespace gramian

@@ -50,8 +50,9 @@ double bound_for(const TableModelData& model, double level) {
   if (const auto bound = ranks.bound_at_level(level)) return *bound;
   throw InputError(fmt::format(
       "there are too few rows for a confidence level of {}, which needs {:.0f}: the model was "
-      "calibrated on {}, so the highest level is {}; ask for a lower level, or refit on more rows",
-      level, units_needed(level), evidence_text(ranks), highest_level_of(ranks)));
+      "calibrated on {}, so the highest level is {}; ask for a lower level, or {} on more rows",
+      level, units_needed(level), evidence_text(ranks), highest_level_of(ranks),
+      model.compression ? "compress the original" : "refit"));
 }
 
 Matrix intervals_for(const TableModelData& model, const TableCalibration& calibration,
