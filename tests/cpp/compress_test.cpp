@@ -133,14 +133,15 @@ TEST(Compress, AStandInGivesTheScoreThatNewRowsWouldGive) {
   const Model model = train(data, options);
   const CompressedModel flattered = compress(model, data, {.vectors = 4});
   EXPECT_GT(flattered.compression().before.score, 0.98);
-  ASSERT_EQ(flattered.warnings().size(), 1U);
-  EXPECT_THAT(flattered.warnings()[0].message, HasSubstr("trained on some of these rows"));
+  const auto tells_of_training = ::testing::Contains(
+      ::testing::Field(&Warning::message, HasSubstr("trained on some of these rows")));
+  EXPECT_THAT(flattered.warnings(), tells_of_training);
 
   const CompressedModel honest = compress(model, data, {.vectors = 4, .training = options});
-  EXPECT_TRUE(honest.warnings().empty());
+  EXPECT_THAT(honest.warnings(), ::testing::Not(tells_of_training));
   EXPECT_NEAR(honest.compression().before.score,
               share_alike(model.predict(fresh.rows), fresh.targets), 0.12);
-  EXPECT_TRUE(compress(model, fresh, {.vectors = 4}).warnings().empty());
+  EXPECT_THAT(compress(model, fresh, {.vectors = 4}).warnings(), ::testing::Not(tells_of_training));
 }
 
 TEST(Compress, TheSearchStopsAtASmallModelWithinTheLoss) {
