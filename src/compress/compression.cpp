@@ -150,7 +150,7 @@ class Compressor {
     const std::size_t size = machine.centres().size();
     const std::size_t most = options_.vectors.value_or(
         std::clamp<std::size_t>(size / (options_.max_loss ? 2 : 10), 1, most_student_vectors));
-    if (classes_.has_one_answer()) {
+    if (is_classifier(machine) && classes_.has_one_answer()) {
       warn(
           "the model gives all these rows the same label, so the compressed model may never give "
           "another; are they scaled as its training rows were?");

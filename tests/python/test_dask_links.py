@@ -44,6 +44,11 @@ def fit_small_table(client):
     assert_like_plain_fit(gramian.dask.fit(SVC(), chunked(X, 100), y, client), X, y)
 
 
+def wait_until_hung_up(workers):
+    """A shard answers until it hears that its worker is gone. A short fit may be over by then."""
+    wait_until(lambda: all(worker not in workers for _, worker in link._served.copy().values()))
+
+
 def held_workers(client):
     return {w.address for w in client.cluster.workers.values() if w.state.long_running}
 
@@ -142,8 +147,7 @@ def test_a_lost_worker_leaves_no_task_waiting_for_it(client):
     def lose_a_worker():
         lost = min(scheduler.workers)
         client.sync(scheduler.remove_worker, lost, stimulus_id="test")
-        # Its shard answers until it has heard of this, and a short fit may be over by then.
-        wait_until(lambda: all(worker != lost for _, worker in link._served.copy().values()))
+        wait_until_hung_up({lost})
 
     def look(*arguments):
         wait_until(lambda: not scheduler.unrunnable, 20)
@@ -159,10 +163,13 @@ def test_a_lost_worker_leaves_no_task_waiting_for_it(client):
 def test_dask_limits_the_wait_for_a_new_worker(client):
     X, y = table()
     client.cluster.scheduler.no_workers_timeout = 0.1
-    with (
-        at_update(3, lambda: client.cluster.scale(0)),
-        pytest.raises((NoWorkerError, NoValidWorkerError)),
-    ):
+
+    def lose_all_workers():
+        lost = set(client.cluster.scheduler.workers)
+        client.cluster.scale(0)
+        wait_until_hung_up(lost)
+
+    with at_update(3, lose_all_workers), pytest.raises((NoWorkerError, NoValidWorkerError)):
         gramian.dask.fit(SVC(), chunked(X), y, client)
 
 

@@ -5,6 +5,7 @@ rounds. Without a running task, the scheduler would take the workers for idle, a
 them or shut the cluster down.
 """
 
+import threading
 import time
 import uuid
 from collections.abc import Collection
@@ -16,6 +17,9 @@ from gramian.dask.workers import is_wanted
 
 _POLL_SECONDS = 0.1
 _PRIORITY = 10**6  # A hold gives its thread back at once, so it can go before all other tasks.
+
+_running: list[tuple[str, str]] = []  # The fit and the worker of each hold in this process.
+_running_lock = threading.Lock()
 
 
 class Holds:
@@ -48,8 +52,15 @@ def _hold(fit_id: str) -> None:
     """Runs until its future is released, which the scheduler does for a client that has died."""
     worker = distributed.get_worker()
     key = worker.get_current_task()
+    place = (fit_id, worker.address)
+    with _running_lock:
+        _running.append(place)
     # This frees the thread for other tasks. Adaptive scaling spares a worker with a seceded task.
     distributed.secede()
     while is_wanted(key, worker):
         time.sleep(_POLL_SECONDS)
-    link.hang_up(fit_id, worker.address)
+    with _running_lock:
+        _running.remove(place)
+        # The fit may have come back to this worker since, with a new hold and a new shard.
+        if place not in _running:
+            link.hang_up(*place)
