@@ -47,7 +47,7 @@ if(GRAMIAN_CUDA AND NOT sanitizers)
   include(cmake/cuda.cmake)
 endif()
 if(sanitizers)
-  # Only the libraries run for long. Optimising the rest would take more time than it saves.
+  # Only the engine runs for long. Optimising the rest would take more time than it saves.
   add_compile_options(-O0)
 endif()
 if(GRAMIAN_BUILD_PROGRAM)

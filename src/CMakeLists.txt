@@ -59,6 +59,11 @@ if(sanitizers AND NOT GRAMIAN_SANITIZE_THREADS)
     -fno-sanitize-address-use-after-scope -fno-sanitize=null,pointer-overflow,object-size,alignment,vptr)
 endif()
 
+# The tests give tables only small files, so optimising that code would take more time than it saves.
+if(sanitizers AND NOT GRAMIAN_FUZZ)
+  target_compile_options(gramian_tables PRIVATE -O0)
+endif()
+
 # All three in one archive, so that -lgramian is enough for a program that does not use CMake.
 add_library(gramian STATIC
   $<TARGET_OBJECTS:gramian_core> $<TARGET_OBJECTS:gramian_files> $<TARGET_OBJECTS:gramian_tables>)

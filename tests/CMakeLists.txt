@@ -29,6 +29,8 @@ add_executable(gramian_tests ${test_sources}
   ../cli/terminal.cpp ../compat/tools/progress_line.cpp)
 target_link_libraries(gramian_tests PRIVATE device_tests rapidcheck)
 gramian_compile_by_folder(gramian_tests)
+# The tests' own code takes far longer to optimise than to run.
+target_compile_options(gramian_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 if(GRAMIAN_SANITIZE_THREADS)
   target_sources(gramian_tests PRIVATE cpp/plain_thread_pool.cpp)
 else()
