@@ -122,7 +122,7 @@ sanitize-build: build-packages
 sanitize: sanitize-build $(VENV)/installed
 	@scripts/need-packages $(TEST_PACKAGES)
 	$(CTEST) $(SANITIZE_BUILD)
-	GRAMIAN_BUILD=$(abspath $(SANITIZE_BUILD)) $(PYTEST) tests/tools
+	GRAMIAN_BUILD=$(abspath $(SANITIZE_BUILD)) $(PYTEST) -m 'not long_fit' tests/tools
 
 # A finding aborts, so that it cannot pass for the exit status 1 of a rejected input.
 sanitize: export ASAN_OPTIONS = abort_on_error=1

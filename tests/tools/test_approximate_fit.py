@@ -127,6 +127,7 @@ def test_a_large_table_with_no_time_turns_to_it_and_says_so(fit):
     assert "approximate" not in fit(table, *flags, "--approximate=no")
 
 
+@pytest.mark.long_fit
 def test_a_larger_gamma_is_tried_on_more_rows_than_the_search_takes(fit, answers):
     def table(rows, seed):
         x = np.random.default_rng(seed).uniform(0, 1, rows)

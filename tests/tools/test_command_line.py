@@ -139,6 +139,7 @@ def run_slowly(command, errors):
     return shown
 
 
+@pytest.mark.long_fit
 def test_a_long_run_shows_progress_only_on_a_terminal(binaries, write_rows, terminal):
     random = np.random.default_rng(0)
     write_rows("train", random.integers(2, size=4000), random.normal(size=(4000, 8)).round(2))

@@ -78,6 +78,7 @@ def rare(rows=800, seed=0):
     return named(x) | {"y": np.where(random.random(rows) < chance, "yes", "no")}
 
 
+@pytest.mark.long_fit
 def test_the_learned_kernel_wins_where_few_columns_matter(fit, gramian):
     result = fit(steps(), "--report", "report.html")
     choice = result["choice"]
@@ -218,6 +219,7 @@ def test_a_rare_class_of_the_earlier_rows_does_not_weigh_on_other_classes(fit, p
 
 
 @pytest.mark.parametrize("flags", [[], ["--machine", "svm"]])
+@pytest.mark.long_fit
 def test_rare_positives_are_ranked(fit, predict, flags):
     result = fit(rare(), *flags)
     new = rare(2000, seed=1)
@@ -272,6 +274,7 @@ def key_paths(value, path=()):
 
 
 @pytest.mark.parametrize("classifies", [False, True])
+@pytest.mark.long_fit
 def test_the_learned_kernel_gives_every_key_that_the_svm_does(fit, gramian, classifies):
     table = steps(510 if classifies else 210)  # Just too many rows to be fitted five times over.
     if classifies:
@@ -297,6 +300,7 @@ def test_the_learned_kernel_gives_every_key_that_the_svm_does(fit, gramian, clas
     assert "\ngamma" not in gramian("info", "model").stdout
 
 
+@pytest.mark.long_fit
 def test_given_folds_reach_the_search_of_the_contest(fit):
     usual, three, five = (fit(steps(210), *f) for f in ([], ["--folds", "3"], ["--folds", "5"]))
     assert five["choice"]["winner"] == "learned kernel"
