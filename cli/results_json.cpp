@@ -2,6 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "gramian/front/compression_figures.h"
 #include "results.h"
 
 namespace gramian::cli {
@@ -73,17 +74,7 @@ Json json_of(const CalibrationSummary& calibration) {
 
 Json json_of(const Compression& compression) {
   Json object;
-  const auto add = [&](const std::string& name, auto member) {
-    object[name + "_before"] = compression.before.*member;
-    object[name + "_after"] = compression.after.*member;
-  };
-  add("vectors", &ModelFigures::vectors);
-  add("bytes", &ModelFigures::bytes);
-  add("seconds_per_row", &ModelFigures::seconds_per_row);
-  add("score", &ModelFigures::score);
-  object["metric"] = compression.metric;
-  object["agreement"] = compression.agreement;
-  object["held_out_rows"] = compression.held_out_rows;
+  put_figures(compression, object);
   return object;
 }
 

@@ -2,6 +2,7 @@
 
 #include "arrays.h"
 #include "call.h"
+#include "gramian/front/compression_figures.h"
 #include "gramian/table.h"
 
 namespace gramian::python {
@@ -10,17 +11,7 @@ namespace {
 /// With the keys of the program's JSON.
 nb::dict figures_of(const Compression& compression) {
   nb::dict figures;
-  const auto add = [&](const std::string& name, auto member) {
-    figures[(name + "_before").c_str()] = compression.before.*member;
-    figures[(name + "_after").c_str()] = compression.after.*member;
-  };
-  add("vectors", &ModelFigures::vectors);
-  add("bytes", &ModelFigures::bytes);
-  add("seconds_per_row", &ModelFigures::seconds_per_row);
-  add("score", &ModelFigures::score);
-  figures["metric"] = compression.metric;
-  figures["agreement"] = compression.agreement;
-  figures["held_out_rows"] = compression.held_out_rows;
+  put_figures(compression, figures);
   return figures;
 }
 

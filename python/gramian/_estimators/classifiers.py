@@ -286,9 +286,7 @@ class SupportVectorClassifier(ClassifierMixin, ProbabilityMixin, StreamingMachin
     @classmethod
     def _from_model(cls, model: _core.Model) -> Self:
         estimator = super()._from_model(model)
-        codes = estimator._engine_classes
-        whole = (codes == codes.round()).all() and np.abs(codes).max() < 2**63
-        estimator.classes_ = codes.astype(np.int64 if whole else np.float64)
+        estimator.classes_ = labels.classes_of_codes(estimator._engine_classes)
         estimator.probability = model.has_probabilities()
         return estimator
 

@@ -15,6 +15,7 @@ from gramian._base.kernel_estimator import KernelMachine
 from gramian._engine import calls
 from gramian._engine.types import Array, Data, Doubles, Matrix
 from gramian._estimators.classifiers import ProbabilityMixin
+from gramian._estimators.labels import classes_of_codes
 from gramian.kernels import Kernel
 
 
@@ -158,8 +159,7 @@ class CompressedClassifier(ClassifierMixin, ProbabilityMixin, CompressedMachine)
     def _set_model(self, model: _core.CompressedModel) -> None:
         super()._set_model(model)
         codes = model.classes()
-        whole = (codes == codes.round()).all() and np.abs(codes).max() < 2**63
-        self.__dict__.setdefault("classes_", codes.astype(np.int64 if whole else np.float64))
+        self.__dict__.setdefault("classes_", classes_of_codes(codes))
         if np.shape(self.classes_) != codes.shape:
             raise ValueError("the stored class labels do not match the model's classes")
 

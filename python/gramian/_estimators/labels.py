@@ -28,6 +28,12 @@ def engine_codes(classes: Array) -> Doubles:
     return (classes if fit_in_doubles(classes) else np.arange(len(classes))).astype(np.float64)
 
 
+def classes_of_codes(codes: Doubles) -> Array:
+    """The labels of a model that was not saved from Python: integers if all are whole."""
+    whole = (codes == codes.round()).all() and np.abs(codes).max() < 2**63
+    return codes.astype(np.int64 if whole else np.float64)
+
+
 def find_classes(y: Array) -> tuple[Array, NDArray[np.intp]]:
     """The sorted classes, and the position of each label among them."""
     # scikit-learn's check is slow. It objects to integers and strings only if most of them are
