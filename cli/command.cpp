@@ -1,7 +1,6 @@
 #include "command.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -13,6 +12,7 @@
 #include "flag_values.h"
 #include "gramian/front/files.h"
 #include "gramian/front/fit_request.h"
+#include "gramian/front/process.h"
 #include "gramian/front/text.h"
 #include "terminal.h"
 
@@ -426,11 +426,11 @@ bool names_approximation(std::string_view word) {
 
 /// The parser takes a value that is set apart from --approximate for DATA, and then blames the
 /// real DATA or a missing file.
-void refuse_detached_approximation(const CLI::App& program, std::span<char*> words) {
+void refuse_detached_approximation(const CLI::App& program, std::span<const std::string> words) {
   if (!program.got_subcommand("fit")) return;
   for (std::size_t k = 1; k < words.size(); ++k) {
     std::error_code ignored;
-    if (std::string_view(words[k - 1]) != "--approximate" || !names_approximation(words[k]) ||
+    if (words[k - 1] != "--approximate" || !names_approximation(words[k]) ||
         std::filesystem::exists(words[k], ignored))
       continue;
     refuse(program, fmt::format("the value of --approximate must follow an equals sign: "
@@ -449,10 +449,12 @@ void check_fit_flags(const CLI::App& program, const FitRequest& request) {
 
 }  // namespace
 
-std::optional<Command> read_command(int argc, char** argv) {
+std::optional<Command> read_command(const std::vector<std::string>& words) {
   CLI::App program("From a table to a tuned, checked and pictured kernel machine.", "gramian");
   program.set_version_flag("--version", "gramian " GRAMIAN_VERSION, "Print the version and exit");
   program.require_subcommand(0, 1);
+  // Otherwise, on Windows, a path that starts with a slash could be taken for a flag.
+  program.allow_windows_style_options(false);
   program.get_formatter()->label("SUBCOMMAND", "COMMAND");
   program.get_formatter()->label("Positionals", "Arguments");
   program.get_formatter()->column_width(24);
@@ -460,9 +462,9 @@ std::optional<Command> read_command(int argc, char** argv) {
   add_commands(program, command);
   // Set last, or the commands would inherit it.
   program.footer(program_notes);
-  const std::span words(argv, static_cast<std::size_t>(argc));
   try {
-    program.parse(argc, argv);
+    // CLI11 takes the arguments backwards, and without the name of the program.
+    program.parse(std::vector<std::string>(words.rbegin(), words.rend() - (words.empty() ? 0 : 1)));
   } catch (const CLI::CallForVersion& version) {
     write_standard_output(fmt::format("{}\n", version.what()));
     return std::nullopt;
@@ -480,7 +482,7 @@ std::optional<Command> read_command(int argc, char** argv) {
            "name a command: fit, predict, explain, eval, compress, info, check, plot or export");
   }
   if (takes_data(command.run) && program.get_subcommands()[0]->count("DATA") == 0) {
-    if (::isatty(STDIN_FILENO) != 0) refuse(program, "DATA is required");
+    if (is_terminal(StandardStream::input)) refuse(program, "DATA is required");
     command.data = standard_stream;
   }
   return command;

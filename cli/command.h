@@ -45,7 +45,7 @@ struct Command {
 };
 
 /// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
-std::optional<Command> read_command(int argc, char** argv);
+std::optional<Command> read_command(const std::vector<std::string>& words);
 
 ExitStatus run_fit(const Command& command);
 ExitStatus run_predict(const Command& command);

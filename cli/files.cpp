@@ -1,8 +1,6 @@
 #include "files.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <vector>
@@ -29,11 +27,7 @@ void check_outputs(const Command& command) {
 }
 
 bool is_standard_output(const std::optional<std::string>& path) {
-  if (!path || *path == standard_stream) return path.has_value();
-  struct stat named = {};
-  struct stat output = {};
-  return ::stat(path->c_str(), &named) == 0 && ::fstat(STDOUT_FILENO, &output) == 0 &&
-         !S_ISCHR(named.st_mode) && named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+  return path && (*path == standard_stream || names_standard_output(*path));
 }
 
 void save_text(const std::string& path, std::string_view text) {

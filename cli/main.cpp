@@ -1,23 +1,6 @@
-#include <new>
-
-#include "command.h"
 #include "gramian/front/process.h"
-#include "terminal.h"
+#include "program.h"
 
 int main(int argc, char** argv) {
-  using namespace gramian::cli;
-  gramian::prepare_standard_streams();
-  ExitStatus status = ExitStatus::failure;
-  try {
-    const std::optional<Command> command = read_command(argc, argv);
-    status = command ? command->run(*command) : ExitStatus::success;
-  } catch (const UsageError& error) {
-    print_error(error.what());
-    status = ExitStatus::usage;
-  } catch (const std::bad_alloc&) {
-    print_error("out of memory");
-  } catch (const std::exception& error) {
-    print_error(error.what());
-  }
-  return static_cast<int>(status);
+  return gramian::cli::run_program(gramian::command_line(argc, argv));
 }

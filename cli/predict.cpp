@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <functional>
@@ -9,6 +8,7 @@
 #include "files.h"
 #include "flag_values.h"
 #include "gramian/front/files.h"
+#include "gramian/front/process.h"
 #include "gramian/front/text.h"
 #include "results.h"
 #include "row_output.h"
@@ -67,7 +67,7 @@ Names kept_names(const Table& table, const TableModel& model, const Command& com
 
 Layout csv_layout(const TableModel& model, const Names& kept, const Command& command) {
   Layout layout = {.opening = "prediction", .after_row = "\n"};
-  const bool on_terminal = ::isatty(STDOUT_FILENO) != 0;
+  const bool on_terminal = is_terminal(StandardStream::output);
   layout.quote = csv_quoter(command, "kept cells");
   for (const std::string& name : model.classes()) {
     const std::string label = on_terminal ? printable(name) : name;

@@ -1,12 +1,12 @@
 #include "row_output.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "flag_values.h"
+#include "gramian/front/process.h"
 #include "gramian/front/text.h"
 #include "terminal.h"
 
@@ -37,7 +37,7 @@ std::vector<std::string> kept_columns(const Table& table, const Command& command
 
 std::function<std::string(const std::string&)> csv_quoter(const Command& command,
                                                           std::string what) {
-  return [on_terminal = ::isatty(STDOUT_FILENO) != 0, verbatim = command.verbatim,
+  return [on_terminal = is_terminal(StandardStream::output), verbatim = command.verbatim,
           what = std::move(what), has_warned = false](const std::string& cell) mutable {
     const std::string text = on_terminal ? printable(cell) : cell;
     if (verbatim || !is_formula(text)) return csv_field(text);

@@ -1,8 +1,6 @@
 #include "terminal.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -53,7 +51,7 @@ void print_warnings(const std::vector<Warning>& warnings) {
 }
 
 ProgressBar::ProgressBar(std::string_view stage)
-    : on_terminal_(::isatty(STDERR_FILENO) != 0), stage_(stage) {}
+    : on_terminal_(is_terminal(StandardStream::error)), stage_(stage) {}
 
 Context ProgressBar::watch(Context context) {
   context.on_progress = [this](const Progress& progress) {
@@ -108,12 +106,7 @@ void ProgressBar::draw(const std::optional<Progress>& latest) {
                         percent);
   }
   if (progress_.iterations > 0) line += fmt::format("  {} steps", progress_.iterations);
-  // A line that wraps could not be redrawn in place.
-  winsize window = {};
-  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
-    line = line.substr(0, window.ws_col - 1U);
-  }
-  write_standard_error(fmt::format("\r{}\033[K", line));
+  redraw_status_line(line);
   drawn_ = true;
 }
 

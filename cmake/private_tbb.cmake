@@ -6,6 +6,12 @@
 # `built_in` is the folder that `target` is built in. The other arguments are those of install(),
 # and `installed_in` is its DESTINATION.
 function(gramian_use_private_tbb target built_in installed_in)
+  # A static oneTBB is private already, once its symbols are hidden.
+  get_target_property(tbb_type TBB::tbb TYPE)
+  if(NOT on_linux OR tbb_type STREQUAL STATIC_LIBRARY)
+    return()
+  endif()
+
   # oneTBB loads its allocator from its own folder if it can, so the copy gets a folder to itself.
   set(folder gramian-threads)
 
@@ -30,7 +36,7 @@ function(gramian_use_private_tbb target built_in installed_in)
   target_link_libraries(${plug_in} PRIVATE ${copy})
 
   # With the loader linked, nothing in `target` refers to oneTBB, and --as-needed drops it.
-  set(loader ${PROJECT_SOURCE_DIR}/src/base/plug_in/load_thread_pool.cpp)
+  set(loader ${PROJECT_SOURCE_DIR}/src/os/linux/plug_in/load_thread_pool.cpp)
   target_sources(${target} PRIVATE ${loader})
   set_source_files_properties(${loader} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src
     COMPILE_DEFINITIONS GRAMIAN_PLUG_IN="${folder}/pool.so")

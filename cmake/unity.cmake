@@ -20,8 +20,8 @@ function(gramian_compile_by_folder target)
       if(NOT folder STREQUAL src/learn/approximate)
         string(REGEX REPLACE "^src/learn/.*" src/learn folder ${folder})
       endif()
-      # The writers of C and ONNX parse the same headers as the rest of export.
-      string(REGEX REPLACE "^src/export/.*" src/export folder ${folder})
+      # The sub-folders of these two parse the same headers as their parents.
+      string(REGEX REPLACE "^src/(export|os)/.*" "src/\\1" folder ${folder})
       string(MAKE_C_IDENTIFIER ${folder} group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endif()

@@ -1,16 +1,28 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-find_package(nanobind CONFIG REQUIRED)
+find_package(nanobind CONFIG REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${bindings})
+# In a domain of its own, the module shares no C++ objects with other modules, whose standard library
+# may be another. STABLE_ABI takes effect only in a wheel for Python 3.12 and later.
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN gramian STABLE_ABI ${bindings})
 target_link_libraries(_core PRIVATE gramian::tables Threads::Threads)
 target_compile_definitions(_core PRIVATE GRAMIAN_VERSION="${PROJECT_VERSION}")
 gramian_compile_by_folder(_core)
+if(TARGET gramian_commands)
+  target_link_libraries(_core PRIVATE gramian_commands)
+  target_compile_definitions(_core PRIVATE GRAMIAN_WITH_PROGRAM)
+  target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/cli)
+endif()
+# The libraries that are linked statically must not meet other copies of themselves in the process.
+if(on_linux)
+  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+elseif(APPLE)
+  target_link_options(_core PRIVATE LINKER:-exported_symbol,_PyInit__core)
+endif()
 install(TARGETS _core LIBRARY DESTINATION gramian COMPONENT python EXCLUDE_FROM_ALL)
 
-# With this folder of the build on PYTHONPATH, the package runs from the sources.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/gramian)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 gramian_use_private_tbb(_core ${package} gramian COMPONENT python EXCLUDE_FROM_ALL)
@@ -18,6 +30,13 @@ include(${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
 gramian_write_source_digest(_core ${package}/_core.digest)
 install(FILES ${package}/_core.digest DESTINATION gramian COMPONENT python EXCLUDE_FROM_ALL)
 file(MAKE_DIRECTORY ${package})
+
+if(SKBUILD)
+  include(${PROJECT_SOURCE_DIR}/cmake/wheel_licences.cmake)
+  return()
+endif()
+
+# With this folder of the build on PYTHONPATH, the package runs from the sources.
 # Links from an earlier configuration may point to modules that have since moved.
 file(GLOB_RECURSE old_links ${package}/*.py)
 foreach(link IN LISTS old_links)

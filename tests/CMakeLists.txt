@@ -1,29 +1,35 @@
-find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
-
-add_subdirectory(cuda_stand_in)
+# These tests call Linux itself, or need the stand-in for CUDA, which does.
+if(NOT on_linux)
+  set(left_out cpp/device_test.cpp cpp/fork_test.cpp cpp/interrupted_save_test.cpp
+    cpp/limits_test.cpp cpp/progress_display_test.cpp)
+endif()
 
 # The tests that also run on a GPU, where the program must need few libraries.
 set(device_sources cpp/device_test.cpp cpp/train_test.cpp)
+list(REMOVE_ITEM device_sources ${left_out})
 add_library(device_tests OBJECT ${device_sources})
 target_link_libraries(device_tests PUBLIC
   gramian_internal hwy::hwy Eigen3::Eigen GTest::gmock GTest::gtest_main)
-target_link_libraries(device_tests PUBLIC cuda_stand_in)
 gramian_compile_by_folder(device_tests)
 target_compile_options(device_tests PUBLIC -ffp-contract=off)
-add_executable(gramian_device_tests EXCLUDE_FROM_ALL)
-target_link_libraries(gramian_device_tests PRIVATE device_tests)
-target_link_options(gramian_device_tests PRIVATE LINKER:--as-needed)
 
-add_executable(gpu_bench ../bench/gpu/gpu_bench.cpp)
-target_link_libraries(gpu_bench PRIVATE gramian_internal)
-target_link_options(gpu_bench PRIVATE LINKER:--as-needed)
+if(on_linux)
+  add_subdirectory(cuda_stand_in)
+  target_link_libraries(device_tests PUBLIC cuda_stand_in)
+  add_executable(gramian_device_tests EXCLUDE_FROM_ALL)
+  target_link_libraries(gramian_device_tests PRIVATE device_tests)
+  target_link_options(gramian_device_tests PRIVATE LINKER:--as-needed)
 
-add_executable(serial_share ../bench/serial_share.cpp)
-target_link_libraries(serial_share PRIVATE gramian_internal)
+  add_executable(gpu_bench ../bench/gpu/gpu_bench.cpp)
+  target_link_libraries(gpu_bench PRIVATE gramian_internal)
+  target_link_options(gpu_bench PRIVATE LINKER:--as-needed)
+
+  add_executable(serial_share ../bench/serial_share.cpp)
+  target_link_libraries(serial_share PRIVATE gramian_internal)
+endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpp/*_test.cpp)
-list(REMOVE_ITEM test_sources ${device_sources})
+list(REMOVE_ITEM test_sources ${device_sources} ${left_out})
 add_executable(gramian_tests ${test_sources}
   # The programs' displays are tested on made-up progress, since a real long fit would take too long.
   ../cli/terminal.cpp ../compat/tools/progress_line.cpp)
@@ -52,9 +58,9 @@ if(GRAMIAN_BUILD_LIBSVM)
 endif()
 
 # A sanitized archive would not link into the examples' plain build.
-if(GRAMIAN_INSTALL AND NOT sanitizers)
+if(GRAMIAN_INSTALL AND NOT sanitizers AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME installed_package COMMAND ${CMAKE_COMMAND}
     -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
-    -DCOMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR}
+    -DCOMPILER=${CMAKE_CXX_COMPILER} "-DFLAGS=${CMAKE_CXX_FLAGS}" -DGENERATOR=${CMAKE_GENERATOR}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/installed_package.cmake)
 endif()

@@ -8,7 +8,7 @@ endfunction()
 
 run(${CMAKE_COMMAND} --install ${BUILD} --component library --prefix ${work}/prefix)
 run(${CMAKE_COMMAND} -S ${SOURCE}/examples -B ${work}/build -G ${GENERATOR}
-  -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_PREFIX_PATH=${work}/prefix)
+  -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS} -DCMAKE_PREFIX_PATH=${work}/prefix)
 run(${CMAKE_COMMAND} --build ${work}/build --target quick_start fit_table)
 
 execute_process(COMMAND ${work}/build/quick_start OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
@@ -24,8 +24,8 @@ find_package(ZLIB REQUIRED)
 add_executable(fashion_mnist ${SOURCE}/examples/fashion_mnist.cpp)
 target_link_libraries(fashion_mnist PRIVATE gramian::core ZLIB::ZLIB)")
 run(${CMAKE_COMMAND} -S ${work}/core -B ${work}/core -G ${GENERATOR}
-  -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_PREFIX_PATH=${work}/prefix
-  -DCMAKE_DISABLE_FIND_PACKAGE_ICU=ON -DCMAKE_DISABLE_FIND_PACKAGE_LibArchive=ON)
+  -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_FLAGS=${FLAGS} -DCMAKE_PREFIX_PATH=${work}/prefix
+  -DCMAKE_DISABLE_FIND_PACKAGE_LibArchive=ON)
 run(${CMAKE_COMMAND} --build ${work}/core)
 
 set(table "size,colour,kind\n")

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 # The layers of each library, from the bottom up.
 LIBRARIES = {
     "core": (
-        "base data kernel gram solver linalg model evaluate analysis learn tune compress cluster"
+        "os base data kernel gram solver linalg model evaluate analysis learn tune compress cluster"
     ),
     "files": "io/stream io/libsvm store",
     "tables": "table/cells table/read table/encode table/fit table/explain report export",
@@ -44,8 +44,7 @@ PUBLIC_LAYERS = {
 OUTSIDE_LIBRARIES = {
     "archive": "io/stream",
     "zlib": "io/stream",
-    "csv.h": "table/read",
-    "unicode/": "table/cells",
+    "utf8proc.h": "table/cells",
     "nlohmann/": "export",
     "protozero/": "export",
 }
@@ -88,6 +87,15 @@ def test_public_headers_and_front_ends_include_nothing_private(folder):
     assert [
         (path, name) for path, name in found if ".." in name or (ROOT / "src" / name).exists()
     ] == []
+
+
+@pytest.mark.parametrize("folder", ["include", "src", "cli", "compat", "python/bindings"])
+def test_only_one_folder_calls_the_operating_system(folder):
+    of_system = re.compile(
+        r"(sys|linux|mach)/|(unistd|fcntl|dlfcn|pthread|sched|poll|iconv|windows|io)\.h$|csignal$"
+    )
+    found = [(path, name) for path, name in includes(ROOT / folder) if of_system.match(name)]
+    assert [(path, name) for path, name in found if not path.is_relative_to("src/os")] == []
 
 
 def test_the_everyday_headers_do_not_include_those_for_front_ends():

@@ -80,7 +80,8 @@ int run_tool(const Tool& tool, int argc, char** argv) {
       write_standard_output(tool.usage);
       return EXIT_FAILURE;
     }
-    Arguments arguments({argv + 1, argv + argc});
+    const std::vector<std::string> words = command_line(argc, argv);
+    Arguments arguments({words.begin() + 1, words.end()});
     tool.run(arguments);
     return EXIT_SUCCESS;
   } catch (const UsageError& error) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,7 +22,7 @@ class UsageError : public Error {
 /// that may look like options, then the files. Faults throw UsageError naming the option.
 class Arguments {
  public:
-  explicit Arguments(std::span<char* const> words) : words_(words.begin(), words.end()) {}
+  explicit Arguments(std::span<const std::string> words) : words_(words.begin(), words.end()) {}
 
   /// Moves to the next option, if there is one.
   bool next_option();

@@ -1,8 +1,6 @@
 #include "progress_line.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <string>
 #include <utility>
@@ -17,7 +15,7 @@ ProgressLine::~ProgressLine() {
 }
 
 Context ProgressLine::watch(Context context) {
-  if (::isatty(STDERR_FILENO) != 0) {
+  if (is_terminal(StandardStream::error)) {
     context.on_progress = [this](const Progress& progress) { draw(progress); };
   }
   return context;
@@ -36,12 +34,7 @@ void ProgressLine::draw(const Progress& progress) {
     line += fmt::format("{}/{} problems, ", progress.problems_done, progress.problems);
   }
   line += fmt::format("{} iterations, gap {:.2g}", progress.iterations, progress.gap);
-  // A line that wraps could not be redrawn in place.
-  winsize window = {};
-  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
-    line = line.substr(0, window.ws_col - 1U);
-  }
-  write_standard_error(fmt::format("\r{}\033[K", line));
+  redraw_status_line(line);
   drawn_ = true;
 }
 

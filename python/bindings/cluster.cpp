@@ -184,6 +184,7 @@ void bind_partitions(nb::module_& module) {
 }  // namespace
 
 void bind_cluster(nb::module_& module) {
+  module.attr("has_shard_sockets") = has_shard_sockets();
   nb::class_<OpenShard>(module, "Shard")
       .def("__init__",
            [](OpenShard* shard, const Rows& rows, const Call& call) {

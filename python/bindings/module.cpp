@@ -4,6 +4,10 @@
 #include "bindings.h"
 #include "gramian/error.h"
 
+#ifdef GRAMIAN_WITH_PROGRAM
+#include "program.h"
+#endif
+
 namespace gramian::python {
 namespace {
 
@@ -49,4 +53,10 @@ NB_MODULE(_core, module) {
   bind_compress(module);
   bind_table_fit(module);
   bind_explain(module);
+#ifdef GRAMIAN_WITH_PROGRAM
+  // Only cli/_gramian_program.py calls this.
+  module.def("run_program", [](const nanobind::list& words) {
+    return gramian::cli::run_program(to_strings(words));
+  });
+#endif
 }

@@ -10,6 +10,7 @@ _Doubles: TypeAlias = NDArray[np.float64]
 _Path: TypeAlias = str | PathLike[str]
 
 version: str
+has_shard_sockets: bool
 
 class Progress:
     @property

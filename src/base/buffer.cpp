@@ -1,10 +1,9 @@
 #include "base/buffer.h"
 
-#include <sys/mman.h>
-
 #include <new>
 
 #include "base/huge_pages.h"
+#include "os/resources.h"
 
 namespace gramian {
 namespace {
@@ -21,9 +20,7 @@ void* align(void* allocation, std::size_t alignment, std::size_t bytes) {
 
 void prefer_huge_pages(void* start, std::size_t bytes) {
   if (std::align(huge_page, huge_page, start, bytes) == nullptr) return;
-#ifdef MADV_HUGEPAGE
-  madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
+  os::advise_huge_pages(start, bytes / huge_page * huge_page);
 }
 
 void ReleaseBytes::operator()(void*) const { ::operator delete(allocation); }

@@ -1,17 +1,34 @@
 #include "base/runtime.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <cstring>
 #include <exception>
+#include <limits>
 #include <utility>
 
-#include "base/fork.h"
-#include "base/resources.h"
 #include "base/thread_pool.h"
 #include "base/time_estimate.h"
 #include "gramian/error.h"
 #include "gramian/front/process.h"
+#include "os/fork.h"
+#include "os/resources.h"
 
 namespace gramian {
+namespace {
+
+/// The cores that this process may run on, capped by OMP_NUM_THREADS.
+std::size_t usable_cores() {
+  std::size_t asked = 0;
+  if (const char* setting = std::getenv("OMP_NUM_THREADS")) {
+    std::from_chars(setting, setting + std::strlen(setting), asked);
+  }
+  const std::size_t limit = asked > 0 ? asked : std::numeric_limits<std::size_t>::max();
+  return std::max<std::size_t>(os::allowed_cores(limit), 1);
+}
+
+}  // namespace
 
 class Runtime::Pool {
  public:
@@ -53,7 +70,7 @@ std::size_t Runtime::threads() const {
 
 std::size_t Runtime::memory_budget() const {
   std::call_once(budget_known_, [this] {
-    budget_ = context_.memory_budget > 0 ? context_.memory_budget : available_memory() / 3;
+    budget_ = context_.memory_budget > 0 ? context_.memory_budget : os::available_memory() / 3;
   });
   return budget_;
 }

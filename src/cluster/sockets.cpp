@@ -1,15 +1,13 @@
 #include "cluster/sockets.h"
 
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/socket.h>
 
-#include <cerrno>
 #include <exception>
 #include <span>
 #include <utility>
 
 #include "cluster/shard.h"
+#include "os/sockets.h"
 
 namespace gramian {
 namespace {
@@ -19,50 +17,22 @@ using Kind = MessageHeader::Kind;
 /// Sending or receiving returns false if the other end is gone.
 struct Connection {
   int socket = -1;
-  /// It is called now and then during a long wait, which ends if it returns false.
-  std::function<bool()> keeps_waiting = [] { return true; };
+  os::KeepsWaiting keeps_waiting = [] { return true; };
 
   [[nodiscard]] bool send(std::string_view body, Kind kind) const {
     const MessageHeader header = {body.size(), kind};
     const std::string_view start(reinterpret_cast<const char*>(&header), sizeof(header));
-    return send_bytes(start, body.empty() ? 0 : MSG_MORE) && send_bytes(body, 0);
+    return os::send_all(socket, start, !body.empty(), keeps_waiting) &&
+           os::send_all(socket, body, false, keeps_waiting);
   }
 
   [[nodiscard]] bool receive(std::string& body, Kind& kind) const {
     MessageHeader header;
-    if (!receive_bytes({reinterpret_cast<char*>(&header), sizeof(header)})) return false;
+    const std::span start(reinterpret_cast<char*>(&header), sizeof(header));
+    if (!os::receive_all(socket, start, keeps_waiting)) return false;
     kind = header.kind;
     body.resize(header.size);
-    return receive_bytes(body);
-  }
-
- private:
-  [[nodiscard]] bool send_bytes(std::string_view bytes, int flags) const {
-    return transfer(bytes.size(), POLLOUT, [&](std::size_t done) {
-      return ::send(socket, &bytes[done], bytes.size() - done, flags | MSG_DONTWAIT | MSG_NOSIGNAL);
-    });
-  }
-
-  [[nodiscard]] bool receive_bytes(std::span<char> bytes) const {
-    return transfer(bytes.size(), POLLIN, [&](std::size_t done) {
-      return ::recv(socket, &bytes[done], bytes.size() - done, MSG_DONTWAIT);
-    });
-  }
-
-  template <class Step>
-  [[nodiscard]] bool transfer(std::size_t size, short event, const Step& step) const {
-    constexpr int watch_milliseconds = 200;
-    for (std::size_t done = 0; done < size;) {
-      if (const ssize_t count = step(done); count > 0) {
-        done += static_cast<std::size_t>(count);
-        continue;
-      } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
-        return false;
-      }
-      pollfd wanted = {socket, event, 0};
-      if (::poll(&wanted, 1, watch_milliseconds) <= 0 && !keeps_waiting()) return false;
-    }
-    return true;
+    return os::receive_all(socket, body, keeps_waiting);
   }
 };
 
@@ -115,6 +85,8 @@ class SocketExchange {
 };
 
 }  // namespace
+
+bool has_shard_sockets() { return os::has_sockets(); }
 
 std::function<void(int)> open_shard(Rows rows, Context context) {
   const auto shard = std::make_shared<Shard>(std::move(rows), std::move(context));

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 
+#include "base/from_chars.h"
 #include "compress/teacher.h"
 #include "gramian/error.h"
 
@@ -25,7 +25,7 @@ std::optional<std::vector<Number>> read_all_as(const std::vector<std::string>& l
   std::vector<Number> numbers;
   for (const std::string& label : labels) {
     Number number = 0;
-    std::from_chars(label.data(), label.data() + label.size(), number);
+    from_chars(label.data(), label.data() + label.size(), number);
     const std::string printed = fmt::format("{}", number);
     const bool has_point = std::is_floating_point_v<Number> && label == printed + ".0";
     if (!std::isfinite(static_cast<double>(number)) || (label != printed && !has_point)) return {};

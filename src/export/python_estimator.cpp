@@ -1,8 +1,9 @@
 #include "export/python_estimator.h"
 
 #include <fmt/format.h>
-#include <unicode/unistr.h>
+#include <utf8proc.h>
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -82,7 +83,12 @@ class StoredArray {
       if (unit == 1) {
         text += static_cast<char>(code);
       } else {
-        icu::UnicodeString(static_cast<UChar32>(code)).toUTF8String(text);
+        constexpr std::int32_t replacement = 0xFFFD;
+        const auto c = static_cast<std::int32_t>(code);
+        std::array<std::uint8_t, 4> bytes = {};
+        const auto size =
+            utf8proc_encode_char(utf8proc_codepoint_valid(c) ? c : replacement, bytes.data());
+        text.append(bytes.begin(), bytes.begin() + size);
       }
     }
     // NumPy pads short strings with zeros.

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <string>
 #include <utility>
 
+#include "base/from_chars.h"
 #include "gramian/error.h"
 #include "kernel/kernel_node.h"
 #include "kernel/kmers.h"
@@ -285,8 +285,7 @@ class Parser {
   double number() {
     const std::size_t at = place();
     double value = 0;
-    const auto [end, error] =
-        std::from_chars(text_.data() + at, text_.data() + text_.size(), value);
+    const auto [end, error] = from_chars(text_.data() + at, text_.data() + text_.size(), value);
     if (error != std::errc()) fail(at, "expected a finite number");
     at_ = static_cast<std::size_t>(end - text_.data());
     return value;

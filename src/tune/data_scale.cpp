@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <string>
 #include <vector>
 
 #include "analysis/kernel_sample.h"
+#include "base/from_chars.h"
 #include "data/arrays.h"
 #include "evaluate/metrics.h"
 #include "gramian/error.h"
@@ -85,7 +85,7 @@ void add_log_gammas(const Kernel& kernel, const ColumnScope& scope,
 
 double to_two_digits(double value) {
   const std::string text = fmt::format("{:.1e}", value);
-  std::from_chars(text.data(), text.data() + text.size(), value);
+  from_chars(text.data(), text.data() + text.size(), value);
   return value;
 }
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from libsvm_tools import original_tool
 from libsvm import svm, svmutil
 
-DEBIAN = Path("/usr/bin")
 TRAINING_ROWS = 150
 TEST_ROWS = 500
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
@@ -66,7 +66,7 @@ def libsvm_probabilities(path):
 
 def debian(command):
     name, *arguments = command.split()
-    done = subprocess.run([DEBIAN / name, *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run([original_tool(name), *arguments], capture_output=True, text=True, check=True)
     return done.stdout
 
 

@@ -3,10 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from libsvm_tools import original_tool
 
 
 def debian_scale(arguments):
-    command = ["/usr/bin/svm-scale", *arguments.split()]
+    command = [original_tool("svm-scale"), *arguments.split()]
     return subprocess.run(command, capture_output=True, text=True, check=True)
 
 

@@ -21,6 +21,9 @@ std::string train_part(const Dataset& data, const Options& options, std::size_t 
 Model join_parts(const Dataset& data, const Options& options, std::span<const std::string> parts,
                  const Context& context);
 
+/// Whether this build has the sockets through which shards answer.
+bool has_shard_sockets();
+
 /// Holds some rows of numbers as a shard. The result answers the requests on a connected socket
 /// until the other end is gone, and may be called again, from one thread at a time.
 std::function<void(int socket)> open_shard(Rows rows, Context context);

@@ -40,6 +40,7 @@ class InputFile {
 
  private:
   struct Close {
+    int descriptor;  ///< The file that `reader` reads, if it is ours to close; otherwise -1.
     void operator()(archive* reader) const;
   };
 
@@ -53,7 +54,9 @@ class InputFile {
   bool ended_ = false;
 };
 
+namespace os {
 class DeferredTermination;
+}
 
 /// An output file that is replaced whole or not at all. Failures throw FileError.
 ///
@@ -82,19 +85,23 @@ class AtomicFile {
   void commit();
 
  private:
-  /// Calls `create` with a new name beside the target, and throws unless it returns true.
+  /// Calls `create` with a new name beside the target.
   template <class Create>
   void name_temporary(Create create);
+  void give_up_if_interrupted() const;
 
   std::string name_;
   std::filesystem::path target_;
   std::filesystem::path temporary_;
-  std::unique_ptr<DeferredTermination> deferral_;
+  std::unique_ptr<os::DeferredTermination> deferral_;
   int descriptor_ = -1;
 };
 
 /// Writes all of `text` to standard output, unbuffered, or throws FileError.
 void write_standard_output(std::string_view text);
+
+/// Whether `path` is the file or the pipe that the standard output goes to.
+bool names_standard_output(const std::filesystem::path& path);
 
 /// A file that a program uses, and what messages call it, such as "data" or "model".
 struct FileInUse {

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <exception>
 #include <mutex>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "gramian/context.h"
 
@@ -15,6 +17,17 @@ namespace gramian {
 /// To be called first in main(). A closed standard stream stays unusable, but no file can take its
 /// descriptor. A write beyond the file size limit fails, instead of killing the program.
 void prepare_standard_streams();
+
+/// The words that main() was given, the program's name first. On Windows they are turned into
+/// UTF-8.
+std::vector<std::string> command_line(int argc, char** argv);
+
+enum class StandardStream { input, output, error };
+
+bool is_terminal(StandardStream stream);
+
+/// Writes over the last line of the terminal that shows the standard error.
+void redraw_status_line(std::string_view line);
 
 /// Makes every later read or write of the descriptor fail, while keeping its number taken.
 void disconnect(int descriptor);

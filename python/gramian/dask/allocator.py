@@ -7,6 +7,7 @@ from the system for nearly every array, and a solver spends much of its time on 
 import contextlib
 import ctypes
 import os
+import sys
 import threading
 from collections.abc import Iterator
 
@@ -16,7 +17,7 @@ _USUAL_MMAP_BYTES = 2**17
 # Left to itself, glibc raises the mmap threshold up to this, and the trim threshold to twice this.
 _MOST_MMAP_BYTES = 2**25
 
-_libc = ctypes.CDLL(None)
+_libc = ctypes.CDLL(None if sys.platform != "win32" else "ucrtbase")
 _lock = threading.Lock()
 _users: list[None] = []  # An entry for each task that is within reusing_memory().
 

@@ -26,6 +26,11 @@ def fit(
     y: Column,
     sample_weight: Column,
 ) -> None:
+    if not _core.has_shard_sockets:
+        raise NotImplementedError(
+            "An exact fit on a Dask collection needs the shard sockets, which only builds for "
+            "Linux have. Pass arrays, or set approximate=True."
+        )
     check_parameters(estimator, estimator._checked_parameters)
     expression = built_in_kernel(estimator)
     require_targets(estimator, y)

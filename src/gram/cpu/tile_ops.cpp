@@ -1,5 +1,7 @@
 #include "gram/cpu/tile_ops.h"
 
+#include <cmath>
+
 #include "base/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE

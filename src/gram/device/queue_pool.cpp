@@ -1,12 +1,13 @@
 #include "gram/device/queue_pool.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <atomic>
 
 #include "gramian/error.h"
+#include "os/files.h"
+#include "os/fork.h"
+#include "os/loader.h"
 
 #define GRAMIAN_QUOTE_EXPANDED(name) #name
 #define GRAMIAN_QUOTE(name) GRAMIAN_QUOTE_EXPANDED(name)
@@ -15,24 +16,24 @@ namespace gramian::device {
 namespace {
 
 std::unique_ptr<Accelerator> load_cuda() {
-  void* library = dlopen("libgramian_cuda.so", RTLD_NOW | RTLD_LOCAL);
-  void* entry =
-      library == nullptr ? nullptr : dlsym(library, GRAMIAN_QUOTE(GRAMIAN_OPEN_ACCELERATOR));
-  if (entry == nullptr) {
+  void* entry = nullptr;
+  try {
+    entry = os::load_function("libgramian_cuda.so", GRAMIAN_QUOTE(GRAMIAN_OPEN_ACCELERATOR));
+  } catch (const os::Failure& cause) {
     throw DeviceError(fmt::format(
         "cannot use the GPU: the CUDA back end did not load ({}); it is built with gramian, from "
         "source, where nvcc is installed",
-        dlerror()));
+        cause.what()));
   }
   return std::unique_ptr<Accelerator>(reinterpret_cast<Accelerator* (*)()>(entry)());
 }
 
 /// The process that has asked for the GPU, or 0.
-std::atomic<pid_t> gpu_process = 0;
+std::atomic<std::int64_t> gpu_process = 0;
 
 /// CUDA does not survive a fork, and neither do the locks of the pool.
 void refuse_forked_child() {
-  if (gpu_process == 0 || gpu_process == ::getpid()) return;
+  if (gpu_process == 0 || gpu_process == os::process_id()) return;
   throw DeviceError("cannot use the GPU in a child that was forked after its parent asked for it");
 }
 
@@ -63,7 +64,7 @@ QueuePool::Lease::~Lease() {
 
 QueuePool& cuda_queues() {
   refuse_forked_child();
-  gpu_process = ::getpid();
+  gpu_process = os::process_id();
   // A GPU's context belongs to the process. It is never destroyed, since models may outlive main().
   static QueuePool& pool = *new QueuePool(load_cuda());
   return pool;

@@ -49,20 +49,27 @@ bool is_constant(std::span<const double> values) {
   return std::adjacent_find(values.begin(), values.end(), std::not_equal_to()) == values.end();
 }
 
-/// 0 where either side is constant. Centred, so that a large offset costs no digits.
-double squared_correlation(std::span<const double> a, std::span<const double> b) {
-  if (is_constant(a) || is_constant(b)) return 0;
-  const long double mean_a = mean(a);
-  const long double mean_b = mean(b);
-  long double aa = 0;
-  long double ab = 0;
-  long double bb = 0;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    aa += (a[i] - mean_a) * (a[i] - mean_a);
-    ab += (a[i] - mean_a) * (b[i] - mean_b);
-    bb += (b[i] - mean_b) * (b[i] - mean_b);
-  }
-  return static_cast<double>((ab / aa) * (ab / bb));
+/// Centred, so that a large offset costs no digits, and scaled, so that no square overflows.
+std::vector<double> deviations(std::span<const double> values) {
+  const double centre = mean(values);
+  const auto [least, most] = std::ranges::minmax(values);
+  const double largest = std::max(most - centre, centre - least);
+  std::vector<double> scaled;
+  scaled.reserve(values.size());
+  for (const double value : values) scaled.push_back((value - centre) / largest);
+  return scaled;
+}
+
+/// 0 where either side is constant.
+double squared_correlation(std::span<const double> first, std::span<const double> second) {
+  if (is_constant(first) || is_constant(second)) return 0;
+  const auto dot = [](const std::vector<double>& x, const std::vector<double>& y) {
+    return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+  };
+  const std::vector<double> a = deviations(first);
+  const std::vector<double> b = deviations(second);
+  const double both = dot(a, b);
+  return (both / dot(a, a)) * (both / dot(b, b));
 }
 
 }  // namespace

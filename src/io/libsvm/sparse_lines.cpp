@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <tuple>
 #include <utility>
 
+#include "base/from_chars.h"
 #include "gramian/error.h"
 #include "gramian/front/text.h"
 #include "io/stream/line_reader.h"
@@ -124,7 +124,7 @@ class Parser {
       throw InputError(fmt::format("{} is not an index:value pair", quote_word(word)));
     }
     Index index = 0;
-    const auto [stop, error] = std::from_chars(at + (*at == '+' ? 1 : 0), at + colon, index);
+    const auto [stop, error] = from_chars(at + (*at == '+' ? 1 : 0), at + colon, index);
     if (error != std::errc() || stop != at + colon || index < 0) {
       throw InputError(fmt::format("the index of {} is not a whole number from 0 to {}",
                                    quote_word(word), max_index));
@@ -138,7 +138,7 @@ class Parser {
   }
 
   const char* unusual_value(const char* at, Index column, double& value) const {
-    const auto [stop, error] = std::from_chars(at, end_, value);
+    const auto [stop, error] = from_chars(at, end_, value);
     if (error == std::errc() && ends_word(*stop) && std::isfinite(value)) return stop;
     // LIBSVM lets blanks follow the colon.
     const std::string_view word = word_at(skip_blanks(at));

@@ -1,7 +1,5 @@
 #include "io/libsvm/sparse_reader.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <exception>
@@ -11,6 +9,8 @@
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "base/huge_pages.h"
 
 // A pipeline: in each round one task reads block n + 1, several parse block n, and two gather the
 // rows of block n - 1. Its buffers are reused, so only the result grows with the file.
@@ -48,19 +48,6 @@ struct Block {
   }
 };
 
-/// Page faults would otherwise cost about as much as parsing.
-template <class T>
-void prefer_huge_pages([[maybe_unused]] std::vector<T>& values) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{2} << 20;
-  void* start = values.data();
-  std::size_t bytes = values.capacity() * sizeof(T);
-  if (std::align(huge_page, huge_page, start, bytes) != nullptr) {
-    ::madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);
-  }
-#endif
-}
-
 /// `expected_growth` is the ratio of the file to the text so far. Room that is never used is never
 /// resident.
 template <class T>
@@ -69,7 +56,8 @@ void make_room(std::vector<T>& values, std::size_t more, double expected_growth)
   if (needed <= values.capacity()) return;
   std::vector<T> larger;
   larger.reserve(static_cast<std::size_t>(static_cast<double>(needed) * expected_growth));
-  prefer_huge_pages(larger);
+  // Page faults would otherwise cost about as much as parsing.
+  prefer_huge_pages(larger.data(), larger.capacity() * sizeof(T));
   larger.assign(values.begin(), values.end());
   values = std::move(larger);
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <charconv>
 #include <regex>
 
+#include "base/from_chars.h"
 #include "gramian/front/text.h"
 
 namespace gramian {
@@ -25,7 +25,7 @@ bool is_formula(std::string_view text) {
   text.remove_prefix(1);
   double number = 0;
   const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr == end) return false;
+  if (from_chars(text.data(), end, number).ptr == end) return false;
   if (has_cell_reference(text)) return true;
   return text.find_first_of("()|!+-*/^&=<>[{\"'") != std::string_view::npos &&
          text.find_first_not_of("+-") != std::string_view::npos;

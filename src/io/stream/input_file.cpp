@@ -1,6 +1,5 @@
 #include <archive.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <new>
@@ -9,6 +8,7 @@
 
 #include "gramian/error.h"
 #include "gramian/front/files.h"
+#include "os/files.h"
 
 namespace gramian {
 namespace {
@@ -16,15 +16,23 @@ namespace {
 // Small enough to stay in the cache between the system's copy and libarchive's.
 constexpr std::size_t read_size = std::size_t{64} << 10;
 
-[[noreturn]] void cannot_open(const std::string& name, int error) {
-  throw FileError(fmt::format("cannot open {}: {}", name, std::generic_category().message(error)));
+int open_input(const std::filesystem::path& path) {
+  try {
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) os::fail(EISDIR);
+    return os::open_to_read(path);
+  } catch (const os::Failure& cause) {
+    throw FileError(fmt::format("cannot open {}: {}", path.string(), cause.what()));
+  }
 }
 
 }  // namespace
 
-void InputFile::Close::operator()(archive* reader) const { archive_read_free(reader); }
+void InputFile::Close::operator()(archive* reader) const {
+  archive_read_free(reader);
+  if (descriptor >= 0) os::abandon_file(descriptor);
+}
 
-InputFile::InputFile() : reader_(archive_read_new()) {
+InputFile::InputFile() : reader_(archive_read_new(), Close{-1}) {
   if (!reader_) throw std::bad_alloc();
   archive_read_support_filter_gzip(reader_.get());
   archive_read_support_filter_bzip2(reader_.get());
@@ -35,18 +43,17 @@ InputFile::InputFile() : reader_(archive_read_new()) {
 
 InputFile::InputFile(const std::filesystem::path& path) : InputFile() {
   name_ = path.string();
-  // Asked here because libarchive's messages leave out the cause.
-  if (::access(path.c_str(), R_OK) != 0) cannot_open(name_, errno);
+  // Opened here because libarchive's messages leave out the cause.
+  const int descriptor = reader_.get_deleter().descriptor = open_input(path);
   std::error_code no_size;
-  if (std::filesystem::is_directory(path, no_size)) cannot_open(name_, EISDIR);
   const std::size_t size = std::filesystem::file_size(path, no_size);
-  start(archive_read_open_filename(reader_.get(), path.c_str(), read_size), no_size ? 0 : size);
+  start(archive_read_open_fd(reader_.get(), descriptor, read_size), no_size ? 0 : size);
 }
 
 InputFile InputFile::standard_input() {
   InputFile input;
   input.name_ = "standard input";
-  input.start(archive_read_open_fd(input.reader_.get(), STDIN_FILENO, read_size), 0);
+  input.start(archive_read_open_fd(input.reader_.get(), os::standard_input, read_size), 0);
   return input;
 }
 

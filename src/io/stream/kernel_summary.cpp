@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/from_chars.h"
 #include "gramian/front/text.h"
 
 namespace gramian {
@@ -17,8 +17,7 @@ std::string round_fractions(std::string_view kernel) {
     std::string_view token = kernel.substr(0, 1);
     if (token == "\"") in_quotes = !in_quotes;
     if (!in_quotes && is_digit(kernel[0])) {
-      const char* const end =
-          std::from_chars(kernel.data(), kernel.data() + kernel.size(), value).ptr;
+      const char* const end = from_chars(kernel.data(), kernel.data() + kernel.size(), value).ptr;
       token = {kernel.data(), end};
     }
     const bool is_fraction = value != 0 && token.find('.') != std::string_view::npos;

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/from_chars.h"
 #include "gramian/error.h"
 #include "gramian/front/text.h"
 
@@ -50,7 +51,7 @@ double parse_number(std::string_view word) {
   if (number.starts_with('+') && !number.starts_with("+-")) number.remove_prefix(1);
   const char* const end = number.data() + number.size();
   double value = 0;
-  const auto [stop, error] = std::from_chars(number.data(), end, value);
+  const auto [stop, error] = from_chars(number.data(), end, value);
   if (error == std::errc::invalid_argument || stop != end) refuse_number(word);
   if (error == std::errc::result_out_of_range) {
     if (is_tiny(number)) return 0;

@@ -1,10 +1,9 @@
-
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "gramian/error.h"
 #include "gramian/front/files.h"
 #include "gramian/front/process.h"
+#include "os/files.h"
 
 namespace gramian {
 namespace {
@@ -13,10 +12,10 @@ namespace fs = std::filesystem;
 
 /// Devices and pipes are never the same: writing to one destroys nothing.
 bool is_same_file(const fs::path& first, const fs::path& second) {
+  const auto one = os::identity_of(first);
+  const auto other = os::identity_of(second);
+  if (one || other) return one == other && one->kind == os::FileIdentity::Kind::regular;
   std::error_code ignored;
-  if (fs::exists(first, ignored) || fs::exists(second, ignored)) {
-    return fs::is_regular_file(first, ignored) && fs::equivalent(first, second, ignored);
-  }
   const fs::path place = fs::weakly_canonical(fs::absolute(first, ignored), ignored);
   return !place.empty() && place == fs::weakly_canonical(fs::absolute(second, ignored), ignored);
 }
@@ -33,11 +32,17 @@ void require_unused(const fs::path& path, std::string_view name,
 
 }  // namespace
 
+bool names_standard_output(const fs::path& path) {
+  const auto file = os::identity_of(path);
+  return file && file->kind != os::FileIdentity::Kind::device &&
+         file == os::identity_of("/dev/stdout");
+}
+
 void check_outputs(const std::vector<FileInUse>& inputs, const std::vector<fs::path>& outputs) {
   try {
     require_unused("/dev/stderr", "the standard error", inputs);
   } catch (const FileError&) {
-    disconnect(STDERR_FILENO);
+    disconnect(os::standard_error);
     throw;
   }
   require_unused("/dev/stdout", "the standard output", inputs);

@@ -1,56 +1,51 @@
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <cstdio>
+#include <fmt/format.h>
 
 #include "gramian/error.h"
 #include "gramian/front/files.h"
 #include "gramian/front/process.h"
+#include "os/files.h"
+#include "os/streams.h"
 
 namespace gramian {
-namespace {
 
-/// While this lives, a write to a closed pipe fails. At other times SIGPIPE ends the program
-/// quietly, which is what `svm-scale data | head` should do.
-class IgnoreClosedPipes {
- public:
-  IgnoreClosedPipes() : previous_(std::signal(SIGPIPE, SIG_IGN)) {}
-  ~IgnoreClosedPipes() { static_cast<void>(std::signal(SIGPIPE, previous_)); }
-  IgnoreClosedPipes(const IgnoreClosedPipes&) = delete;
-  IgnoreClosedPipes& operator=(const IgnoreClosedPipes&) = delete;
+void prepare_standard_streams() { os::prepare_streams(); }
 
- private:
-  void (*previous_)(int);
-};
-
-}  // namespace
-
-void prepare_standard_streams() {
-  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(descriptor, F_GETFD) < 0) disconnect(descriptor);
-  }
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+std::vector<std::string> command_line(int argc, char** argv) {
+  return os::command_line(argc, argv);
 }
 
-void disconnect(int descriptor) {
-  // An O_PATH descriptor can be neither read nor written.
-  const int unusable = ::open("/", O_PATH);
-  if (unusable < 0 || unusable == descriptor) return;
-  ::dup2(unusable, descriptor);
-  ::close(unusable);
+void disconnect(int descriptor) { os::disconnect(descriptor); }
+
+bool is_terminal(StandardStream stream) { return os::is_terminal(static_cast<int>(stream)); }
+
+void write_standard_output(std::string_view text) {
+  try {
+    os::write_all(os::standard_output, text);
+  } catch (const os::Failure& cause) {
+    throw FileError(fmt::format("cannot write the standard output: {}", cause.what()));
+  }
 }
 
 void write_standard_error(std::string_view text) {
-  const IgnoreClosedPipes ignore;
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
+  try {
+    os::surviving_closed_pipes([text] { os::write_all(os::standard_error, text); });
+  } catch (const os::Failure&) {
+    return;  // There is nowhere left to report this.
+  }
+}
+
+void redraw_status_line(std::string_view line) {
+  // A line that wraps could not be redrawn in place.
+  if (const std::size_t width = os::terminal_width(os::standard_error)) {
+    line = line.substr(0, width - 1);
+  }
+  write_standard_error(fmt::format("\r{}\033[K", line));
 }
 
 void OutputLog::write(std::string_view text) {
   if (failure_) return;
-  const IgnoreClosedPipes ignore;
   try {
-    write_standard_output(text);
+    os::surviving_closed_pipes([text] { write_standard_output(text); });
   } catch (const FileError&) {
     failure_ = std::current_exception();
   }

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <initializer_list>
 #include <string>
 
+#include "base/from_chars.h"
 #include "table/cells/unicode_text.h"
 
 namespace gramian {
@@ -52,7 +52,7 @@ bool is_spelled(std::string_view cell, Spellings spellings) {
 std::optional<double> parse_plain(std::string_view text) {
   double value = 0;
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const auto [stop, error] = from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
   return value;
 }

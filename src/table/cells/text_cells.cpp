@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <utility>
 
+#include "base/from_chars.h"
 #include "data/arrays.h"
 #include "gramian/front/text.h"
 #include "table/cells/narrow_integers.h"
@@ -109,7 +109,7 @@ double parse_decimal(std::string_view text, std::uint64_t digits) {
   std::ranges::replace_copy(text, cell.begin(), ',', '.');
   unpack_digits(digits, {cell.data(), text.size()});
   double value = 0;
-  std::from_chars(cell.data(), cell.data() + text.size(), value);
+  from_chars(cell.data(), cell.data() + text.size(), value);
   return value;
 }
 

@@ -1,16 +1,15 @@
 #include "table/cells/unicode_text.h"
 
 #include <fmt/format.h>
-#include <unicode/bytestream.h>
-#include <unicode/normalizer2.h>
-#include <unicode/uchar.h>
-#include <unicode/uscript.h>
-#include <unicode/utf8.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-
-#include "gramian/error.h"
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <span>
 
 namespace gramian {
 namespace {
@@ -21,48 +20,96 @@ bool is_ascii(std::string_view text) {
 
 bool starts_character(char c) { return (c & 0xC0) != 0x80; }
 
-std::string normalised(std::string_view text, const icu::Normalizer2* (*form)(UErrorCode&)) {
-  UErrorCode status = U_ZERO_ERROR;
-  std::string result;
-  icu::StringByteSink<std::string> sink(&result);
-  if (const icu::Normalizer2* normaliser = form(status)) {
-    normaliser->normalizeUTF8(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink,
-                              nullptr, status);
-  }
-  if (U_FAILURE(status)) throw Error(fmt::format("ICU failed: {}", u_errorName(status)));
-  return result;
+/// Takes the first character from `text`. A byte that is not UTF-8 is taken alone, and gives -1.
+std::int32_t take_character(std::string_view& text) {
+  std::int32_t c = -1;
+  const auto size =
+      utf8proc_iterate(reinterpret_cast<const std::uint8_t*>(text.data()), std::ssize(text), &c);
+  text.remove_prefix(size > 0 ? static_cast<std::size_t>(size) : 1);
+  return size > 0 ? c : -1;
 }
 
-/// ICU takes a lock when a form is first used, and a forked child could inherit it.
-[[gnu::constructor]] void load_normal_forms() {
-  UErrorCode status = U_ZERO_ERROR;
-  icu::Normalizer2::getNFCInstance(status);
-  icu::Normalizer2::getNFKCCasefoldInstance(status);
+struct CodeRange {
+  std::int32_t first;
+  std::int32_t last;
+};
+
+bool is_among(std::span<const CodeRange> ranges, std::int32_t c) {
+  return std::ranges::any_of(ranges, [c](CodeRange r) { return c >= r.first && c <= r.last; });
+}
+
+/// Unicode keeps these for invisible characters, and folding drops them. utf8proc drops only those
+/// that are assigned.
+constexpr std::array<CodeRange, 3> invisible = {
+    {{0x2065, 0x2065}, {0xFFF0, 0xFFF8}, {0xE0000, 0xE0FFF}}};
+
+/// The letters and digits of the scripts Han, Hiragana and Katakana, once text is folded.
+constexpr std::array<CodeRange, 13> unspaced_scripts = {{{0x3005, 0x3005},
+                                                         {0x3007, 0x3029},
+                                                         {0x303B, 0x303B},
+                                                         {0x3041, 0x3096},
+                                                         {0x309D, 0x30FA},
+                                                         {0x30FD, 0x30FE},
+                                                         {0x31F0, 0x31FF},
+                                                         {0x3400, 0x9FFF},
+                                                         {0xFA0E, 0xFA29},
+                                                         {0x16FE3, 0x16FE3},
+                                                         {0x16FF0, 0x16FF1},
+                                                         {0x1AFF0, 0x1B167},
+                                                         {0x20000, 0x3FFFF}}};
+
+constexpr int composing = UTF8PROC_STABLE | UTF8PROC_COMPOSE;
+constexpr int folding = composing | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+
+/// Requires UTF-8.
+std::string mapped(std::string_view text, int options) {
+  std::uint8_t* bytes = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const std::uint8_t*>(text.data()),
+                                 std::ssize(text), &bytes, static_cast<utf8proc_option_t>(options));
+  if (size < 0) throw std::bad_alloc();
+  const std::unique_ptr<void, void (*)(void*)> owner(bytes, std::free);
+  return {bytes, bytes + size};
+}
+
+/// Bytes that are not UTF-8 stay as they are.
+std::string normalised(std::string_view text, int options) {
+  // This old Korean vowel joins nothing, but some versions of utf8proc drop it after a syllable.
+  constexpr std::int32_t o_yae = 0x11A7;
+  std::string result;
+  std::string run;
+  while (!text.empty()) {
+    const char* const start = text.data();
+    const std::int32_t c = take_character(text);
+    if (c < 0 || c == o_yae) {
+      result += mapped(run, options);
+      result.append(start, text.data());
+      run.clear();
+    } else if (options != folding || !is_among(invisible, c)) {
+      run.append(start, text.data());
+    }
+  }
+  return result + mapped(run, options);
 }
 
 enum class Role { gap, part_of_word, whole_word };
 
-Role role_of(UChar32 c) {
+Role role_of(std::int32_t c) {
   if (c < 0) return Role::gap;
-  const auto category = U_GET_GC_MASK(c);
-  if ((category & (U_GC_SC_MASK | U_GC_SO_MASK)) != 0) return Role::whole_word;
-  if ((category & (U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK)) == 0) return Role::gap;
-  if (c < 0x80) return Role::part_of_word;
-  UErrorCode status = U_ZERO_ERROR;
-  const UScriptCode script = uscript_getScript(c, &status);
-  const bool unspaced =
-      script == USCRIPT_HAN || script == USCRIPT_HIRAGANA || script == USCRIPT_KATAKANA;
-  return unspaced ? Role::whole_word : Role::part_of_word;
+  const utf8proc_category_t category = utf8proc_category(c);
+  if (category == UTF8PROC_CATEGORY_SC || category == UTF8PROC_CATEGORY_SO) return Role::whole_word;
+  // The categories of letters, marks and numbers are these two and those between them.
+  if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_NO) return Role::gap;
+  return c >= 0x80 && is_among(unspaced_scripts, c) ? Role::whole_word : Role::part_of_word;
 }
 
 }  // namespace
 
 std::string compose(std::string_view text) {
-  return is_ascii(text) ? std::string(text) : normalised(text, icu::Normalizer2::getNFCInstance);
+  return is_ascii(text) ? std::string(text) : normalised(text, composing);
 }
 
 std::string fold(std::string_view text) {
-  if (!is_ascii(text)) return normalised(text, icu::Normalizer2::getNFKCCasefoldInstance);
+  if (!is_ascii(text)) return normalised(text, folding);
   std::string lower(text);
   for (char& c : lower) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
@@ -96,17 +143,14 @@ std::string_view without_comment_mark(std::string_view name) {
 
 std::vector<std::string> words_of(std::string_view text) {
   const std::string folded = fold(text);
-  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(folded.data());
   std::vector<std::string> words;
   Role previous = Role::gap;
-  for (std::size_t next = 0; next < folded.size();) {
-    const std::size_t start = next;
-    UChar32 c = 0;
-    U8_NEXT(bytes, next, folded.size(), c);
-    const Role role = role_of(c);
+  for (std::string_view rest = folded; !rest.empty();) {
+    const char* const start = rest.data();
+    const Role role = role_of(take_character(rest));
     if (role != Role::gap) {
       if (role == Role::whole_word || previous != Role::part_of_word) words.emplace_back();
-      words.back().append(folded, start, next - start);
+      words.back().append(start, rest.data());
     }
     previous = role;
   }

@@ -1,11 +1,8 @@
 #include "table/read/csv_records.h"
 
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <exception>
-#include <new>
 #include <utility>
 
 #include "table/cells/cells.h"
@@ -16,50 +13,78 @@ namespace {
 
 struct Cells {
   std::vector<std::string> cells;
-  bool ended = false;
-  bool failed = false;
-  bool skip_empty = false;
-  std::exception_ptr exception;  ///< It must not pass through libcsv.
+  bool ended = false;  ///< False if the last cell opens a quote that it does not close.
+  /// Whether a quote stands where the standard for CSV allows none, as in 5'10". It counts as text.
+  bool has_stray_quote = false;
 };
 
-void on_cell(void* text, std::size_t size, void* state) {
-  auto& out = *static_cast<Cells*>(state);
-  if ((out.skip_empty && size == 0) || out.cells.size() > max_table_columns) return;
-  try {
-    out.cells.emplace_back(trim({static_cast<const char*>(text), size}));
-  } catch (...) {
-    out.exception = std::current_exception();
+/// Takes cells from the start of a record's text.
+class CellCutter {
+ public:
+  CellCutter(std::string_view text, const Dialect& dialect)
+      : text_(text), separator_(dialect.separator.value_or('\n')), quoted_(dialect.quoted) {}
+
+  Cells cut_all() && {
+    while (const std::optional<std::string> cell = take_cell()) {
+      const bool is_gap = separator_ == ' ' && cell->empty();
+      if (!is_gap && out_.cells.size() <= max_table_columns) out_.cells.emplace_back(trim(*cell));
+      out_.ended = text_.empty();
+      if (out_.ended) break;
+      text_.remove_prefix(1);
+    }
+    return std::move(out_);
   }
+
+ private:
+  std::string_view take(std::size_t size) {
+    const std::string_view taken = text_.substr(0, size);
+    text_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string_view take_blanks() {
+    return take(text_.find_first_not_of(separator_ == ' '    ? "\t"
+                                        : separator_ == '\t' ? " "
+                                                             : " \t"));
+  }
+
+  /// Stops before the separator. Nothing if the text ends within quotes.
+  std::optional<std::string> take_cell() {
+    take_blanks();
+    if (quoted_ && text_.starts_with('"')) return take_quoted_cell();
+    const std::string_view cell = take(text_.find(separator_));
+    if (quoted_ && cell.find('"') != std::string_view::npos) out_.has_stray_quote = true;
+    return std::string(cell);
+  }
+
+  std::optional<std::string> take_quoted_cell() {
+    take(1);
+    std::string cell;
+    while (true) {
+      cell += take(text_.find('"'));
+      if (take(1).empty()) return std::nullopt;
+      const std::string_view blanks = take_blanks();
+      if (text_.empty() || text_.starts_with(separator_)) return cell;
+      cell.append("\"").append(blanks);
+      if (blanks.empty() && text_.starts_with('"')) {
+        take(1);  // Two quotes stand for one.
+      } else {
+        out_.has_stray_quote = true;
+      }
+    }
+  }
+
+  std::string_view text_;
+  char separator_;
+  bool quoted_;
+  Cells out_;
+};
+
+Cells split(std::string_view text, const Dialect& dialect) {
+  return CellCutter(text, dialect).cut_all();
 }
 
-void on_end(int /*terminator*/, void* state) { static_cast<Cells*>(state)->ended = true; }
-
-/// Parses the text and a line end. Unless strict, a quote within an unquoted cell, as in 5'10", is
-/// text.
-Cells split(std::string_view text, const Dialect& dialect, bool strict) {
-  // Bytes that UTF-8 never has.
-  constexpr unsigned char no_separator = 0xFE;
-  constexpr unsigned char no_quote = 0xFF;
-  csv_parser parser;
-  csv_init(&parser, strict ? CSV_STRICT : 0);
-  csv_set_delim(&parser,
-                dialect.separator ? static_cast<unsigned char>(*dialect.separator) : no_separator);
-  if (!dialect.quoted) csv_set_quote(&parser, no_quote);
-  csv_set_blk_size(&parser, text.size() + 2);
-  Cells out;
-  out.skip_empty = dialect.separator == ' ';
-  for (const std::string_view part : {text, std::string_view("\n")}) {
-    out.failed = out.failed ||
-                 csv_parse(&parser, part.data(), part.size(), on_cell, on_end, &out) != part.size();
-  }
-  const bool out_of_memory = csv_error(&parser) == CSV_ENOMEM;
-  csv_free(&parser);
-  if (out_of_memory) throw std::bad_alloc();
-  if (out.exception) std::rethrow_exception(out.exception);
-  return out;
-}
-
-/// What split() gives for a line without quotes, in a third of the time.
+/// What split() gives for a line without quotes, in less time.
 Cells split_unquoted(std::string_view text, char separator) {
   Cells out;
   out.ended = true;
@@ -118,10 +143,10 @@ std::optional<Record> RecordSplitter::add_line(std::string_view text, std::size_
     }
     const char separator = dialect_.separator.value_or(' ');
     const bool is_simple = separator != ' ' && text.find('"') == std::string_view::npos;
-    parsed = is_simple ? split_unquoted(text, separator) : split(text, dialect_, false);
+    parsed = is_simple ? split_unquoted(text, separator) : split(text, dialect_);
     if (!parsed.ended) {
       // A record of several lines must quote strictly, or a stray quote could swallow rows.
-      if (split(text, dialect_, true).failed) refuse_quotes();
+      if (parsed.has_stray_quote) refuse_quotes();
       in_quotes_ = true;
       open_text_ = text;
       return std::nullopt;
@@ -131,8 +156,8 @@ std::optional<Record> RecordSplitter::add_line(std::string_view text, std::size_
     if (open_text_.size() > DecodedLines::max_line_bytes) refuse_quotes();
     if (!has_odd_quotes(text)) return std::nullopt;
     in_quotes_ = false;
-    parsed = split(open_text_, dialect_, true);
-    if (parsed.failed || !parsed.ended) refuse_quotes();
+    parsed = split(open_text_, dialect_);
+    if (parsed.has_stray_quote || !parsed.ended) refuse_quotes();
     if (lines_could_be_rows(open_text_, dialect_, parsed.cells.size())) last_quoted_line = line;
   }
   if (parsed.cells.size() > max_table_columns) {

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdint>
 #include <utility>
 
 #include "gramian/front/text.h"
@@ -20,14 +18,11 @@ void refuse_line(std::string_view file, std::size_t line, std::string_view cause
 DecodedLines::DecodedLines(InputFile input, std::string encoding)
     : input_(std::move(input)),
       encoding_(std::move(encoding)),
-      converter_(iconv_open("UTF-8", encoding_.c_str())) {
-  if (reinterpret_cast<std::intptr_t>(converter_) != -1) return;
+      decoder_(os::open_text_decoder(encoding_)) {
+  if (decoder_) return;
   throw InputError(
-      fmt::format("{} is not a known encoding; `iconv -l` lists those that --encoding takes",
-                  quote_word(encoding_)));
+      fmt::format("{} is not a known encoding; {}", quote_word(encoding_), os::known_encodings()));
 }
-
-DecodedLines::~DecodedLines() { iconv_close(converter_); }
 
 void DecodedLines::refuse(std::string_view cause) const { refuse_line(name(), lines_ + 1, cause); }
 
@@ -40,26 +35,9 @@ void DecodedLines::decode_more() {
   ended_ = count < block_bytes;
   if (!std::exchange(started_, true)) refuse_binary_table({undecoded_.data(), count}, name());
 
-  char* in = undecoded_.data();
-  std::size_t in_left = kept + count;
-  int error = 0;
-  do {
-    const std::size_t size = text_.size();
-    std::size_t out_left = in_left + 64;
-    text_.resize(size + out_left);
-    char* out = &text_[size];
-    const bool failed =
-        iconv(converter_, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
-    error = failed ? errno : 0;
-    // Some encodings hold a letter back in case an accent follows.
-    if (ended_ && !failed &&
-        iconv(converter_, nullptr, nullptr, &out, &out_left) == static_cast<std::size_t>(-1)) {
-      error = errno;
-    }
-    text_.resize(text_.size() - out_left);
-  } while (error == E2BIG);
-  invalid_ = error == EILSEQ || (error == EINVAL && ended_);
-  undecoded_ = std::string(in, in_left);
+  std::string_view rest(undecoded_.data(), kept + count);
+  invalid_ = !decoder_->decode(rest, ended_, text_);
+  undecoded_ = std::string(rest);
 }
 
 std::optional<std::string_view> DecodedLines::next() {

@@ -1,14 +1,14 @@
 #ifndef GRAMIAN_TABLE_READ_DECODED_LINES_H
 #define GRAMIAN_TABLE_READ_DECODED_LINES_H
 
-#include <iconv.h>
-
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "gramian/front/files.h"
+#include "os/text_decoder.h"
 
 namespace gramian {
 
@@ -18,9 +18,6 @@ class DecodedLines {
   static constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
   DecodedLines(InputFile input, std::string encoding);
-  DecodedLines(const DecodedLines&) = delete;
-  DecodedLines& operator=(const DecodedLines&) = delete;
-  ~DecodedLines();
 
   [[nodiscard]] const std::string& name() const { return input_.name(); }
 
@@ -34,7 +31,7 @@ class DecodedLines {
 
   InputFile input_;
   std::string encoding_;
-  iconv_t converter_;
+  std::unique_ptr<os::TextDecoder> decoder_;
   std::string undecoded_;
   std::string text_;
   std::size_t start_ = 0;

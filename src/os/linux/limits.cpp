@@ -1,20 +1,17 @@
-#include "base/resources.h"
+#include "os/linux/limits.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <vector>
 
-namespace gramian {
+namespace gramian::os {
 namespace {
 
 namespace fs = std::filesystem;
@@ -59,6 +56,8 @@ std::vector<fs::path> control_groups(const fs::path& root, const std::string& co
   return folders;
 }
 
+}  // namespace
+
 std::optional<std::size_t> cpu_quota(const fs::path& root) {
   std::optional<std::size_t> cores;
   for (const fs::path& group : control_groups(root, "cpu")) {
@@ -75,29 +74,7 @@ std::optional<std::size_t> cpu_quota(const fs::path& root) {
   return cores;
 }
 
-std::size_t cores_in_affinity_mask() {
-#ifdef __linux__
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof(mask), &mask) == 0) {
-    return static_cast<std::size_t>(CPU_COUNT(&mask));
-  }
-#endif
-  return std::thread::hardware_concurrency();
-}
-
-}  // namespace
-
-std::size_t usable_cores(const fs::path& root) {
-  std::size_t cores = cores_in_affinity_mask();
-  if (const char* setting = std::getenv("OMP_NUM_THREADS")) {
-    const std::size_t asked = leading_number(setting).value_or(0);
-    if (asked > 0) cores = std::min(cores, asked);
-  }
-  if (cores > 1) cores = std::min(cores, cpu_quota(root).value_or(cores));
-  return std::max<std::size_t>(cores, 1);
-}
-
-std::size_t available_memory(const fs::path& root) {
+std::size_t memory_left(const fs::path& root) {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const auto kilobytes = read_number(root / "proc/meminfo", "MemAvailable:");
   std::size_t bytes =
@@ -129,4 +106,4 @@ std::size_t available_memory(const fs::path& root) {
   return bytes;
 }
 
-}  // namespace gramian
+}  // namespace gramian::os

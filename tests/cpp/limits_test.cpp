@@ -1,4 +1,4 @@
-#include "base/resources.h"
+#include "os/linux/limits.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ class Machine : public ::testing::Test {
       std::filesystem::temp_directory_path() / ("gramian-machine-" + std::to_string(getpid()));
 };
 
-TEST_F(Machine, WithoutLimitsTheSystemDecides) { EXPECT_EQ(available_memory(root), 8000U * 1024); }
+TEST_F(Machine, WithoutLimitsTheSystemDecides) { EXPECT_EQ(os::memory_left(root), 8000U * 1024); }
 
 TEST_F(Machine, TheTightestAncestorOfVersionTwoDecides) {
   write("proc/self/cgroup", "0::/pod/box\n");
@@ -31,15 +31,15 @@ TEST_F(Machine, TheTightestAncestorOfVersionTwoDecides) {
   write("sys/fs/cgroup/pod/memory.current", "3000\n");
   write("sys/fs/cgroup/pod/memory.stat", "anon 2000\ninactive_file 1000\n");
   write("sys/fs/cgroup/pod/cpu.max", "50000 100000\n");
-  EXPECT_EQ(available_memory(root), 3000U);
-  EXPECT_EQ(usable_cores(root), 1U);
+  EXPECT_EQ(os::memory_left(root), 3000U);
+  EXPECT_EQ(os::cpu_quota(root), 1U);
 }
 
 TEST_F(Machine, VersionOneIsFoundAtTheMountPointInsideAContainer) {
   write("proc/self/cgroup", "4:cpu,cpuacct:/docker/a\n3:memory:/docker/a\n");
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n");
   write("sys/fs/cgroup/memory/memory.usage_in_bytes", "500\n");
-  EXPECT_EQ(available_memory(root), 6500U);
+  EXPECT_EQ(os::memory_left(root), 6500U);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "io/stream/deferred_termination.h"
+#include "os/deferred_termination.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -7,9 +7,9 @@
 #include <atomic>
 #include <csignal>
 
-#include "base/fork.h"
+#include "os/fork.h"
 
-namespace gramian {
+namespace gramian::os {
 namespace {
 
 /// The signals that end a process by default, other than those of a crash.
@@ -48,7 +48,7 @@ void forget_parents_holders() {
   pending_signal = 0;
 }
 
-[[gnu::constructor]] void prepare_for_forks() {
+[[gnu::constructor]] void forget_holders_in_children() {
   ::pthread_atfork(nullptr, nullptr, forget_parents_holders);
 }
 
@@ -71,4 +71,4 @@ DeferredTermination::~DeferredTermination() {
 
 bool DeferredTermination::is_pending() { return pending_signal != 0; }
 
-}  // namespace gramian
+}  // namespace gramian::os

@@ -1,5 +1,7 @@
-#ifndef GRAMIAN_BASE_FORK_H
-#define GRAMIAN_BASE_FORK_H
+#ifndef GRAMIAN_OS_FORK_H
+#define GRAMIAN_OS_FORK_H
+
+#include <cstdint>
 
 #include "gramian/front/process.h"
 
@@ -12,6 +14,14 @@ void note_threads_started();
 /// threads and may be locked, so it must not be touched.
 bool forked_from_threads();
 
+namespace os {
+
+/// Has these functions called around every fork. Windows never forks.
+void watch_forks(void (*before)(), void (*in_parent)(), void (*in_child)());
+
+std::int64_t process_id();
+
+}  // namespace os
 }  // namespace gramian
 
 #endif

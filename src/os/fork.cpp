@@ -1,6 +1,4 @@
-#include "base/fork.h"
-
-#include <pthread.h>
+#include "os/fork.h"
 
 #include <Eigen/Core>
 #include <atomic>
@@ -22,7 +20,7 @@ void after_fork_in_child() {
 }
 
 [[gnu::constructor]] void prepare_for_forks() {
-  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  os::watch_forks(before_fork, after_fork_in_parent, after_fork_in_child);
   // Eigen keeps the cache sizes in a function's static variable, which its first product would set.
   Eigen::l1CacheSize();
 }

@@ -1,0 +1,21 @@
+# Usage: cmake -DFOLDER=... -P fashion.cmake. Downloads the four files of Fashion-MNIST into FOLDER.
+cmake_minimum_required(VERSION 3.21)
+include(${CMAKE_CURRENT_LIST_DIR}/mirrors.cmake)
+
+set(name dataset-fashion-mnist)
+set(version 0.0~git20200523.55506a9)
+set(work ${FOLDER}-download)
+gramian_urls_of(d/${name}/${name}_${version}.orig.tar.xz)
+foreach(url IN LISTS urls)
+  message(STATUS "Downloading ${url}")
+  file(DOWNLOAD ${url} ${work}/archive STATUS status)
+  file(SHA256 ${work}/archive digest)
+  if(digest STREQUAL 094d3928be84192f9bb88f33ff2cfeef692db8ff1da67763f52318fbda5a2fd4)
+    file(ARCHIVE_EXTRACT INPUT ${work}/archive DESTINATION ${work})
+    file(RENAME ${work}/${name}-${version}/data/fashion ${FOLDER})
+    file(REMOVE_RECURSE ${work})
+    return()
+  endif()
+endforeach()
+message(FATAL_ERROR "Fashion-MNIST was not downloaded whole (${status}). "
+  "If you have its four files, name their folder: make run FASHION=...")
