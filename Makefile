@@ -6,22 +6,44 @@ THREADS_BUILD ?= build-threads
 UNMERGED_BUILD ?= build-unmerged
 FUZZ_BUILD ?= build-fuzz
 AARCH64_BUILD ?= build-aarch64
+WHEEL_BUILD ?= build-wheel
+WINDOWS_BUILD ?= build-windows
+MACOS_BUILD ?= build-macos
+LIBCXX_BUILD ?= build-libcxx
+CONDA_BUILD ?= build-conda
 FUZZ_SECONDS ?= 60
-VENV ?= .venv
+CONDA_ENV ?= .conda
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-FASHION ?= /usr/share/datasets/fashion-mnist
 CMAKE_FLAGS ?=
 FIT_FLAGS ?=
 
-BUILD_PACKAGES := g++ cmake ninja-build libhwy-dev libtbb-dev libfmt-dev libeigen3-dev \
-  libarchive-dev zlib1g-dev libicu-dev libcsv-dev libcli11-dev nlohmann-json3-dev \
+# Once `make conda` has made its environment, that takes the place of the system's packages.
+ifneq ($(wildcard $(CONDA_ENV)/wanted),)
+  export PATH := $(abspath $(CONDA_ENV))/bin:$(PATH)
+  export CC := gcc
+  export CXX := g++
+  VENV ?= $(CONDA_ENV)/venv
+  FASHION ?= $(firstword $(wildcard /usr/share/datasets/fashion-mnist) $(CONDA_ENV)/fashion-mnist)
+  CONDA_FLAGS := -DCMAKE_PREFIX_PATH=$(abspath $(CONDA_ENV)) -DGRAMIAN_BUNDLE=MISSING
+  NEED_UNLESS_CONDA := true
+else
+  VENV ?= .venv
+  FASHION ?= /usr/share/datasets/fashion-mnist
+  NEED_UNLESS_CONDA := scripts/need-packages
+endif
+
+# A name may end in @ and the oldest version that will do.
+BUILD_PACKAGES := g++@4:12 cmake@3.21 ninja-build libhwy-dev@1.0.3 libtbb-dev@2021 libfmt-dev@9 \
+  libeigen3-dev libarchive-dev zlib1g-dev libutf8proc-dev libcli11-dev nlohmann-json3-dev \
   libprotozero-dev libgtest-dev libgmock-dev librapidcheck-dev
-PYTHON_PACKAGES := python3 python3-venv python3-dev
+PYTHON_PACKAGES := python3@3.11 python3-venv python3-dev
 TEST_PACKAGES := clang libsvm-tools locales time
 LINT_PACKAGES := clang-format clang-tidy
 CLUSTER_PACKAGES := iproute2 nftables
 FIRMWARE_PACKAGES := gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm
 FUZZ_PACKAGES := clang libclang-rt-dev
+LIBCXX_PACKAGES := clang-19 libc++-19-dev libc++abi-19-dev
+WINE_PACKAGES := wine wine64
 
 CODE := include src compat cli python examples tests fuzz bench
 SOURCES = $(shell find $(CODE) -name '*.cpp' -o -name '*.c')
@@ -33,7 +55,7 @@ BINDING_TESTS := $(patsubst %,tests/python/test_%.py,against_sklearn dask extrem
   feature_maps inputs kernel_functions kernel_objects machines margins mercer persistence \
   table_model tuned)
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING \
-  $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CMAKE_FLAGS)
+  $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache) $(CONDA_FLAGS) $(CMAKE_FLAGS)
 
 CTEST = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 PYTEST = $(VENV)/bin/pytest -q --numprocesses $(JOBS)
@@ -41,7 +63,8 @@ PYTEST = $(VENV)/bin/pytest -q --numprocesses $(JOBS)
 .PHONY: build configure python configure-python test run wheel lint format sanitize fuzz clean \
   build-packages run-table run-fashion data-file test-aarch64 test-gpu gpu-bundle gpu-folder \
   check-all check-threads check-bindings check-cluster check-unmerged check-wheel check-firmware \
-  sanitize-build
+  sanitize-build conda windows test-packages fashion-files check-pip check-conda check-windows \
+  check-macos check-libcxx
 .NOTPARALLEL:
 
 build: configure
@@ -57,8 +80,13 @@ configure-python: build-packages $(VENV)/installed
 	$(CONFIGURE) -B $(BUILD) -DGRAMIAN_BUILD_PYTHON=ON \
 	  -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 
-test: python
-	@scripts/need-packages $(TEST_PACKAGES)
+conda:
+	scripts/need-conda $(CONDA_ENV) --file environment.yml
+	@# CMake would otherwise keep the compiler and the libraries that it found before.
+	@grep -qsF $(abspath $(CONDA_ENV)) $(BUILD)/CMakeCache.txt || rm -rf $(BUILD)/CMakeCache.txt $(BUILD)/CMakeFiles
+	$(MAKE) python
+
+test: test-packages python
 	$(CTEST) $(BUILD)
 	GRAMIAN_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST)
 
@@ -75,10 +103,13 @@ run-table: data-file build-packages configure
 data-file:
 	@test -r "$$DATA" || { echo "Cannot read DATA='$$DATA'. Usage: make run DATA=my.csv TARGET=label" >&2; exit 1; }
 
-run-fashion: build-packages configure
-	@test -d $(FASHION) || scripts/need-packages dataset-fashion-mnist
+run-fashion: fashion-files build-packages configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target fashion_mnist
 	$(BUILD)/bin/fashion_mnist $(FASHION)
+
+fashion-files:
+	@test -d $(FASHION) || $(if $(CONDA_FLAGS),cmake -DFOLDER=$(abspath $(FASHION)) -P cmake/bundle/fashion.cmake,\
+	  scripts/need-packages $(BUILD_PACKAGES) dataset-fashion-mnist)
 
 test-aarch64:
 	JOBS=$(JOBS) scripts/test-aarch64 $(AARCH64_BUILD)
@@ -90,15 +121,17 @@ gpu-bundle: gpu-folder
 	mkdir -p dist
 	tar -C $(BUILD) --exclude gramian-gpu/work -cJf dist/gramian-gpu.tar.xz gramian-gpu
 
-gpu-folder: build-packages
+gpu-folder: build-packages fashion-files
 	@test -n "$(DATA)" || { echo "Name the folder of the workloads: make $(MAKECMDGOALS) DATA=..."; exit 1; }
-	@test -d $(FASHION) || scripts/need-packages dataset-fashion-mnist
 	$(CONFIGURE) -B $(BUILD)
 	cmake --build $(BUILD) --parallel $(JOBS) --target gramian_device_tests gpu_bench
 	scripts/make-gpu-folder $(BUILD) $(DATA) $(FASHION)
 
-wheel: build-packages $(VENV)/installed
-	scripts/make-wheel $(VENV) $(BUILD)/wheel
+wheel:
+	scripts/make-wheel $(WHEEL_BUILD)
+
+windows:
+	scripts/make-windows $(WINDOWS_BUILD)
 
 lint: configure-python
 	@scripts/need-packages $(LINT_PACKAGES)
@@ -119,8 +152,7 @@ sanitize-build: build-packages
 	cmake --build $(SANITIZE_BUILD) --parallel $(JOBS)
 
 # Python cannot load a sanitized libsvm.so.4, so here the C client under ctest covers it.
-sanitize: sanitize-build $(VENV)/installed
-	@scripts/need-packages $(TEST_PACKAGES)
+sanitize: test-packages sanitize-build $(VENV)/installed
 	$(CTEST) $(SANITIZE_BUILD)
 	GRAMIAN_BUILD=$(abspath $(SANITIZE_BUILD)) $(PYTEST) -m 'not long_fit' tests/tools
 
@@ -129,8 +161,8 @@ sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize check-bindings: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrace=1
 
 # The checks that are too slow for CI, or too rarely of use.
-check-all: check-unmerged check-threads check-bindings check-cluster check-wheel check-firmware \
-  test-aarch64 fuzz
+check-all: check-unmerged check-threads check-bindings check-cluster check-firmware \
+  check-wheel check-pip check-conda check-windows check-macos check-libcxx test-aarch64 fuzz
 
 # A folder that is compiled as one unit hides an #include that one of its files lacks.
 check-unmerged: build-packages $(VENV)/installed
@@ -165,8 +197,36 @@ check-firmware: configure-python
 	cmake --build $(BUILD) --parallel $(JOBS) --target _core
 	PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) tests/firmware/check_cortex_m.py
 
-check-wheel: wheel
-	scripts/check-wheel
+check-wheel: test-packages wheel python
+	GRAMIAN_BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) scripts/check-wheel $(WHEEL_BUILD)
+
+check-pip: build-packages
+	@$(NEED_UNLESS_CONDA) $(PYTHON_PACKAGES) git
+	scripts/check-pip $(WHEEL_BUILD)/pip
+
+check-conda:
+	$(MAKE) conda CONDA_ENV=$(CONDA_BUILD)/conda BUILD=$(CONDA_BUILD)
+	$(MAKE) test CONDA_ENV=$(CONDA_BUILD)/conda BUILD=$(CONDA_BUILD)
+
+check-windows: windows python
+	@scripts/need-packages $(WINE_PACKAGES)
+	GRAMIAN_BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) scripts/check-windows $(WINDOWS_BUILD) $(VENV)
+
+check-macos:
+	JOBS=$(JOBS) scripts/check-macos $(MACOS_BUILD)
+
+# The nearest to macOS that runs here: its compiler, its C++ library and its choice of parts.
+check-libcxx: test-packages python
+	@scripts/need-packages $(LIBCXX_PACKAGES)
+	CC=clang-19 CXX=clang++-19 $(CONFIGURE) -B $(LIBCXX_BUILD) -DCMAKE_CXX_FLAGS=-stdlib=libc++ \
+	  -DGRAMIAN_BUNDLE=ALL -DGRAMIAN_CUDA_LOADER=OFF -DGRAMIAN_SHARD_SOCKETS=OFF \
+	  -DGRAMIAN_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+	cmake --build $(LIBCXX_BUILD) --parallel $(JOBS)
+	$(CTEST) $(LIBCXX_BUILD)
+	GRAMIAN_BUILD=$(abspath $(LIBCXX_BUILD)) PYTHONPATH=$(abspath $(LIBCXX_BUILD))/python \
+	  $(PYTEST) tests/python tests/tools tests/libsvm
+	GRAMIAN_BUILD=$(abspath $(BUILD)) OTHER_PROGRAMS=$(abspath $(LIBCXX_BUILD))/bin \
+	  $(PYTEST) tests/platforms/check_same_models.py
 
 fuzz: build-packages
 	@scripts/need-packages $(FUZZ_PACKAGES)
@@ -178,13 +238,18 @@ fuzz: build-packages
 
 clean:
 	rm -rf $(BUILD) $(SANITIZE_BUILD) $(THREADS_BUILD) $(UNMERGED_BUILD) $(FUZZ_BUILD) \
-	  $(AARCH64_BUILD) dist
+	  $(AARCH64_BUILD) $(WHEEL_BUILD) $(WINDOWS_BUILD) $(MACOS_BUILD) $(LIBCXX_BUILD) \
+	  $(CONDA_BUILD) dist
 
 build-packages:
-	@scripts/need-packages $(BUILD_PACKAGES)
+	@$(NEED_UNLESS_CONDA) $(BUILD_PACKAGES)
 
-$(VENV)/installed: requirements-dev.txt | build-packages
-	@scripts/need-packages $(PYTHON_PACKAGES)
+# All at once, so that a package that cannot be had is found before the others are installed.
+test-packages:
+	@$(NEED_UNLESS_CONDA) $(BUILD_PACKAGES) $(PYTHON_PACKAGES) $(TEST_PACKAGES)
+
+$(VENV)/installed: requirements-dev.txt requirements-test.txt | build-packages
+	@$(NEED_UNLESS_CONDA) $(PYTHON_PACKAGES)
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt
 	touch $@
