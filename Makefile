@@ -64,7 +64,7 @@ PYTEST = $(VENV)/bin/pytest -q --numprocesses $(JOBS)
   build-packages run-table run-fashion data-file test-aarch64 test-gpu gpu-bundle gpu-folder \
   check-all check-threads check-bindings check-cluster check-unmerged check-wheel check-firmware \
   sanitize-build conda windows test-packages fashion-files check-pip check-conda check-windows \
-  check-macos check-libcxx
+  check-macos check-libcxx check-release
 .NOTPARALLEL:
 
 build: configure
@@ -162,7 +162,8 @@ sanitize check-bindings: export UBSAN_OPTIONS = abort_on_error=1:print_stacktrac
 
 # The checks that are too slow for CI, or too rarely of use.
 check-all: check-unmerged check-threads check-bindings check-cluster check-firmware \
-  check-wheel check-pip check-conda check-windows check-macos check-libcxx test-aarch64 fuzz
+  check-wheel check-pip check-conda check-windows check-macos check-libcxx check-release \
+  test-aarch64 fuzz
 
 # A folder that is compiled as one unit hides an #include that one of its files lacks.
 check-unmerged: build-packages $(VENV)/installed
@@ -197,8 +198,12 @@ check-firmware: configure-python
 	cmake --build $(BUILD) --parallel $(JOBS) --target _core
 	PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) tests/firmware/check_cortex_m.py
 
-check-wheel: test-packages wheel python
+check-wheel: test-packages fashion-files wheel python
 	GRAMIAN_BUILD=$(abspath $(BUILD)) JOBS=$(JOBS) scripts/check-wheel $(WHEEL_BUILD)
+	$(VENV)/bin/python bench/wheel.py $(WHEEL_BUILD)/newest/bin/python --build $(BUILD) --fashion $(FASHION)
+
+check-release:
+	scripts/check-release $(WHEEL_BUILD)/release
 
 check-pip: build-packages
 	@$(NEED_UNLESS_CONDA) $(PYTHON_PACKAGES) git

@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from built import BUILD
 from measure import Cost, Effort, RunFailed, repeat, run_process
 from onedal_peer import accelerated
 from outcome import Outcome
 from report import LIBSVM, OURS, headline_speedup, judge, misses, to_markdown
 from svm_tools import gramian_tools
 from workloads import HEADLINE, Workload, prepare, read_workloads
-
-BUILD = Path(os.environ.get("GRAMIAN_BUILD", Path(__file__).parents[1] / "build"))
 
 
 def test_peak_memory_is_the_childs_own():

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from built import BUILD
+
 ROOT = Path(__file__).parents[1]
-BUILD = ROOT / os.environ.get("GRAMIAN_BUILD", "build")
 LIBSVM = BUILD / "lib" / "libsvm.so.4"
 
 PREAMBLE = """

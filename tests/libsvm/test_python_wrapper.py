@@ -12,7 +12,8 @@ import libsvm.svmutil as theirs
 import numpy as np
 import pytest
 
-BUILD = Path(os.environ.get("GRAMIAN_BUILD", Path(__file__).parents[2] / "build"))
+from built import BUILD
+
 LIBRARY = (BUILD / "lib" / "libsvm.so.4").resolve()
 C_SVC, NU_SVC, ONE_CLASS, EPSILON_SVR, NU_SVR = FORMULATIONS = range(5)
 LINEAR, POLY, RBF, SIGMOID, PRECOMPUTED = KERNELS = range(5)

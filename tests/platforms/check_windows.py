@@ -4,7 +4,6 @@ import bz2
 import gzip
 import json
 import lzma
-import os
 import signal
 import subprocess
 import time
@@ -127,7 +126,7 @@ def test_an_output_is_replaced_and_devices_are_written_in_place(other, expected)
     assert other(*command, "NUL").stdout == b""
     assert other(*command, "/dev/stdout").stdout == expected
     assert b"No such file" in other(*command, "absent\\out", status=1).stderr
-    assert sorted(os.listdir()) == ["out", "t.csv", "t.model"]
+    assert sorted(file.name for file in Path().iterdir()) == ["out", "t.csv", "t.model"]
 
 
 def test_ctrl_c_during_a_write_leaves_only_the_old_file(other, expected):
@@ -142,12 +141,12 @@ def test_ctrl_c_during_a_write_leaves_only_the_old_file(other, expected):
             assert time.monotonic() < deadline
             program.stdin.write(rows)
         program.send_signal(signal.SIGINT)  # Wine turns this into Ctrl-C.
-        with pytest.raises(BrokenPipeError):  # noqa: PT012
+        with pytest.raises(BrokenPipeError):
             while time.monotonic() < deadline:
                 program.stdin.write(rows)
     assert program.returncode != 0
     assert Path("out").read_text() == "old"
-    assert sorted(os.listdir()) == ["out", "t.csv", "t.model"]
+    assert sorted(file.name for file in Path().iterdir()) == ["out", "t.csv", "t.model"]
 
 
 def test_ctrl_c_stops_a_fit_that_waits_for_its_rows(other, table):

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 import pickle
 import subprocess
 import weakref
@@ -23,6 +22,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gramian
+from built import PROGRAM
 from interrupts import stopped_by_ctrl_c
 from model_file import read_sections
 
@@ -315,8 +315,7 @@ def test_the_program_keeps_the_labels_of_a_file_from_python(tmp_path):
     model = gramian.TunedSVC(C=[1], gamma=1).fit(pd.DataFrame(X, columns=["east", "north"]), y)
     gramian.save(model, tmp_path / "big")
     pd.DataFrame(X, columns=["east", "north"]).to_csv(tmp_path / "rows.csv", index=False)
-    program = ROOT / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
-    command = [program, "compress", "big", "rows.csv", "--vectors", "8", "-o", "small"]
+    command = [PROGRAM, "compress", "big", "rows.csv", "--vectors", "8", "-o", "small"]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=120)
     rows = pd.read_csv(tmp_path / "rows.csv")
     assert gramian.load(tmp_path / "small").score(rows, model.predict(rows)) > 0.94

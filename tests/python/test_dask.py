@@ -52,6 +52,8 @@ from sharded_fits import (
     wait_until,
 )
 
+pytestmark = pytest.mark.shard_sockets
+
 
 @pytest.fixture(scope="module")
 def cluster():

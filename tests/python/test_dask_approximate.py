@@ -193,6 +193,16 @@ def test_probabilities_by_the_ways_of_a_large_cluster_with_tight_memory(client, 
     np.testing.assert_allclose(model.predict_proba(X), local.predict_proba(X), atol=1e-3)
 
 
+def test_without_shard_sockets_only_an_exact_fit_of_a_collection_is_refused(client, monkeypatch):
+    monkeypatch.setattr(_core, "has_shard_sockets", False)
+    X, y = table(300, 3)
+    with pytest.raises(NotImplementedError, match="Pass arrays, or set approximate=True"):
+        gramian.dask.fit(SVC(), chunked(X, 100), y, client)
+    model = gramian.dask.fit(SVC(), X, y, client)
+    found = gramian.dask.predict(model, chunked(X, 100)).compute()
+    np.testing.assert_array_equal(found, SVC().fit(X, y).predict(X))
+
+
 def test_warnings_reach_the_caller(client):
     X, y = table(300)
     model = KernelLogisticRegression(approximate=CELLS, max_iter=1)
@@ -276,6 +286,7 @@ def test_a_fit_opens_no_port_keeps_its_workers_and_leaves_nothing_behind(client)
     wait_until(lambda: not scheduler.tasks)
 
 
+@pytest.mark.linux
 def test_ctrl_c_stops_the_leading_task(client):
     X, y = table(300)
     model, leaders = SVC(approximate=CELLS), []

@@ -32,6 +32,8 @@ from sharded_fits import (
     wait_until,
 )
 
+pytestmark = pytest.mark.shard_sockets
+
 
 @pytest.fixture
 def client():
@@ -311,6 +313,7 @@ def test_a_bad_choice_of_ports_is_refused(setting):
         ports.listen(BEHIND_NAT, 0)
 
 
+@pytest.mark.source_build
 def test_the_fingerprint_follows_the_sources_and_not_the_binary_or_the_line_endings(tmp_path):
     script = Path(__file__).parents[2] / "cmake" / "source_digest.cmake"
     sources = ("src/cluster/a.cpp", "include/gramian/a.h", "python/bindings/a.cpp", "dask/a.py")

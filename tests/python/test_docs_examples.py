@@ -12,9 +12,15 @@ import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
+from built import BINARIES
+
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
 NEEDS_A_GPU = "guide/gpu.md"
+MARKS = {
+    "guide/cluster.md": [pytest.mark.shard_sockets],
+    "guide/libsvm.md": [pytest.mark.source_build],
+}
 
 
 def write_tables():
@@ -65,11 +71,17 @@ def examples_of(name):
 PAGES = sorted(page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md"))
 
 
-@pytest.mark.parametrize("name", [n for n in PAGES if n != NEEDS_A_GPU and examples_of(n)])
+def with_marks(name):
+    marks = [*MARKS.get(name, []), *([pytest.mark.linux] if name in SHELL_PAGES else [])]
+    return pytest.param(name, marks=marks)
+
+
+@pytest.mark.parametrize(
+    "name", [with_marks(name) for name in PAGES if name != NEEDS_A_GPU and examples_of(name)]
+)
 def test_the_examples_run_and_print_what_the_page_says(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    binaries = ROOT / os.environ.get("GRAMIAN_BUILD", "build") / "bin"
-    monkeypatch.setenv("PATH", str(binaries), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", str(BINARIES), prepend=os.pathsep)
     if name in SHELL_PAGES:
         SHELL_PAGES[name]()
     variables = {"__name__": "example"}

@@ -1,7 +1,6 @@
 """gramian.explain for table models, against every coalition of the original columns."""
 
 import json
-import os
 import pickle
 import subprocess
 import sys
@@ -19,12 +18,12 @@ from scipy.special import softmax
 from sklearn.datasets import dump_svmlight_file
 
 import gramian
+from built import PROGRAM
 from coalitions import shapley_values
 from gramian import TableAnomalyDetector, TableClassifier, TableRegressor, explain
 from model_file import class_scores
 
 GOLDEN = Path(__file__).parents[1] / "golden"
-PROGRAM = Path(__file__).parents[2] / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
 SVM = {"machine": "svm", "C": 1, "gamma": 0.2}
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

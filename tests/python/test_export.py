@@ -103,6 +103,7 @@ def test_onnx_takes_any_number_of_rows(name, tmp_path):
         np.testing.assert_allclose(answers[-1], whole[-1][rows], atol=1e-6)
 
 
+@pytest.mark.linux
 def test_a_large_batch_takes_little_memory_in_onnx(tmp_path):
     X, y = blobs(rows=400, features=50)
     gramian.export(gramian.KernelRidge(kernel="laplacian").fit(X, y), tmp_path / "model.onnx")
@@ -150,6 +151,7 @@ def test_onnx_gives_the_labels_themselves(labels, kind, tmp_path):
     assert found.tolist() == model.predict(X).tolist()
 
 
+@pytest.mark.linux
 def test_cpp_can_use_the_header_and_its_constants(tmp_path):
     case = export_case("table_hostile", tmp_path)
     assert list(case.X)[5:7] == ["a b", "a-b"]
@@ -266,6 +268,7 @@ def test_the_file_that_was_not_named_is_replaced_only_if_gramian_wrote_it(named,
     assert (tmp_path / other).read_text() == "int mine;"
 
 
+@pytest.mark.linux
 def test_flags_that_would_change_the_answers_stop_the_compiler(tmp_path):
     def errors(name, flag):
         command = ["gcc", "-E", flag, name]

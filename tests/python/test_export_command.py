@@ -1,6 +1,5 @@
 """`gramian export` takes every kind of model file, and writes what Python's export writes."""
 
-import os
 import subprocess
 from pathlib import Path
 
@@ -9,11 +8,11 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 import gramian
+from built import BINARIES
 from export_cases import MODELS, blobs, table
 from exported import CModel, assert_agree, compile_c, library_answers, onnx_answers
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARIES = ROOT / os.environ.get("GRAMIAN_BUILD", "build") / "bin"
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -65,6 +64,7 @@ def test_a_model_that_the_program_has_compressed_keeps_its_labels(name):
 
 
 @pytest.mark.parametrize(("classes", "zero_based"), [(2, False), (7, True)])
+@pytest.mark.source_build
 def test_a_libsvm_model_keeps_its_votes_though_its_labels_are_sorted(classes, zero_based):
     X, y = blobs(classes, 140)
     labels = np.array([4, 1, 6, 0, 5, 3, 2])[y]

@@ -1,12 +1,11 @@
 """The cases in tests/faults, through the estimators, and through libsvm.so.4 for the locale."""
 
 import os
-import resource
+import shutil
 import signal
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,13 +15,13 @@ from sklearn.datasets import load_svmlight_file
 from sklearn.exceptions import ConvergenceWarning
 
 import gramian
+from built import BUILD
 from fault_cases import CASES, NOT_FOR_PYTHON, cases, covered_by, of_kind
 from gramian import SVC, SVR, NuSVC, OneClassSVM, ProbabilityMismatchWarning
 from interrupts import stopped_by_ctrl_c
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-BUILD = Path(os.environ.get("GRAMIAN_BUILD", Path(__file__).parents[2] / "build"))
 PARAMETERS = {
     "hang-poly-large-values": {"kernel": "poly", "degree": 2},
     "hang-linear-unscaled": {"kernel": "linear"},
@@ -262,6 +261,7 @@ def test_a_truncated_model_is_refused(case):
 @cases("output-write-failure")
 @pytest.mark.parametrize("save", [gramian.save, gramian.save_libsvm_model])
 def test_a_failed_write_leaves_no_file(case, save, tmp_path):
+    resource = pytest.importorskip("resource")
     model = fit(case)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (40, limits[1]))  # Python ignores SIGXFSZ.
@@ -285,6 +285,7 @@ def test_ctrl_c_stops_a_fit(case):
 
 
 @cases("fork-after-fit")
+@pytest.mark.linux
 def test_a_forked_child_can_fit(case):
     warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
     fit(case, n_jobs=2)
@@ -321,6 +322,8 @@ for line in sys.stdin:
 
 
 @cases("locale-decimal-comma")
+@pytest.mark.source_build
+@pytest.mark.skipif(not shutil.which("localedef"), reason="It makes a locale with localedef.")
 def test_libsvm_under_a_locale_with_a_decimal_comma(case, tmp_path):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], check=True)
     gramian.save_libsvm_model(fit(case), tmp_path / "model")

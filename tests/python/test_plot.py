@@ -1,11 +1,9 @@
 """gramian.plot, read back from the SVG, and the picture in an estimator's notebook display."""
 
 import base64
-import os
 import pickle
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,10 +17,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gramian
+from built import PROGRAM
 from drawings import Picture
 
 X, y = make_moons(80, noise=0.2, random_state=0)
-PROGRAM = Path(__file__).parents[2] / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
 
 
 def drawn(*arguments):

@@ -51,6 +51,7 @@ def test_ctrl_c_stops_a_prediction():
         model.predict(X)
 
 
+@pytest.mark.linux
 def test_a_forked_child_can_fit_and_predict():
     run_script(f"""
 X, y = noise(1500, 20)
@@ -65,6 +66,7 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 
 
 @pytest.mark.parametrize("estimator", ["SVC", "KernelRidge"])
+@pytest.mark.linux
 def test_a_child_forked_during_the_first_prediction_can_predict(estimator):
     # The kernel function holds a thread up while the model is being made ready.
     run_script(f"""
@@ -88,6 +90,7 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 """)
 
 
+@pytest.mark.linux
 def test_a_child_forked_while_a_whole_matrix_is_computed_can_predict():
     run_script(f"""
 fitted, entered, forked = threading.Event(), threading.Event(), threading.Event()
@@ -109,6 +112,7 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 """)
 
 
+@pytest.mark.linux
 def test_a_child_can_read_an_attribute_that_another_thread_was_computing():
     run_script(f"""
 model = SVC().fit(*noise(50, 2))
@@ -124,6 +128,7 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 """)
 
 
+@pytest.mark.linux
 def test_a_child_is_refused_the_gpu_that_its_parent_asked_for():
     output = run_script("""
 def fit_on_gpu():

@@ -2,11 +2,9 @@
 
 import io
 import json
-import os
 import pickle
 import subprocess
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -31,10 +29,10 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import OneClassSVM
 
 import gramian
+from built import PROGRAM
 from gramian import TableAnomalyDetector, TableClassifier, TableRegressor
 from interrupts import stopped_by_ctrl_c
 
-PROGRAM = Path(__file__).parents[2] / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
 ROWS = 80
 # With these there is nothing to search, so a fit is quick.
 QUICK = {"C": 10, "gamma": 0.1, "folds": 2}

@@ -3,7 +3,6 @@
 import datetime
 import io
 import json
-import os
 import pickle
 import subprocess
 import sys
@@ -17,10 +16,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import gramian
+from built import PROGRAM
 
 ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "tests" / "golden"
-PROGRAM = ROOT / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
 RECORDED = json.loads((GOLDEN / "table-1.json").read_text())
 
 pytestmark = pytest.mark.filterwarnings("error")

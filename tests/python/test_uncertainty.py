@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import pickle
 import re
 import subprocess
@@ -16,6 +15,7 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 import gramian
+from built import PROGRAM
 from gramian import OneClassSVM, TableAnomalyDetector, TableClassifier, TableRegressor
 from uncertainty import (
     NORMAL_ROWS,
@@ -27,7 +27,6 @@ from uncertainty import (
 
 ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "tests" / "golden"
-PROGRAM = ROOT / os.environ.get("GRAMIAN_BUILD", "build") / "bin" / "gramian"
 # With these there is nothing to search.
 RIDGE = {"machine": "ridge", "C": 10, "gamma": 0.2, "folds": 2}
 LOGISTIC = RIDGE | {"machine": "logistic"}

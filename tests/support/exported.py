@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
+import pytest
 
 STRICT_C = "-std=c99 -Wall -Wextra -Wpedantic -Wconversion -Wdouble-promotion -Werror".split()
 
@@ -83,6 +85,8 @@ def onnx_answers(path, X):
 
 def compile_c(compiler, sources, folder):
     """One library of all the models, with their self-tests. No warning is allowed."""
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
     library = Path(folder) / f"{compiler}.so"
     tests = [f"-D{c_name(source).upper()}_SELF_TEST" for source in sources]
     # Only gcc's warnings depend on the optimiser.

@@ -1,6 +1,5 @@
 """Ctrl-C, as a user presses it."""
 
-import os
 import signal
 import threading
 import time
@@ -23,7 +22,7 @@ def stopped_by_ctrl_c():
 
     def press():
         pressed_at.append(time.process_time())
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     # The timer's thread can only run if the call has released the GIL.
     timer = threading.Timer(0.3, press)

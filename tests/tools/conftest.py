@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from built import BUILD
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def _own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def binaries():
-    return ROOT / os.environ.get("GRAMIAN_BUILD", "build") / "bin"
+    return BUILD / "bin"
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from libsvm_tools import original_tool
 from libsvm import svm, svmutil
+
+from libsvm_tools import original_tool
 
 TRAINING_ROWS = 150
 TEST_ROWS = 500
@@ -66,7 +67,9 @@ def libsvm_probabilities(path):
 
 def debian(command):
     name, *arguments = command.split()
-    done = subprocess.run([original_tool(name), *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [original_tool(name), *arguments], capture_output=True, text=True, check=True
+    )
     return done.stdout
 
 
