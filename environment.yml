@@ -10,7 +10,7 @@ dependencies:
   - python=3.13
   # The libraries.
   - cli11
-  - eigen
+  - eigen=3.4
   - fmt
   - libarchive
   - libhwy

@@ -10,6 +10,9 @@ from statistics import median
 from arguments import BUILD
 from workloads import FASHION
 
+# Two medians of the same build can differ by a few percent.
+SLOWEST = 1.1
+
 FIT = """
 import gzip, sys, time
 import numpy as np
@@ -49,6 +52,8 @@ def main() -> None:
         times.append(median(seconds for seconds, _ in runs))
         print(f"{name}: {times[-1]:.2f} s, {runs[0][1]} support vectors")
     print(f"The wheel takes {times[0] / times[1]:.2f} times as long.")
+    if times[0] > SLOWEST * times[1]:
+        sys.exit("The wheel is slower than the build from source.")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,9 @@ set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
 install(DIRECTORY ${GRAMIAN_BUNDLE_DIR}/licences/ DESTINATION ${licences} OPTIONAL ${in_wheel})
 
 file(GLOB nanobind_licence ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+if(NOT nanobind_licence)
+  message(FATAL_ERROR "The licence of nanobind, which a wheel must hold, is not beside ${nanobind_ROOT}.")
+endif()
 install(FILES ${nanobind_licence} DESTINATION ${licences}/nanobind ${in_wheel})
 
 # nanobind holds this hash map, whose licence is the comment at the top of its header.

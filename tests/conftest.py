@@ -2,7 +2,6 @@ import signal
 import sys
 
 import pytest
-from libsvm.svm import libsvm
 
 from built import IS_INSTALLED
 
@@ -24,6 +23,8 @@ def pytest_runtest_setup(item):
 def reference_on_one_thread():
     """PyPI's LIBSVM spins at OpenMP barriers, which on a busy machine makes each call crawl."""
     if sys.platform == "linux":
+        from libsvm.svm import libsvm
+
         libsvm.omp_set_num_threads(1)
 
 

@@ -2,9 +2,7 @@
 
 import logging
 import lzma
-import os
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest

@@ -61,7 +61,11 @@ def test_one_package_that_cannot_be_had_stops_all_and_names_the_other_route(need
 def test_a_system_without_apt_is_told_the_packages_and_the_other_route(need, tmp_path):
     (tmp_path / "apt-get").unlink()
     done, _ = need("one@1", "two@2")
-    assert done.returncode == 1
+    assert done.returncode == 0
     assert "one two" in done.stderr
     assert "make conda" in done.stderr
-    assert need("one", APT="no")[0].returncode == 0
+
+
+def test_apt_can_be_left_alone(need):
+    done, installed = need("there", "absent", APT="no")
+    assert (done.returncode, installed) == (0, [])

@@ -1,5 +1,5 @@
-# Builds and tests the wheels, the source distribution and the zip for Windows. For a tag, it also
-# drafts a release that holds them. Publishing that draft is left to a maintainer.
+# Builds and tests the wheels, and builds the source distribution and the zip for Windows. For a
+# tag, it also drafts a release that holds them. Publishing that draft is left to a maintainer.
 name: Release
 
 on:

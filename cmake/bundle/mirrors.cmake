@@ -1,6 +1,7 @@
-# Debian keeps the makers' source archives unchanged at lasting addresses, first in its main archive
-# and then, once a release is old, in a second one. Each download is checked against its SHA-256.
+# Debian keeps the libraries' source archives at lasting addresses: in its main archive, in a second
+# one once a release is old, and in its snapshots for good. Each is checked against its SHA-256.
 set(GRAMIAN_MIRRORS https://deb.debian.org/debian https://archive.debian.org/debian
+  https://snapshot.debian.org/archive/debian/20250901T000000Z
   CACHE STRING "The Debian mirrors from which sources are downloaded")
 
 # Sets `urls` to the addresses of an archive.

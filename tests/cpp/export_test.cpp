@@ -38,10 +38,13 @@ class Export : public testing::Test {
     return data;
   }
 
-  /// A path for one more model of passes_self_tests().
+  /// A path for one more model of run_self_tests().
   std::filesystem::path next_path() { return folder / fmt::format("m{}.c", count++); }
 
-  [[nodiscard]] bool passes_self_tests() const {
+  void run_self_tests() const {
+#ifdef _WIN32
+    GTEST_SKIP() << "Compiling the models needs gcc and a Unix shell.";
+#endif
     std::string includes;
     std::string calls;
     std::string flags;
@@ -54,7 +57,7 @@ class Export : public testing::Test {
     const std::string command =
         fmt::format("cd '{}' && gcc -std=c99 -Wall -Wextra -Werror{} *.c -lm && ./a.out",
                     folder.string(), flags);
-    return std::system(command.c_str()) == 0;
+    EXPECT_EQ(std::system(command.c_str()), 0);
   }
 
   std::filesystem::path folder =
@@ -70,7 +73,7 @@ TEST_F(Export, EachMachinePassesItsSelfTest) {
   export_model(train_logistic(data, {kernel}), next_path());
   export_model(train_perceptron(data, {kernel}), next_path());
   export_model(train_linear(data, {}), next_path());
-  EXPECT_TRUE(passes_self_tests());
+  run_self_tests();
 }
 
 TEST_F(Export, ABarePredictorOfEachKindPassesItsSelfTest) {
@@ -85,7 +88,7 @@ TEST_F(Export, ABarePredictorOfEachKindPassesItsSelfTest) {
       {Model(model_of_functions(Formulation::one_class, {}, one))},
       {Model(model_of_functions(Formulation::epsilon_svr, {}, one))}};
   for (const Predictor& machine : machines) export_source({machine}, next_path());
-  EXPECT_TRUE(passes_self_tests());
+  run_self_tests();
 }
 
 TEST_F(Export, TheClassesOfAnSvmRise) {

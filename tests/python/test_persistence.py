@@ -1,14 +1,17 @@
 """Pickles, gramian's model files and LIBSVM's."""
 
+import contextlib
 import copy
 import json
 import pickle
+import sys
+import threading
+from multiprocessing.connection import Listener
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from libsvm import svmutil
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
@@ -200,7 +203,13 @@ def test_models_of_the_first_release_still_load(name, read):
         assert_allclose(getattr(model, method)(rows), recorded[method], atol=1e-9)
 
 
-def libsvm_predict(model, rows, options=""):
+@pytest.fixture
+def svmutil():
+    """LIBSVM's own wrapper, which cannot be installed on macOS."""
+    return pytest.importorskip("libsvm.svmutil")
+
+
+def libsvm_predict(svmutil, model, rows, options=""):
     labels, _, values = svmutil.svm_predict([], rows, model, f"-q {options}")
     return np.array(labels), np.array(values)
 
@@ -210,14 +219,14 @@ def as_libsvm_kernel(matrix):
 
 
 @pytest.mark.parametrize("labels", [Y, np.where(Y > 1, 1, -1)], ids=["four classes", "two"])
-def test_a_libsvm_classifier_loads_with_sorted_classes(path, labels):
+def test_a_libsvm_classifier_loads_with_sorted_classes(svmutil, path, labels):
     trained = svmutil.svm_train(labels, X.tolist(), "-q -t 0 -e 1e-9 -b 1")
     svmutil.svm_save_model(str(path), trained)
     original = svmutil.svm_load_model(str(path))
     assert original.get_labels() != sorted(original.get_labels())
     model = gramian.load_libsvm_model(path).set_params(decision_function_shape="ovo")
-    assert_array_equal(model.predict(X), libsvm_predict(original, X.tolist())[0])
-    probabilities = libsvm_predict(original, X.tolist(), "-b 1")[1]
+    assert_array_equal(model.predict(X), libsvm_predict(svmutil, original, X.tolist())[0])
+    probabilities = libsvm_predict(svmutil, original, X.tolist(), "-b 1")[1]
     order = np.argsort(original.get_labels())
     # LIBSVM stops coupling the pairs' probabilities at about this error.
     assert_allclose(model.predict_proba(X), probabilities[:, order], atol=5e-3)
@@ -233,12 +242,12 @@ def test_a_libsvm_classifier_loads_with_sorted_classes(path, labels):
     assert_same(saved(model, path), model, X)
 
 
-def test_a_libsvm_model_with_a_precomputed_kernel_loads(path):
+def test_a_libsvm_model_with_a_precomputed_kernel_loads(svmutil, path):
     rows = as_libsvm_kernel(X @ X.T)
     original = svmutil.svm_train(svmutil.svm_problem(Y, rows, isKernel=True), "-q -t 4")
     svmutil.svm_save_model(str(path), original)
     model = gramian.load_libsvm_model(path)
-    assert_array_equal(model.predict(X @ X.T), libsvm_predict(original, rows)[0])
+    assert_array_equal(model.predict(X @ X.T), libsvm_predict(svmutil, original, rows)[0])
     assert sorted(model.support_ + 1) == sorted(original.get_sv_indices())
 
 
@@ -257,14 +266,14 @@ def test_the_width_of_a_libsvm_model_can_be_stated(path):
 
 @pytest.mark.parametrize("kind", [SVC, NuSVC, SVR, NuSVR, OneClassSVM])
 @pytest.mark.parametrize("kernel", ["rbf", "precomputed"])
-def test_libsvm_predicts_from_an_exported_model(path, kind, kernel):
+def test_libsvm_predicts_from_an_exported_model(svmutil, path, kind, kernel):
     rows, unseen = (X, X + 0.1) if kernel == "rbf" else (X @ X.T, (X + 0.1) @ X.T)
     # LIBSVM's Python wrapper overruns a buffer on a NuSVC of more than two classes.
     targets = Y // 2 if kind is NuSVC else Y
     model = kind(kernel=kernel).fit(rows, targets * 5 - 1)
     gramian.save_libsvm_model(model, path)
     given = unseen.tolist() if kernel == "rbf" else as_libsvm_kernel(unseen)
-    predicted = libsvm_predict(svmutil.svm_load_model(str(path)), given)[0]
+    predicted = libsvm_predict(svmutil, svmutil.svm_load_model(str(path)), given)[0]
     assert_allclose(predicted, model.predict(unseen), atol=1e-6)
     assert type(gramian.load_libsvm_model(path)) is kind
 
@@ -272,3 +281,22 @@ def test_libsvm_predicts_from_an_exported_model(path, kind, kernel):
 def test_libsvm_cannot_hold_text_labels(path):
     with pytest.raises(ValueError, match="class labels"):
         gramian.save_libsvm_model(SVC().fit(X, Y.astype(str)), path)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="It needs Windows.")
+def test_a_model_is_saved_into_a_named_pipe(path):
+    model = SVC().fit(X, Y)
+    gramian.save(model, path)
+    pieces = []
+
+    def receive():
+        with listener.accept() as pipe, contextlib.suppress(EOFError):
+            while True:
+                pieces.append(pipe.recv_bytes())
+
+    with Listener(family="AF_PIPE") as listener:
+        reader = threading.Thread(target=receive, daemon=True)
+        reader.start()
+        gramian.save(model, listener.address)
+        reader.join(60)
+    assert b"".join(pieces) == path.read_bytes()

@@ -4,6 +4,7 @@ import ctypes
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,8 +86,8 @@ def onnx_answers(path, X):
 
 def compile_c(compiler, sources, folder):
     """One library of all the models, with their self-tests. No warning is allowed."""
-    if not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
+    if sys.platform == "win32" or not shutil.which(compiler):
+        pytest.skip(f"It needs a {compiler} that makes shared libraries as on Unix.")
     library = Path(folder) / f"{compiler}.so"
     tests = [f"-D{c_name(source).upper()}_SELF_TEST" for source in sources]
     # Only gcc's warnings depend on the optimiser.

@@ -1,5 +1,4 @@
 import csv
-import os
 import subprocess
 from pathlib import Path
 

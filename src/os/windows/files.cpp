@@ -51,8 +51,10 @@ int duplicate(int descriptor) {
 
 /// NUL, CON and named pipes all have full names that start with \\.\ and no drive.
 bool names_device(const fs::path& path) {
-  std::error_code ignored;
-  const std::wstring full = fs::absolute(path, ignored).native();
+  // Not fs::absolute(), which would turn the two backslashes at the start into one.
+  std::wstring full(::GetFullPathNameW(path.c_str(), 0, nullptr, nullptr), L'\0');
+  full.resize(
+      ::GetFullPathNameW(path.c_str(), static_cast<DWORD>(full.size()), full.data(), nullptr));
   return full.starts_with(LR"(\\.\)") && full.find(L':') == std::wstring::npos;
 }
 
@@ -176,7 +178,15 @@ void abandon_file(int descriptor) { ::_close(descriptor); }
 
 void replace_file(const fs::path& source, const fs::path& target) {
   constexpr DWORD flags = MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH;
-  if (!::MoveFileExW(source.c_str(), target.c_str(), flags)) fail_with_last_error();
+  // A virus scanner holds a new file open for a moment, during which it cannot be moved.
+  constexpr int most_tries = 40;
+  constexpr DWORD pause_in_milliseconds = 50;
+  for (int tries = 1; !::MoveFileExW(source.c_str(), target.c_str(), flags); ++tries) {
+    const DWORD error = ::GetLastError();
+    const bool is_held = error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION;
+    if (!is_held || tries == most_tries) fail_with_last_error();
+    ::Sleep(pause_in_milliseconds);
+  }
 }
 
 // replace_file() has waited for the disk already.

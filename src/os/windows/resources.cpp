@@ -21,7 +21,7 @@ std::size_t available_memory() {
   MEMORYSTATUSEX memory = {};
   memory.dwLength = sizeof(memory);
   if (!::GlobalMemoryStatusEx(&memory)) fail_with_last_error();
-  // An allocation fails once the second of these is spent, even if its pages are never touched.
+  // An allocation fails once the commit limit is reached, even if its pages are never touched.
   return std::min(memory.ullAvailPhys, memory.ullAvailPageFile);
 }
 

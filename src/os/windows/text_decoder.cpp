@@ -49,7 +49,8 @@ std::optional<UINT> code_page_named(std::string_view name) {
   constexpr UINT before_iso_8859 = 28590;
   if (const auto part = number_after("iso8859", name)) page = before_iso_8859 + *part;
   if (page == CP_UTF8) return page;
-  // The first numbers stand for the system's settings. Pages with longer characters have a state.
+  // Pages 0 to 3 are aliases for the system's defaults. Pages with characters of over two bytes
+  // are not supported, because they cannot be decoded a block at a time.
   CPINFO facts = {};
   const bool is_simple =
       page > CP_THREAD_ACP && ::GetCPInfo(*page, &facts) && facts.MaxCharSize <= 2;
