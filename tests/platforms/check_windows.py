@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import shutil
 import signal
 import subprocess
 import time
@@ -13,7 +14,7 @@ import pytest
 
 # No code page of Windows has all these letters.
 FOREIGN = "Zoë 表 данные 🐧"
-QUICK = "--target", "kind", "--kernel", "rbf(gamma=0.2)", "--C", "4"
+QUICK = "--target", "kind", "--kernel", "rbf(gamma=0.2)", "-C", "4"
 
 
 @pytest.fixture
@@ -30,9 +31,10 @@ def test_paths_and_arguments_may_hold_any_letter(other, table):
     stem = f"{FOREIGN}\\{FOREIGN}"
     flags = "--target", FOREIGN, *QUICK[2:], "--report", f"{stem}.html"
     other("gramian", "fit", f"{stem}.csv", *flags, "--output", f"{stem}.model")
-    other("gramian", "predict", f"{stem}.model", f"{stem}.csv", "--output", f"{stem}.out")
+    answers = other("gramian", "predict", f"{stem}.model", f"{stem}.csv").stdout.decode()
+    assert set(answers.splitlines()[1:]) == set(table["kind"])
     assert sorted(file.name for file in folder.iterdir()) == [
-        f"{FOREIGN}.{ending}" for ending in ("csv", "html", "model", "out")
+        f"{FOREIGN}.{ending}" for ending in ("csv", "html", "model")
     ]
     facts = json.loads(other("gramian", "info", f"{stem}.model", "--json").stdout)
     assert FOREIGN in json.dumps(facts, ensure_ascii=False)
@@ -109,44 +111,54 @@ def test_an_unknown_encoding_is_refused(other, name):
     assert b"is not a known encoding" in done.stderr
 
 
-def test_an_input_is_never_overwritten(other, expected):
+@pytest.mark.usefixtures("expected")
+def test_an_input_is_never_overwritten(other):
     data = Path("t.csv").read_bytes()
-    done = other("gramian", "predict", "t.model", "t.csv", "--output", "T.CSV", status=1)
+    done = other("gramian", "fit", "t.csv", *QUICK, "--output", "T.CSV", status=1)
     assert b"it is also the data file" in done.stderr
-    with Path("t.csv").open("ab") as end_of_input:
-        other("gramian", "predict", "t.model", "t.csv", stdout=end_of_input, status=1)
+    # Only a file that was opened within Wine can be recognised there.
+    shutil.copy(other.folder / "gramian.exe", ".")
+    command = "wine", "cmd", "/c", "gramian predict t.model t.csv >> t.csv"
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+    assert b"it is also the data file" in done.stderr
     assert Path("t.csv").read_bytes() == data
 
 
-def test_an_output_is_replaced_and_devices_are_written_in_place(other, expected):
-    command = "gramian", "predict", "t.model", "t.csv", "--output"
+@pytest.mark.usefixtures("libsvm_rows")
+def test_an_output_is_replaced_and_devices_are_written_in_place(ours, other):
+    ours("svm-train", "rows.txt", "model")
+    command = "svm-predict", "-q", "rows.txt", "model"
+    expected = ours(*command, "/dev/stdout").stdout
     Path("out").write_text("old")
     other(*command, "out")
     assert Path("out").read_bytes() == expected
     assert other(*command, "NUL").stdout == b""
     assert other(*command, "/dev/stdout").stdout == expected
     assert b"No such file" in other(*command, "absent\\out", status=1).stderr
-    assert sorted(file.name for file in Path().iterdir()) == ["out", "t.csv", "t.model"]
+    assert sorted(file.name for file in Path().iterdir()) == ["model", "out", "rows.txt"]
 
 
-def test_ctrl_c_during_a_write_leaves_only_the_old_file(other, expected):
+def press_ctrl_c(program):
+    """Wine turns SIGINT into Ctrl-C. Unlike Windows, it then gives the exit status 0."""
+    program.send_signal(signal.SIGINT)
+    program.wait(timeout=60)
+
+
+def test_ctrl_c_during_a_write_leaves_only_the_old_file(ours, other):
+    # Twenty probabilities for each of these rows take long enough to write.
+    rows = "".join(f"{k % 20} 1:{k % 20}\n" for k in range(200))
+    Path("rows.txt").write_text(rows)
+    ours("svm-train", "-b", "1", "rows.txt", "model")
+    Path("rows.txt").write_text(rows * 2500)
     Path("out").write_text("old")
-    header, rows = Path("t.csv").read_bytes().split(b"\n", 1)
-    command = other.command("gramian", "predict", "t.model", "-", "--output", "out")
-    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as program:
-        program.stdin.write(header + b"\n")
-        # The rows never end, so the program is still writing when it is stopped.
-        deadline = time.monotonic() + 120
+    command = other.command("svm-predict", "-b", "1", "rows.txt", "model", "out")
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as program:
         while not list(Path().glob(".gramian-*")):
-            assert time.monotonic() < deadline
-            program.stdin.write(rows)
-        program.send_signal(signal.SIGINT)  # Wine turns this into Ctrl-C.
-        with pytest.raises(BrokenPipeError):
-            while time.monotonic() < deadline:
-                program.stdin.write(rows)
-    assert program.returncode != 0
-    assert Path("out").read_text() == "old"
-    assert sorted(file.name for file in Path().iterdir()) == ["out", "t.csv", "t.model"]
+            assert program.poll() is None
+            time.sleep(0.001)
+        press_ctrl_c(program)
+    assert Path("out").stat().st_size == len("old")
+    assert sorted(file.name for file in Path().iterdir()) == ["model", "out", "rows.txt"]
 
 
 def test_ctrl_c_stops_a_fit_that_waits_for_its_rows(other, table):
@@ -156,6 +168,5 @@ def test_ctrl_c_stops_a_fit_that_waits_for_its_rows(other, table):
         # A pipe holds far less than this, so the program has started once it is written.
         program.stdin.write(Path("t.csv").read_bytes())
         program.stdin.write(table.to_csv(index=False, header=False).encode() * 40)
-        program.send_signal(signal.SIGINT)
-        assert program.wait(timeout=60) != 0
+        press_ctrl_c(program)
     assert Path("m").read_text() == "old"
