@@ -1,6 +1,5 @@
 """The time and peak memory of a child process, and medians over repeated runs."""
 
-import signal
 import subprocess
 import tempfile
 import time
@@ -9,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+SIGALRM = 14  # Windows has no such name, and its tests import this module too.
 # What GNU time exits with when `timeout`, or an alarm that the child set itself, ended the child.
-STOPPED = (124, 128 + signal.SIGALRM)
+STOPPED = (124, 128 + SIGALRM)
 
 
 @dataclass(frozen=True)

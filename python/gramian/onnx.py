@@ -21,7 +21,7 @@ try:
     from skl2onnx import update_registered_converter
     from skl2onnx._parse import _parse_sklearn_classifier, _parse_sklearn_simple_model
     from skl2onnx.common import data_types
-except ImportError as error:
+except ModuleNotFoundError as error:
     raise ImportError(
         "gramian.onnx needs skl2onnx: pip install 'gramian[onnx]'. gramian.export needs nothing."
     ) from error

@@ -382,7 +382,9 @@ def test_a_search_of_a_small_collection_gives_the_result_in_memory(client, searc
     np.testing.assert_allclose(values(search, X), values(local, X), atol=1e-9)
 
 
-@pytest.mark.parametrize("approximate", [False, CELLS])
+@pytest.mark.parametrize(
+    "approximate", [pytest.param(False, marks=pytest.mark.shard_sockets), CELLS]
+)
 def test_a_large_collection_is_searched_on_a_stratified_sample(client, monkeypatch, approximate):
     monkeypatch.setattr(tuned_fit, "MOST_SEARCH_ROWS", 200)
     X, y = table(1000)

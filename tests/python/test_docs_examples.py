@@ -86,6 +86,8 @@ def test_the_examples_run_and_print_what_the_page_says(name, tmp_path, monkeypat
         SHELL_PAGES[name]()
     variables = {"__name__": "example"}
     for language, code in examples_of(name):
+        if "skl2onnx" in code:
+            pytest.importorskip("skl2onnx", exc_type=ImportError)
         if language == "sh":
             subprocess.run(["bash", "-e", "-o", "pipefail", "-c", code], check=True, timeout=120)
         elif language == "python":

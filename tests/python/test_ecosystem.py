@@ -83,6 +83,7 @@ def test_decision_boundary_display(name):
     assert_allclose(ours.response, theirs.response, atol=1e-3)
 
 
+@pytest.mark.source_build
 def test_the_version_is_that_of_the_project():
     project = (Path(__file__).parents[2] / "CMakeLists.txt").read_text()
     assert f"project(gramian VERSION {gramian.__version__} " in project

@@ -16,7 +16,8 @@ from sklearn.utils import estimator_checks
 import gramian
 from gramian import KernelLogisticRegression
 
-CONVERGES = pytest.mark.filterwarnings("error")
+# scikit-learn 1.10 would rather have `alpha` than `C`, but the older ones lack it.
+CONVERGES = pytest.mark.filterwarnings("error", "ignore:'C' was deprecated:FutureWarning")
 GOLDEN = Path(__file__).parents[1] / "golden"
 RANDOM = np.random.default_rng(0)
 X, NEW = RANDOM.normal(size=(400, 5)), RANDOM.normal(size=(30, 5))

@@ -37,6 +37,15 @@ def spread(gradient, can_rise, can_fall, offset=None):
 
 def kkt_gap(model, X, y):
     """Asserts that the coefficients are feasible, and returns their gap. Classes are ±1."""
+    gap = computed_gap(model, X, y)
+    if np.finfo(np.longdouble).eps < ROUNDING:
+        return gap
+    # On Windows and on Apple's processors NumPy has no extended precision, so its own rounding
+    # must not count against the model.
+    return gap - 16 * rounding_error(model, X, y)
+
+
+def computed_gap(model, X, y):
     kind, rows, offset = type(model).__name__, len(X), model.intercept_[0]
     beta = dual_variables(model, rows)
     if kind == "NuSVC":
