@@ -33,7 +33,7 @@ set(oldest_fmt 9)
 set(oldest_Eigen3 3.4)
 set(oldest_nlohmann_json 3.9)
 set(oldest_CLI11 2.1)
-set(oldest_FastFloat 6)
+set(oldest_FastFloat 8)
 
 # Not REQUIRED, so that one message can name everything that is missing, and how to get it.
 macro(gramian_find_libraries)

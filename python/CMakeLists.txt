@@ -18,7 +18,7 @@ if(TARGET gramian_commands)
 endif()
 # The libraries that are linked statically must not meet other copies of themselves in the process.
 if(on_linux)
-  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+  target_link_options(_core PRIVATE LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 elseif(APPLE)
   target_link_options(_core PRIVATE LINKER:-exported_symbol,_PyInit__core)
 endif()

@@ -122,7 +122,9 @@ def test_it_runs_on_glibc_2_28(environment):
     libraries = WORK / "tools" / f"{platform.machine()}-conda-linux-gnu" / "sysroot" / "lib64"
     python = WORK / environment / "bin" / "python"
     script = TRAIN + USES["gramian"] + "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"
-    output = run(libraries / "ld-2.28.so", "--library-path", libraries, python, "-c", script)
+    # NumPy needs a C++ library, and this machine's needs a later glibc.
+    folders = f"{libraries}:{WORK / 'tools' / 'lib'}"
+    output = run(libraries / "ld-2.28.so", "--library-path", folders, python, "-c", script)
     assert output.splitlines() == ["gramian", "glibc 2.28"]
 
 
@@ -135,6 +137,7 @@ def test_ctrl_c_ends_the_command(table):
     command = [TOOLS / "gramian", "fit", "-", "--target", "kind"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as program:
         # A pipe holds far less than this, so the program has started once it is written.
-        program.stdin.write(table.to_csv(index=False).encode() * 40)
+        program.stdin.write(Path("t.csv").read_bytes())
+        program.stdin.write(table.to_csv(index=False, header=False).encode() * 40)
         program.send_signal(signal.SIGINT)
         assert program.wait(timeout=60) == -signal.SIGINT

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import svm
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.preprocessing import StandardScaler
 
 from gramian import SVC, SVR, NuSVC, OneClassSVM, ProbabilityMismatchWarning
 
@@ -113,6 +114,8 @@ def test_gamma_scale_survives_a_large_offset():
 @pytest.mark.parametrize("frame_type", [pd.DataFrame, pl.DataFrame])
 def test_column_names_are_recorded_and_checked(frame_type):
     frame = frame_type(dict(zip("abcd", X.T, strict=True)))
+    if not hasattr(StandardScaler().fit(frame), "feature_names_in_"):
+        pytest.skip("scikit-learn 1.6 cannot read the names of a frame from Polars 2.")
     model = fit(frame)
     assert model.feature_names_in_.tolist() == list("abcd")
     with pytest.raises(ValueError, match="same order"):

@@ -78,7 +78,9 @@ def pairwise_expansion(model, rows):
 )
 def test_decision_values_are_those_of_the_expansion(classes, features, length):
     random = np.random.default_rng(classes)
-    X = sparse.random_array((150, features), density=length / features, format="csr", rng=random)
+    X = sparse.random_array(
+        (150, features), density=length / features, format="csr", random_state=random
+    )
     X, new = X[:120], X[100:]
     model = SVC(kernel="linear", decision_function_shape="ovo")
     model.fit(X.toarray() if length == features else X, np.arange(120) % classes)

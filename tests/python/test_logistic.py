@@ -62,7 +62,12 @@ def exact_linear_model(**parameters):
 @pytest.mark.parametrize("classes", LABELS)
 def test_the_linear_kernel_matches_sklearn(classes, class_weight, form):
     shared = {"C": 2.0, "class_weight": class_weight}
-    theirs = exact_linear_model(**shared).fit(X, LABELS[classes], WEIGHTS)
+    theirs = exact_linear_model(**shared)
+    if class_weight == "balanced":
+        # scikit-learn 1.6 would balance the counts of rows. Later ones balance their weights.
+        totals = np.bincount(LABELS[classes], WEIGHTS)
+        theirs.set_params(class_weight=dict(enumerate(totals.mean() / totals)))
+    theirs.fit(X, LABELS[classes], WEIGHTS)
     ours = KernelLogisticRegression(kernel="linear", tol=1e-14, **shared)
     ours.fit(form(X), LABELS[classes], WEIGHTS)
     assert_allclose(ours.predict_proba(NEW), theirs.predict_proba(NEW), atol=1e-6)

@@ -15,6 +15,7 @@ KNOWN_DIFFERENCES = {
     "test_tweak_params": PRIVATE,
     "test_svc_raises_error_internal_representation": PRIVATE,
     "test_negative_weights_svc_leave_just_one_label*NuSVC*": WORDING,
+    "test_negative_sample_weights_mask_all_samples*NuSVC*": WORDING,
     "test_svc_nonfinite_params*": WORDING,
     "test_probability_raises_futurewarning*": "probability is not deprecated",
     "test_svc_nusvc_probA_probB_deprecated*": "probA_ and probB_ are not deprecated",
@@ -22,8 +23,8 @@ KNOWN_DIFFERENCES = {
     "test_svr_errors": "A kernel function of the wrong shape is refused by fit, not by predict",
     "test_svc_clone_with_callable_kernel": "Two forms of a kernel agree to tol, not to six digits",
     "test_linearsvc_parameters*-l1-hinge]": WORDING,
-    "test_linearsvc_parameters*-True-l1-squared_hinge]": ANY_DUAL,
-    "test_linearsvc_parameters*-False-l2-hinge]": ANY_DUAL,
+    "test_linearsvc_parameters*True-l1-squared_hinge]": ANY_DUAL,
+    "test_linearsvc_parameters*False-l2-hinge]": ANY_DUAL,
     "test_linear_svm_convergence_warnings*": "Two of gramian's iterations solve its problem",
     "test_n_iter_libsvm*-4-NuSVC-*": "A NuSVC in which no pair has a margin is an error",
 }
