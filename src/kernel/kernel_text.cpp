@@ -1,6 +1,7 @@
 // The printer and the parser, side by side so that each stays the other's inverse.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

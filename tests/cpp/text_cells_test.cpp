@@ -3,6 +3,7 @@
 #include "gramian/text_cells.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

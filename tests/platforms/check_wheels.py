@@ -29,6 +29,7 @@ LICENCES = {
     "ZLIB": ["Zlib"],
     "bzip2": ["bzip2-1.0.6"],
     "fmt": ["MIT"],
+    "gcc": ["GPL-3.0-or-later WITH GCC-exception-3.1"],
     "hwy": ["Apache-2.0", "BSD-3-Clause"],
     "nanobind": ["BSD-3-Clause"],
     "nlohmann_json": ["MIT"],

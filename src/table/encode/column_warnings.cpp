@@ -1,6 +1,7 @@
 #include "table/encode/column_warnings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "table/fit/fit_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

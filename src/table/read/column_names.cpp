@@ -1,6 +1,7 @@
 #include "table/read/column_names.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>
