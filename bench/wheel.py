@@ -46,7 +46,10 @@ def main() -> None:
     arguments = parser.parse_args()
 
     sides = (arguments.python, ""), (Path(sys.executable), str(arguments.build / "python"))
-    turns = [[fit(*side, arguments.fashion) for side in sides] for _ in range(arguments.repeats)]
+    turns = [
+        [fit(python, package_folder, arguments.fashion) for python, package_folder in sides]
+        for _ in range(arguments.repeats)
+    ]
     times = []
     for name, runs in zip(("wheel", "source build"), zip(*turns, strict=True), strict=True):
         times.append(median(seconds for seconds, _ in runs))
