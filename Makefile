@@ -24,9 +24,9 @@ ifneq ($(wildcard $(CONDA_ENV)/wanted),)
   export CXX := g++
   VENV ?= $(CONDA_ENV)/venv
   FASHION ?= $(firstword $(wildcard /usr/share/datasets/fashion-mnist) $(CONDA_ENV)/fashion-mnist)
-  # conda-forge's compiler does not look in /usr, so CMake must find nothing there.
+  # conda-forge's compiler does not look in /usr, so CMake must find no headers there.
   CONDA_FLAGS := -DCMAKE_PREFIX_PATH=$(abspath $(CONDA_ENV)) -DGRAMIAN_BUNDLE=MISSING \
-    -DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF
+    '-DCMAKE_IGNORE_PATH=/usr/include;/usr/local/include'
   NEED_UNLESS_CONDA := true
 else
   VENV ?= .venv

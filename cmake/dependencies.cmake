@@ -7,8 +7,12 @@ if(NOT GRAMIAN_BUNDLE MATCHES "^(NONE|MISSING|ALL)$")
 endif()
 
 find_package(Threads REQUIRED)
-if(APPLE)
+if(NOT WIN32)
+  # glibc has iconv within it. On macOS and in a conda environment, it is a library of its own.
   find_package(Iconv REQUIRED)
+  if(NOT Iconv_IS_BUILT_IN)
+    set(iconv_library ${Iconv_LIBRARIES})
+  endif()
 endif()
 
 # Each library has its Debian package, and some have an oldest version.

@@ -49,7 +49,7 @@ endfunction()
 set(public_headers
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set(core_needs hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:Eigen3::Eigen>
-  ${Iconv_LIBRARIES})
+  ${iconv_library})
 set(files_needs LibArchive::LibArchive ${decompressors} ZLIB::ZLIB $<BUILD_INTERFACE:Eigen3::Eigen>)
 set(tables_needs ${UTF8PROC_LIBRARY} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

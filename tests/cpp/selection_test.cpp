@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "data/row_storage.h"
 #include "reference.h"
 
@@ -79,7 +81,9 @@ TEST(Selection, TiedFarVariablesFillUpASmallSet) {
 }
 
 TEST(Selection, EachPartGivesItsWorstViolator) {
-  const Variables variables = random_variables(false);
+  Variables variables = random_variables(false);
+  // Without long tails, several parts have a violator that is near the worst.
+  for (double& gradient : variables.gradient) gradient = std::tanh(gradient);
   const Extremes extremes = variables.extremes();
   const std::size_t group = extremes.gap(1) > extremes.gap(0) ? 1 : 0;
   const std::vector<Index> worst = worst_violators(variables, extremes, true, 16, Runtime({}));

@@ -159,7 +159,9 @@ TEST(Tune, ScoresAGivenGridInOrder) {
   EXPECT_EQ(order,
             (std::vector<std::vector<double>>{
                 {0, 0, 10}, {0, 0, 0.1}, {1, 1, 10}, {1, 1, 0.1}, {1, 1e-4, 10}, {1, 1e-4, 0.1}}));
-  ASSERT_EQ(tuning.best, 2);
+  // Only the narrow RBF kernel separates rings. Which of its costs wins depends on the rows drawn.
+  EXPECT_TRUE(tuning.best == 2 || tuning.best == 3);
+  for (const Trial& trial : tuning.trials) EXPECT_LE(trial.score, tuning.trials[tuning.best].score);
   double right = 0;
   for (const Split& split : folds_of(data, {}, 5)) {
     const auto labels = train(gather(data, split.train), tuning.trials[2].options)

@@ -1,5 +1,8 @@
 """Inside scikit-learn's meta-estimators and displays, the estimators act as its own do."""
 
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -87,3 +90,14 @@ def test_decision_boundary_display(name):
 def test_the_version_is_that_of_the_project():
     project = (Path(__file__).parents[2] / "CMakeLists.txt").read_text()
     assert f"project(gramian VERSION {gramian.__version__} " in project
+
+
+@pytest.mark.source_build
+def test_the_wheels_command_runs_the_program_within_the_module(tmp_path):
+    shutil.copy(Path(__file__).parents[2] / "cli" / "_gramian_program.py", tmp_path)
+    # pip writes such a script for the command.
+    script = "import sys; from _gramian_program import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, "check"]
+    done = subprocess.run(command, input=b"1,2\n2,1\n", capture_output=True, cwd=tmp_path)
+    assert done.returncode == 3
+    assert b"refuted" in done.stdout

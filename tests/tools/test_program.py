@@ -6,9 +6,7 @@ import json
 import os
 import pty
 import re
-import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -372,15 +370,3 @@ def test_progress_is_drawn_on_a_terminal_only(binaries, fitted, on_terminal):
     os.close(reading)
     os.close(writing)
     assert shown.endswith(b"100001 rows\x1b[K\r\x1b[Kend") if on_terminal else shown == b"end"
-
-
-def test_the_wheels_command_starts_the_program_beside_the_module(binaries):
-    shutil.copy(GOLDEN.parents[1] / "cli" / "_gramian_program.py", ".")
-    Path("gramian").mkdir()
-    Path("gramian/gramian").symlink_to(binaries / "gramian")
-    script = "from _gramian_program import main; main()"
-    done = subprocess.run(
-        [sys.executable, "-c", script, "check"], input=b"1,2\n2,1\n", capture_output=True
-    )
-    assert done.returncode == 3
-    assert b"refuted" in done.stdout
