@@ -8,12 +8,12 @@
 #include <limits>
 #include <utility>
 
-#include "base/thread_pool.h"
 #include "base/time_estimate.h"
 #include "gramian/error.h"
 #include "gramian/front/process.h"
 #include "os/fork.h"
 #include "os/resources.h"
+#include "os/thread_pool.h"
 
 namespace gramian {
 namespace {

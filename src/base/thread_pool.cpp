@@ -1,4 +1,4 @@
-#include "base/thread_pool.h"
+#include "os/thread_pool.h"
 
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>

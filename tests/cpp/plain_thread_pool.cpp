@@ -5,7 +5,7 @@
 #include <future>
 #include <vector>
 
-#include "base/thread_pool.h"
+#include "os/thread_pool.h"
 
 namespace gramian {
 namespace {

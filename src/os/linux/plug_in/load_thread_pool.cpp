@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "base/thread_pool.h"
+#include "os/thread_pool.h"
 
 namespace gramian {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef GRAMIAN_BASE_THREAD_POOL_H
-#define GRAMIAN_BASE_THREAD_POOL_H
+#ifndef GRAMIAN_OS_THREAD_POOL_H
+#define GRAMIAN_OS_THREAD_POOL_H
 
 #include <cstddef>
 #include <functional>
