@@ -15,9 +15,9 @@
 #include <string>
 #include <vector>
 
-#include "base/thread_pool.h"
 #include "data/row_storage.h"
 #include "gramian/gramian.h"
+#include "os/thread_pool.h"
 
 namespace gramian {
 namespace {
